@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# packages.sh list|missing|install WHAT...
+#
+# WHAT is a purpose named in packages/*.txt, or +PACKAGE. "build" includes "libraries".
+set -euo pipefail
+
+list() {
+	local what
+
+	for what; do
+		case $what in
+		+*) echo "${what#+}" ;;
+		build) list libraries ;&
+		*) sed -n "s/\r//; s/#.*//; s/^$what://p" "$(dirname "$0")"/packages/*.txt ;;
+		esac
+	done | xargs -r -n 1 | sort -u
+}
+
+missing() {
+	# shellcheck disable=SC2016 # dpkg-query expands these
+	comm -23 <(list "$@") <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' |
+		sed -n 's/^installed //p' | sort -u)
+}
+
+install() {
+	local packages apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+
+	if ! command -v dpkg-query >/dev/null; then
+		echo "This is not a Debian system; it needs its own equivalents of: $(list "$@" | xargs)"
+		return
+	fi
+	mapfile -t packages < <(missing "$@")
+	((${#packages[@]})) || return 0
+
+	echo "Installing: ${packages[*]}"
+	if ((EUID)); then
+		if ! command -v sudo >/dev/null; then
+			echo "That needs root, and there is no sudo. As root: apt-get install ${packages[*]}"
+			return 1
+		fi
+		apt=(sudo "${apt[@]}")
+	fi
+	# One unreachable source must not stop us: the install says whether it mattered.
+	"${apt[@]}" update || true
+	"${apt[@]}" install -y --no-install-recommends "${packages[@]}" >/dev/null </dev/null
+}
+
+case ${1-} in
+list | missing) "$@" ;;
+install) "$@" >&2 ;;
+*)
+	echo "usage: $0 list|missing|install PURPOSE|+PACKAGE..." >&2
+	exit 2
+	;;
+esac

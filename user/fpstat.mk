@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Builds fpstat from every source under user/. VARIANT selects a build with
+# other flags, kept apart in build/VARIANT; tests/tests.mk defines them.
+
+OUT := build$(VARIANT:%=/%)
+
+CFLAGS ?= -O2 -g
+FPSTAT_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -Iuser -Imodule \
+	$(addprefix -I,$(sort $(OUT)/user/ $(dir $(PROTO_HEADERS)))) \
+	$(addprefix -isystem $(SYSROOT)/usr/include/,traceevent tracefs libtracefs json-c)
+FPSTAT_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter \
+	$(CFLAGS) $(CFLAGS_$(VARIANT))
+FPSTAT_LIBS := -Wl,--as-needed -lncursesw -ltinfo -ldw -lelf -lzstd -lz -llzma -liberty \
+	-lprotobuf-c -ljson-c -linih -ltracefs -ltraceevent -lopencsd_c_api -lopencsd -lm
+
+COMPILE = $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(FPSTAT_CFLAGS) -MMD -MP -c -o $@ $<
+LINK = $(CC) $(FPSTAT_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(FPSTAT_LIBS) $(LDLIBS)
+
+# $(call step,LABEL) starts a recipe line: short output, unless V=1.
+step = @mkdir -p $(@D)$(newline)$(if $(V),,@printf '  %-6s %s\n' $1 $@ &&)
+define newline
+
+
+endef
+
+SOURCES := $(sort $(shell find user -name '*.c'))
+PROTOS := $(sort $(shell find user -name '*.proto'))
+PROTO_HEADERS := $(PROTOS:%.proto=$(OUT)/%.pb-c.h)
+OBJECTS := $(SOURCES:%.c=$(OUT)/%.o) $(PROTO_HEADERS:.h=.o)
+
+$(OUT)/fpstat: $(OBJECTS)
+	$(call step,LINK) $(LINK)
+
+$(OUT)/%.pb-c.c $(OUT)/%.pb-c.h: %.proto
+	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(OUT)/%.pb-c.o: $(OUT)/%.pb-c.c | $(PROTO_HEADERS)
+	$(call step,CC) $(COMPILE)
+
+# The compiler does not report what .incbin reads, so an object depends on the assets beside it.
+assets = $(wildcard $(addprefix $(dir $1)*.,js css html))
+
+.SECONDEXPANSION:
+$(OUT)/%.o: %.c $$(call assets,$$*) user/fpstat.mk | $(PROTO_HEADERS)
+	$(call step,CC) $(COMPILE)
+
+.SECONDARY:
+-include $(shell find $(addprefix $(OUT)/,user module tests) -name '*.d' 2>/dev/null)
