@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void *or_exit(void *memory)
+{
+	if (!memory) {
+		fputs("fpstat: out of memory; narrow the input, for example with --time\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	return memory;
+}
+
+void *xmalloc(size_t size)
+{
+	return or_exit(malloc(size ?: 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return or_exit(calloc(count ?: 1, size ?: 1));
+}
+
+void *xreallocarray(void *memory, size_t count, size_t size)
+{
+	return or_exit(reallocarray(memory, count ?: 1, size ?: 1));
+}
+
+void *xduplicate(const void *memory, size_t size)
+{
+	void *copy = xmalloc(size);
+
+	return size ? memcpy(copy, memory, size) : copy;
+}
+
+char *xstrdup(const char *string)
+{
+	return or_exit(strdup(string));
+}
+
+char *xvasprintf(const char *format, va_list args)
+{
+	char *string;
+
+	return or_exit(vasprintf(&string, format, args) < 0 ? NULL : string);
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *string;
+
+	va_start(args, format);
+	string = xvasprintf(format, args);
+	va_end(args);
+	return string;
+}
+
+void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	size_t grown = max(needed, *capacity + *capacity / 2 + 8);
+
+	items = xreallocarray(items, grown, item_size);
+	memset((char *)items + *capacity * item_size, 0, (grown - *capacity) * item_size);
+	*capacity = grown;
+	return items;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Allocation that succeeds or ends the program, scoped clean-up, and growing arrays. */
+#ifndef FPSTAT_BASE_MEMORY_H
+#define FPSTAT_BASE_MEMORY_H
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/types.h"
+
+void *xmalloc(size_t size);
+void *xcalloc(size_t count, size_t size);
+void *xreallocarray(void *memory, size_t count, size_t size);
+void *xduplicate(const void *memory, size_t size);
+char *xstrdup(const char *string);
+char *xasprintf(const char *format, ...) __printf(1, 2);
+char *xvasprintf(const char *format, va_list args) __printf(1, 0);
+
+#define __cleanup(function) __attribute__((cleanup(function)))
+
+/* Lets "type name __scoped(destroy) = ...;" call destroy(name), unless NULL, at the scope's end. */
+#define DEFINE_SCOPED(type, destroy)                       \
+	static inline void destroy##_scoped(type *pointer) \
+	{                                                  \
+		if (*pointer)                              \
+			destroy(*pointer);                 \
+	}
+#define __scoped(destroy) __cleanup(destroy##_scoped)
+
+static inline void free_scoped(void *pointer)
+{
+	free(*(void **)pointer);
+}
+#define __free __cleanup(free_scoped)
+
+/* Moves a pointer out of its scoped variable. */
+#define take(pointer)                         \
+	({                                    \
+		__auto_type taken_ = pointer; \
+		pointer = NULL;               \
+		taken_;                       \
+	})
+
+/* A growing array. All zeroes is an empty one, and free(items) ends it. */
+#define VECTOR(type)                    \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+/* Returns @items with room for @needed; what is added is zeroed. */
+void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+#define vector_reserve(vector, needed)                                                      \
+	((size_t)(needed) > (vector)->capacity ?                                            \
+		 (void)((vector)->items = vector_grow((vector)->items, &(vector)->capacity, \
+						      needed, sizeof(*(vector)->items))) :  \
+		 (void)0)
+/* Adds an item and returns its address, which holds until the vector next grows. */
+#define vector_add(vector) \
+	(vector_reserve(vector, (vector)->count + 1), &(vector)->items[(vector)->count++])
+#define vector_for_each(item, vector)                                                              \
+	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
+#define vector_sort(vector, order)                                                          \
+	((vector)->count ?                                                                  \
+		 qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), order) : \
+		 (void)0)
+
+#endif

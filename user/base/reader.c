@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/reader.h"
+
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/error.h"
+
+#define READ_BYTES (64 << 10)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct reader *reader_create(const char *path)
+{
+	bool standard = !strcmp(path, "-");
+	gzFile file = standard ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+	struct reader *reader;
+
+	if (!file) {
+		fail_errno("cannot read %s", path);
+		return NULL;
+	}
+	reader = xcalloc(1, sizeof(*reader));
+	reader->name = xstrdup(standard ? "standard input" : path);
+	reader->file = file;
+	reader->buffer = xmalloc(READER_MAX_LINE + READ_BYTES + 1);
+	return reader;
+}
+
+void reader_destroy(struct reader *reader)
+{
+	gzclose(reader->file);
+	free(reader->buffer);
+	free(reader->name);
+	free(reader);
+}
+
+static int fill(struct reader *reader)
+{
+	int count, status;
+
+	reader->end -= reader->start;
+	memmove(reader->buffer, reader->buffer + reader->start, reader->end);
+	reader->start = 0;
+
+	count = gzread(reader->file, reader->buffer + reader->end, READ_BYTES);
+	if (count > 0) {
+		reader->end += count;
+		return 0;
+	}
+	gzerror(reader->file, &status);
+	if (status == Z_ERRNO)
+		return fail_errno("cannot read %s", reader->name);
+	if (status != Z_OK)
+		return fail("%s: the gzip data is damaged or cut short; copy the file again",
+			    reader->name);
+	reader->at_end = true;
+	return 0;
+}
+
+ssize_t reader_peek(struct reader *reader, size_t wanted, const char **bytes)
+{
+	wanted = min(wanted, (size_t)READER_MAX_LINE);
+	while (reader->end - reader->start < wanted && !reader->at_end)
+		if (fill(reader))
+			return -1;
+	*bytes = reader->buffer + reader->start;
+	return reader->end - reader->start;
+}
+
+void reader_skip(struct reader *reader, size_t count)
+{
+	reader->start += count;
+}
+
+int reader_line(struct reader *reader, char **line, size_t *length)
+{
+	char *start, *end;
+
+	while (!(end = memchr(reader->buffer + reader->start, '\n', reader->end - reader->start))) {
+		if (reader->at_end && reader->start == reader->end)
+			return 0;
+		if (reader->at_end)
+			break;
+		if (reader->end - reader->start >= READER_MAX_LINE)
+			return fail("%s:%" PRIu64 ": the line is longer than the limit of 1 MiB",
+				    reader->name, reader->line_number + 1);
+		if (fill(reader))
+			return -1;
+	}
+	start = reader->buffer + reader->start;
+	reader->line_unended = !end;
+	reader->start = end ? (size_t)(end + 1 - reader->buffer) : reader->end;
+	if (!end)
+		end = reader->buffer + reader->end;
+	if (end > start && end[-1] == '\r')
+		end--;
+	*end = '\0';
+	if (!reader->line_number++ && !strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		start += strlen(BYTE_ORDER_MARK);
+	*line = start;
+	*length = end - start;
+	return 1;
+}

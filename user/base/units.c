@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/error.h"
+
+int parse_number(const char *text, u64 low, u64 high, u64 *number)
+{
+	char *end;
+
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno || *number < low || *number > high)
+		return fail("'%s' is not a whole number from %" PRIu64 " to %" PRIu64, text, low,
+			    high);
+	return 0;
+}
+
+int parse_duration(const char *text, u64 *duration_ns)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = {
+		{ "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 },   { "s", 1e9 },
+		{ "", 1e9 }, { "m", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 },
+	};
+	size_t digits = strspn(text, "0123456789.");
+	char *unit;
+	double value = strtod(text, &unit);
+
+	for (size_t i = 0; digits && unit == text + digits && i < ARRAY_SIZE(units); i++) {
+		if (!strcmp(unit, units[i].name) && value * units[i].ns < 0x1p62) {
+			*duration_ns = value * units[i].ns + 0.5;
+			return 0;
+		}
+	}
+	return fail("'%s' is not a duration; write one like 10, 1.5s, 2ms or 300us", text);
+}
+
+struct formatted format_duration(u64 duration_ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct formatted result;
+	double value = duration_ns;
+	size_t unit = 0;
+	int decimals;
+
+	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1000;
+	decimals = unit ? (value < 99.95) + (value < 9.995) : 0;
+	snprintf(result.text, sizeof(result.text), "%.*f%s", decimals, value, units[unit]);
+	return result;
+}
+
+u64 monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}

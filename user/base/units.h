@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Numbers and durations as people type and read them. */
+#ifndef FPSTAT_BASE_UNITS_H
+#define FPSTAT_BASE_UNITS_H
+
+#include "base/types.h"
+
+int parse_number(const char *text, u64 low, u64 high, u64 *number);
+/* "2ms", "1.5s", "3m"; also ns, us, h and d. A bare number is seconds. */
+int parse_duration(const char *text, u64 *duration_ns);
+
+/* Returned by value, so that several can stand in one printf(): format_duration(ns).text */
+struct formatted {
+	char text[24];
+};
+
+/* Three significant digits and a unit: "850ns", "1.25ms", "12.0s". */
+struct formatted format_duration(u64 duration_ns);
+
+static inline double percent(u64 part, u64 whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+/* CLOCK_MONOTONIC, the samples' clock. */
+u64 monotonic_ns(void);
+
+#endif

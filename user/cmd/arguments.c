@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/cpus.h"
+#include "base/error.h"
+#include "base/units.h"
+
+static int flag_cpus(void *target, const char *value)
+{
+	return cpus_parse(value, target);
+}
+
+static int flag_pids(void *target, const char *value)
+{
+	struct filter *filter = target;
+	char *copy __free = xstrdup(value);
+
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+		u64 pid;
+
+		if (filter->pids.count == ARRAY_SIZE(filter->pids.items))
+			return fail("the limit is %zu pids", filter->pids.count);
+		if (parse_number(item, 0, INT32_MAX, &pid))
+			return -1;
+		filter->pids.items[filter->pids.count++] = pid;
+	}
+	return 0;
+}
+
+static int flag_contexts(void *target, const char *value)
+{
+	char *copy __free = xstrdup(value);
+
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+		int context = flag_choose(item, context_names, CONTEXT_COUNT);
+
+		if (context < 0)
+			return -1;
+		*(u32 *)target |= 1U << context;
+	}
+	return 0;
+}
+
+static int flag_time_range(void *target, const char *value)
+{
+	struct filter *filter = target;
+	char *from __free = xstrdup(value);
+	char *to = strchr(from, ',');
+
+	if (!to)
+		return fail("'%s' is not a range; write FROM,TO, and leave out either if you like",
+			    value);
+	*to++ = '\0';
+	if ((*from && parse_duration(from, &filter->from_ns)) ||
+	    (*to && parse_duration(to, &filter->to_ns)))
+		return -1;
+	return *to && filter->to_ns <= filter->from_ns ? fail("'%s' is empty", value) : 0;
+}
+
+static _Noreturn void exit_with_usage(const struct command *command)
+{
+	notice("%s; see 'fpstat %s --help'", error_message(), command->name);
+	exit(EXIT_USAGE);
+}
+
+static _Noreturn void exit_with_help(const struct command *command, const struct flag_group *groups,
+				     size_t nr_groups)
+{
+	printf("Usage: fpstat %s [OPTIONS]%s%s%s\n%s\n", command->name,
+	       command->operands ? " " : "", command->operands ?: "",
+	       command->takes & TAKES_SAMPLING ? " [-- COMMAND...]" : "", command->summary);
+	flags_print_help(groups, nr_groups);
+	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+/* Sets "-- COMMAND..." aside, and returns how many words stand before it. */
+static int split_off_command(struct arguments *arguments, int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		if (!strcmp(argv[i], "--")) {
+			arguments->until.command = argv[i + 1] ? &argv[i + 1] : NULL;
+			return i;
+		}
+	}
+	return argc;
+}
+
+static int check_operands(const struct arguments *arguments, const struct command *command)
+{
+	if (arguments->nr_operands < command->min_operands)
+		return fail("%s needs %s", command->name, command->operands);
+	if (arguments->nr_operands > command->max_operands)
+		return fail("did not expect '%s'", arguments->operands[command->max_operands]);
+	return 0;
+}
+
+void arguments_parse(struct arguments *arguments, const struct command *command,
+		     const struct flag *flags, int argc, char **argv)
+{
+	struct device_options *device = &arguments->device;
+	struct charge_options *charge = &arguments->charge;
+	struct file_options *file = &arguments->file;
+	struct filter *filter = &arguments->filter;
+	bool help = false;
+	const struct flag general[] = { { "help", 'h', NULL, "show this text", flag_bool, &help },
+					{} };
+	const struct flag sampling[] = {
+		{ "freq", 'F', "HZ", "samples a second on each CPU (the module's, 997)", flag_count,
+		  &device->hz },
+		{ "duration", 'd', "SECONDS", "stop after so long", flag_duration,
+		  &arguments->until.duration_ns },
+		{ "depth", 0, "N", "frames in a stack at most (the module's, 127)", flag_count,
+		  &device->depth },
+		{ "buffer-kb", 0, "N", "size of each CPU's ring", flag_count, &device->buffer_kb },
+		{ "irqs", 0, NULL, "name the hard interrupts", flag_bool, &device->irqs },
+		{ "min-wait", 0, "TIME", "with --off-cpu, leave out shorter waits (100us)",
+		  flag_duration, &device->min_wait_ns },
+		{ "binder", 0, NULL, "follow Binder calls too", flag_bool, &arguments->binder },
+		{}
+	};
+	const struct flag scope[] = {
+		{ "cpu", 'C', "CPUS", "only these CPUs, as in 0,2-3", flag_cpus, &filter->cpus },
+		{ "pid", 'p', "PID,...", "only these processes or threads", flag_pids, filter },
+		{ "off-cpu", 0, NULL, "where tasks wait, and for how long", flag_bool,
+		  &charge->off_cpu },
+		{}
+	};
+	const struct flag filters[] = {
+		{ "task", 0, "PATTERN", "only tasks of this name, as in 'irq/*'", flag_string,
+		  &filter->task },
+		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
+		  &filter->function },
+		{ "context", 0, "NAME,...", "only user, task, softirq, hardirq or idle time",
+		  flag_contexts, &filter->contexts },
+		{ "time", 0, "FROM,TO", "only these seconds since the start", flag_time_range,
+		  filter },
+		{ "client", 0, "PATTERN", "only work done for this Binder client", flag_string,
+		  &filter->client },
+		{}
+	};
+	const struct flag stacks[] = {
+		{ "idle", 0, NULL, "show idle stacks too", flag_bool, &charge->idle },
+		{ "clones", 0, NULL, "keep .isra, .part and other clones apart", flag_bool,
+		  &charge->clones },
+		{ "threads", 0, NULL, "keep each CPU's kernel threads apart", flag_bool,
+		  &charge->threads },
+		{ "interrupted", 0, NULL, "show softirqs under the task they interrupted",
+		  flag_bool, &charge->interrupted },
+		{}
+	};
+	const struct flag files[] = {
+		{ "event", 'e', "NAME", "which event of perf text (the first)", flag_string,
+		  &file->event },
+		{ "symfs", 0, "DIR", "where a trace's programs are", flag_string, &file->symfs },
+		{ "kallsyms", 0, "FILE", "names for a trace's kernel code", flag_string,
+		  &file->kallsyms },
+		{}
+	};
+	u32 takes = command->takes;
+	const struct flag_group groups[] = {
+		{ "Options", general },
+		{ NULL, flags },
+		{ "Sampling", takes & TAKES_SAMPLING ? sampling : NULL },
+		{ "What counts", takes & (TAKES_SAMPLING | TAKES_FILTERS) ? scope : NULL },
+		{ NULL, takes & TAKES_FILTERS ? filters : NULL },
+		{ "Stacks", takes & TAKES_FILTERS ? stacks : NULL },
+		{ "Other tools' files", takes & TAKES_FILES ? files : NULL },
+	};
+	int first_operand;
+
+	*arguments = (struct arguments){};
+	if (takes & TAKES_SAMPLING)
+		argc = split_off_command(arguments, argc, argv);
+	first_operand = flags_parse(groups, ARRAY_SIZE(groups), argc, argv);
+	if (first_operand < 0)
+		exit_with_usage(command);
+	if (help)
+		exit_with_help(command, groups, ARRAY_SIZE(groups));
+
+	arguments->operands = argv + first_operand;
+	arguments->nr_operands = argc - first_operand;
+	if (check_operands(arguments, command))
+		exit_with_usage(command);
+	device->cpus = filter->cpus;
+	device->waits = charge->off_cpu;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command line, and the flags that commands share. */
+#ifndef FPSTAT_CMD_ARGUMENTS_H
+#define FPSTAT_CMD_ARGUMENTS_H
+
+#include "cmd/command.h"
+#include "cmd/flags.h"
+#include "profile/charge.h"
+#include "source/live/device.h"
+#include "source/live/until.h"
+#include "stage/filter.h"
+
+struct arguments {
+	char **operands;
+	int nr_operands;
+
+	struct device_options device;
+	struct until_options until;
+	bool binder;
+	struct file_options file;
+	struct filter filter;
+	struct charge_options charge;
+};
+
+/*
+ * Fills in @arguments and the targets of the command's own @flags, which may be NULL. It ends the
+ * program after --help, or with EXIT_USAGE after a mistake.
+ */
+void arguments_parse(struct arguments *arguments, const struct command *command,
+		     const struct flag *flags, int argc, char **argv);
+
+/* The operand at @index, or NULL. */
+static inline const char *arguments_operand(const struct arguments *arguments, int index)
+{
+	return index < arguments->nr_operands ? arguments->operands[index] : NULL;
+}
+
+#endif

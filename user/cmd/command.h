@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* fpstat's commands. Each is thin: it reads flags, opens an input and calls a view. */
+#ifndef FPSTAT_CMD_COMMAND_H
+#define FPSTAT_CMD_COMMAND_H
+
+#include "base/types.h"
+
+/* The shared flags that a command takes. */
+enum command_takes {
+	TAKES_SAMPLING = 1 << 0, /* -F, -d, -C, -p and the like, and "-- COMMAND..." */
+	TAKES_FILES = 1 << 1,	 /* --symfs and the like */
+	TAKES_FILTERS = 1 << 2,	 /* the filters, and how stacks are shown */
+};
+
+struct command {
+	const char *name;
+	const char *operands; /* for help: "[FILE]" */
+	const char *summary;
+	u32 takes;
+	int min_operands, max_operands;
+	/* @argv[0] is the command's name. Returns the exit status, or -1 after fail(). */
+	int (*run)(const struct command *command, int argc, char **argv);
+};
+
+#define EXIT_USAGE 2
+
+extern const struct command top_command __attribute__((weak));
+extern const struct command record_command __attribute__((weak));
+extern const struct command report_command __attribute__((weak));
+extern const struct command flame_command __attribute__((weak));
+extern const struct command diff_command __attribute__((weak));
+extern const struct command annotate_command __attribute__((weak));
+extern const struct command export_command __attribute__((weak));
+extern const struct command latency_command __attribute__((weak));
+extern const struct command trace_command __attribute__((weak));
+extern const struct command binder_command __attribute__((weak));
+extern const struct command doctor_command __attribute__((weak));
+
+#endif

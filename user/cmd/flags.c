@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/flags.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#define MAX_FLAGS 64
+/* getopt_long() returns this plus the flag's index for a long name. */
+#define LONG_FLAG 256
+
+int flag_bool(void *target, const char *value)
+{
+	*(bool *)target = true;
+	return 0;
+}
+
+int flag_string(void *target, const char *value)
+{
+	*(const char **)target = value;
+	return 0;
+}
+
+int flag_count(void *target, const char *value)
+{
+	u64 count;
+
+	if (parse_number(value, 1, UINT32_MAX, &count))
+		return -1;
+	*(u32 *)target = count;
+	return 0;
+}
+
+int flag_duration(void *target, const char *value)
+{
+	if (parse_duration(value, target))
+		return -1;
+	return *(u64 *)target ? 0 : fail("the duration must be above zero");
+}
+
+int flag_choose(const char *value, const char *const *names, size_t count)
+{
+	char *choices __free = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		char *so_far __free = take(choices);
+
+		if (!strcmp(value, names[i]))
+			return i;
+		choices = so_far ? xasprintf("%s, %s", so_far, names[i]) : xstrdup(names[i]);
+	}
+	return fail("'%s' is not one of %s", value, choices);
+}
+
+struct parser {
+	const struct flag *flags[MAX_FLAGS];
+	struct option options[MAX_FLAGS + 1];
+	char letters[1 + 2 * MAX_FLAGS + 1];
+	int count;
+};
+
+static void parser_add(struct parser *parser, const struct flag *flag)
+{
+	char *end = strchr(parser->letters, '\0');
+
+	if (parser->count == MAX_FLAGS)
+		abort();
+	parser->options[parser->count] = (struct option){
+		.name = flag->name,
+		.has_arg = flag->value_name ? required_argument : no_argument,
+		.val = LONG_FLAG + parser->count,
+	};
+	parser->flags[parser->count++] = flag;
+	if (flag->letter)
+		*end++ = flag->letter;
+	if (flag->letter && flag->value_name)
+		*end = ':';
+}
+
+static const struct flag *parser_find(const struct parser *parser, int found)
+{
+	for (int i = 0; found && i < parser->count; i++)
+		if (found == LONG_FLAG + i || found == parser->flags[i]->letter)
+			return parser->flags[i];
+	return NULL;
+}
+
+static int fail_unparsed(const struct parser *parser, const char *word)
+{
+	const struct flag *flag = parser_find(parser, optopt);
+
+	if (flag)
+		return fail("--%s takes %s", flag->name, flag->value_name ?: "no value");
+	if (optopt)
+		return fail("there is no option -%c", optopt);
+	return fail("there is no option %s", word);
+}
+
+int flags_parse(const struct flag_group *groups, size_t nr_groups, int argc, char **argv)
+{
+	struct parser parser = { .letters = ":" };
+	int found;
+
+	for (size_t i = 0; i < nr_groups; i++)
+		for (const struct flag *flag = groups[i].flags; flag && flag->name; flag++)
+			parser_add(&parser, flag);
+
+	optind = 0;
+	while ((found = getopt_long(argc, argv, parser.letters, parser.options, NULL)) != -1) {
+		const struct flag *flag = parser_find(&parser, found);
+
+		if (!flag)
+			return fail_unparsed(&parser, argv[optind - 1]);
+		if (flag->set(flag->target, optarg))
+			return fail_within("--%s", flag->name);
+	}
+	return optind;
+}
+
+void flags_print_help(const struct flag_group *groups, size_t nr_groups)
+{
+	for (size_t i = 0; i < nr_groups; i++) {
+		if (groups[i].title && groups[i].flags)
+			printf("\n%s:\n", groups[i].title);
+		for (const struct flag *flag = groups[i].flags; flag && flag->name; flag++) {
+			char *usage __free =
+				xasprintf("--%s %s", flag->name, flag->value_name ?: "");
+
+			if (flag->letter)
+				printf("  -%c, %-20s %s\n", flag->letter, usage, flag->help);
+			else
+				printf("      %-20s %s\n", usage, flag->help);
+		}
+	}
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One table for each command drives both its parsing and its help. */
+#ifndef FPSTAT_CMD_FLAGS_H
+#define FPSTAT_CMD_FLAGS_H
+
+#include "base/types.h"
+
+struct flag {
+	const char *name;	/* without the dashes; NULL ends a table */
+	char letter;		/* or 0 */
+	const char *value_name; /* NULL if it takes no value */
+	const char *help;
+	int (*set)(void *target, const char *value); /* returns 0, or -1 after fail() */
+	void *target;
+};
+
+/* Setters, by the type of their target. */
+int flag_bool(void *target, const char *value);
+int flag_string(void *target, const char *value);   /* const char * */
+int flag_count(void *target, const char *value);    /* u32, at least 1 */
+int flag_duration(void *target, const char *value); /* u64 of nanoseconds, above 0 */
+
+/* For setters: the index of @value among @count @names, or -1 after a fail() that lists them. */
+int flag_choose(const char *value, const char *const *names, size_t count);
+
+struct flag_group {
+	const char *title;
+	const struct flag *flags; /* NULL to leave the group out */
+};
+
+/*
+ * Sets the flags in @argv, and moves the operands to its end. Returns the index of the first of
+ * them, or -1.
+ */
+int flags_parse(const struct flag_group *groups, size_t nr_groups, int argc, char **argv);
+void flags_print_help(const struct flag_group *groups, size_t nr_groups);
+
+#endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/input.h"
+
+#include "base/error.h"
+#include "stage/masking.h"
+
+struct stage *binder_tap_create(void) __attribute__((weak));
+struct stage *binder_stage_create(bool slices) __attribute__((weak));
+
+static void add_stage(struct input *input, struct stage *stage)
+{
+	if (!stage)
+		return;
+	if (input->nr_stages)
+		input->stages[input->nr_stages - 1]->next = &stage->sink;
+	input->stages[input->nr_stages++] = stage;
+}
+
+static int open_live(struct input *input)
+{
+	const struct arguments *arguments = input->arguments;
+
+	if (arguments->binder) {
+		add_stage(input, binder_tap_create());
+		if (!input->nr_stages)
+			return -1;
+	}
+	input->source = device_open(&arguments->device);
+	if (!input->source)
+		return -1;
+	if (arguments->binder)
+		input->source->origin.features |= ORIGIN_BINDER;
+	return 0;
+}
+
+static int open_file(struct input *input, const char *path, u32 flags)
+{
+	const struct arguments *arguments = input->arguments;
+	const struct filter *filter = &arguments->filter;
+	struct file_options options = arguments->file;
+	u32 features;
+
+	if (arguments->until.command || arguments->until.duration_ns || arguments->device.hz)
+		return fail("-F, -d and a command are for sampling; to read part of %s, use --time",
+			    path);
+	options.slices = flags & INPUT_SLICES;
+	input->source = source_open_file(path, &options);
+	if (!input->source)
+		return -1;
+
+	features = input->source->origin.features;
+	if (arguments->charge.off_cpu && !(features & ORIGIN_WAITS))
+		return fail("%s holds no waits; make it with 'fpstat record --off-cpu'", path);
+	if (filter->client && !(features & ORIGIN_BINDER))
+		return fail("%s holds no Binder calls; make it with 'fpstat record --binder'",
+			    path);
+	if ((filter->from_ns || filter->to_ns) && !(features & ORIGIN_TIMES))
+		return fail("%s holds no times; leave out --time", path);
+	return 0;
+}
+
+struct input *input_create(const char *path, const struct arguments *arguments, u32 flags)
+{
+	struct input *input __scoped(input_destroy) = xcalloc(1, sizeof(*input));
+
+	input->arguments = arguments;
+	input->live = !path;
+	if (path ? open_file(input, path, flags) : open_live(input))
+		return NULL;
+	input->origin = &input->source->origin;
+
+	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_LATENESS)
+		add_stage(input, masking_create());
+	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_BINDER)
+		add_stage(input, binder_stage_create(flags & INPUT_SLICES));
+	add_stage(input, filter_create(&arguments->filter, input->origin));
+	return take(input);
+}
+
+void input_destroy(struct input *input)
+{
+	if (input->started)
+		until_finish();
+	for (size_t i = 0; i < input->nr_stages; i++)
+		input->stages[i]->destroy(input->stages[i]);
+	if (input->source)
+		source_destroy(input->source);
+	free(input);
+}
+
+static int wait_for_batch(struct input *input, int wake_fd)
+{
+	if (!input->started) {
+		input->started = true;
+		if (until_start(&input->arguments->until))
+			return -1;
+	}
+	return until_wait(device_fd(input->source), wake_fd) ? device_stop(input->source) : 0;
+}
+
+int input_step(struct input *input, struct sink *sink, int wake_fd)
+{
+	int more;
+
+	if (input->ended)
+		return 0;
+	if (input->nr_stages) {
+		input->stages[input->nr_stages - 1]->next = sink;
+		sink = &input->stages[0]->sink;
+	}
+	if (input->live && wait_for_batch(input, wake_fd))
+		return -1;
+	more = input->source->read(input->source, sink);
+	if (more)
+		return more;
+
+	input->ended = true;
+	for (size_t i = 0; i < input->nr_stages; i++)
+		if (input->stages[i]->finish && input->stages[i]->finish(input->stages[i]))
+			return -1;
+	return 0;
+}
+
+int input_run(struct input *input, struct sink *sink)
+{
+	int more;
+
+	while ((more = input_step(input, sink, -1)) > 0)
+		;
+	return more;
+}
+
+struct profile *input_profile(struct input *input)
+{
+	struct profile *profile __scoped(profile_destroy) =
+		profile_create(input->origin, &input->arguments->charge);
+
+	if (input_run(input, &profile->sink))
+		return NULL;
+	if (!profile->totals.weight) {
+		fail("found no %s in %s; check the filters, or sample for longer",
+		     profile->options.off_cpu ? "waits" : "samples",
+		     input->origin->name ?: "this run");
+		return NULL;
+	}
+	return take(profile);
+}

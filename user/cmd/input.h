@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Joins a source, live or a file, to a view, through the stages that the command line asks for. */
+#ifndef FPSTAT_CMD_INPUT_H
+#define FPSTAT_CMD_INPUT_H
+
+#include "cmd/arguments.h"
+#include "profile/profile.h"
+
+enum input_flags {
+	/* As the source gave them, for a recording: not classified, and without Binder clients. */
+	INPUT_RAW = 1 << 0,
+	/* With EVENT_SLICE. */
+	INPUT_SLICES = 1 << 1,
+};
+
+struct input {
+	const struct origin *origin;
+	bool live;
+	/* private */
+	const struct arguments *arguments;
+	struct source *source;
+	struct stage *stages[4];
+	size_t nr_stages;
+	bool started, ended;
+};
+
+/* With a NULL @path it samples this machine. @arguments must outlive the input. */
+struct input *input_create(const char *path, const struct arguments *arguments, u32 flags);
+void input_destroy(struct input *input);
+DEFINE_SCOPED(struct input *, input_destroy)
+
+/*
+ * Delivers one batch. Live, it first sleeps until a batch is due, a signal is handled or @wake_fd
+ * (-1 for none) is readable. Returns 1 if more may come, 0 at the end, or -1.
+ */
+int input_step(struct input *input, struct sink *sink, int wake_fd);
+/* Delivers everything. */
+int input_run(struct input *input, struct sink *sink);
+/* Reads everything into a profile, which @input must outlive. Having no sample is a failure. */
+struct profile *input_profile(struct input *input);
+
+#endif

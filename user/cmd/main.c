@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "cmd/command.h"
+#include "version.h"
+
+static const struct command *const commands[] = {
+	&top_command,	&record_command,   &report_command, &flame_command,
+	&diff_command,	&annotate_command, &export_command, &latency_command,
+	&trace_command, &binder_command,   &doctor_command,
+};
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: fpstat COMMAND [OPTIONS]\n"
+	      "Shows where the kernel's time goes. Start with 'sudo fpstat top'.\n\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i])
+			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\n'fpstat COMMAND --help' lists a command's options.\n", out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *name = argc > 1 ? argv[1] : "help";
+
+	if (!strcmp(name, "help") && argc > 2)
+		return dispatch(3, (char *[]){ argv[0], argv[2], "--help", NULL });
+	if (!strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(name, "--version")) {
+		puts("fpstat " FPSAMPLE_VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i] && !strcmp(name, commands[i]->name))
+			return commands[i]->run(commands[i], argc - 1, argv + 1);
+	notice("there is no command '%s'; 'fpstat --help' lists them", name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	/* Names are UTF-8 in every output, whatever sudo or ssh has made of the locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+
+	status = dispatch(argc, argv);
+	if (status >= 0 && (fflush(stdout) || ferror(stdout)))
+		status = fail_errno("cannot write standard output");
+	if (status >= 0)
+		return status;
+	notice("%s", error_message());
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What sources tell views. An event, its task and its stack last only for the call that delivers
+ * them; symbols and interned strings last for good. Recordings store the values of these enums.
+ */
+#ifndef FPSTAT_EVENT_EVENT_H
+#define FPSTAT_EVENT_EVENT_H
+
+#include "event/symbol.h"
+
+#define STACK_MAX_DEPTH 4096
+#define MAX_CPUS 1024
+#define CPU_UNKNOWN 0xffff
+
+struct frame {
+	/*
+	 * The innermost frame and each one after MARKER_EXCEPTION hold an exact PC. The others hold a
+	 * return address as it was on the stack, and the symbol of the call before it. 0 if unknown.
+	 */
+	u64 address;
+	const struct symbol *symbol; /* never NULL */
+};
+
+/*
+ * Stacks and tasks with the same id are equal, so work done for one can be cached. Equal ones may
+ * have different ids. Take each id from event_new_id().
+ */
+struct stack {
+	u64 id;
+	u32 depth;		    /* at most STACK_MAX_DEPTH; 0 for a live sample of user code */
+	const struct frame *frames; /* innermost first */
+};
+
+struct task {
+	u64 id;
+	s32 pid, tid;	  /* -1 if unknown */
+	const char *name; /* untrusted bytes; "" if unknown */
+};
+
+/* Never 0, and never the same twice. */
+u64 event_new_id(void);
+
+enum context {
+	CONTEXT_USER = 0,
+	CONTEXT_TASK = 1, /* the kernel, on a task's behalf */
+	CONTEXT_SOFTIRQ = 2,
+	CONTEXT_IDLE = 3,
+	CONTEXT_HARDIRQ = 4,
+	/* Of waits: */
+	CONTEXT_SLEEPING = 5,
+	CONTEXT_UNINTERRUPTIBLE = 6,
+	CONTEXT_RUNNABLE = 7,
+	CONTEXT_COUNT
+};
+
+extern const char *const context_names[CONTEXT_COUNT];
+
+enum sample_flags {
+	SAMPLE_AFTER_UNMASK = 1 << 0, /* the instruction before the PC unmasks interrupts */
+	SAMPLE_AFTER_IRQ = 1 << 1,    /* the CPU served other interrupts since its last tick */
+	SAMPLE_MASKED = 1 << 2,	   /* set by the masking stage: this is time with interrupts off */
+	SAMPLE_CONTINUED = 1 << 3, /* a later piece of a wait that is reported each second */
+};
+
+/* EVENT_SAMPLE, and EVENT_WAIT, whose time is the end of the wait. */
+struct sample {
+	const struct stack *stack;
+	u64 weight;  /* in the source's unit; for a wait, in nanoseconds */
+	u32 late_ns; /* from when the tick was due to the event's time */
+	u32 missed; /* further ticks that fell due meanwhile; the masking stage accounts for them */
+	u8 context;
+	u8 flags;
+	u32 irq;	      /* with @irq_name, the handler during which the tick fell due */
+	const char *irq_name; /* interned; NULL for none */
+	const char *client;   /* interned; set by the Binder stage; NULL for none */
+};
+
+/* Counted since the last such event. */
+struct loss {
+	u64 full;      /* ticks that found the ring full */
+	u64 missed;    /* ticks that never fired */
+	u64 throttled; /* ticks skipped to spare the CPU */
+	u64 events;    /* records other than ticks, damaged chunks and gaps in a trace */
+};
+
+void loss_add(struct loss *sum, const struct loss *loss);
+
+/* One Binder tracepoint. binder/ gives the fields their meaning; recordings only store them. */
+struct binder_event {
+	u32 kind;
+	u64 args[8];
+};
+
+enum slice_edge {
+	SLICE_BEGIN,
+	SLICE_END,
+	SLICE_INSTANT,
+};
+
+/* Something to draw on the timeline of the event's task. The slices of one task nest. */
+struct slice {
+	enum slice_edge edge;
+	const char *name; /* clean */
+	u64 flow;	  /* slices with the same non-zero flow are joined by an arrow */
+};
+
+enum event_type {
+	EVENT_SAMPLE,
+	EVENT_WAIT,
+	EVENT_LOSS,
+	EVENT_MARK, /* a flight recorder's trigger */
+	EVENT_BINDER,
+	EVENT_SLICE, /* only on request, and never stored */
+	EVENT_SYNC,  /* from a live source: all that happened before this time has been delivered */
+};
+
+/* Sources that have times deliver events in their order, as nearly as the input allows. */
+struct event {
+	enum event_type type;
+	u16 cpu; /* below MAX_CPUS, or CPU_UNKNOWN */
+	u64 time_ns;
+	const struct task *task; /* of a sample, wait, Binder event or slice */
+	union {
+		struct sample sample;
+		struct loss loss;
+		const char *mark; /* clean text that gives the reason */
+		struct binder_event binder;
+		struct slice slice;
+	};
+};
+
+/* Takes events. Embed it, and find the owner with container_of(). */
+struct sink {
+	/* Returns 0, or -1 after fail(). */
+	int (*put)(struct sink *sink, struct event *event);
+};
+
+static inline int sink_put(struct sink *sink, struct event *event)
+{
+	return sink->put(sink, event);
+}
+
+/* A sink that passes events on. It may change, drop or add some. */
+struct stage {
+	struct sink sink;
+	struct sink *next;
+	int (*finish)(struct stage *stage); /* optional: delivers what it holds at the end */
+	void (*destroy)(struct stage *stage);
+};
+
+#endif

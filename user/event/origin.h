@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a source knows about its events as a whole. */
+#ifndef FPSTAT_EVENT_ORIGIN_H
+#define FPSTAT_EVENT_ORIGIN_H
+
+#include "base/types.h"
+
+enum unit {
+	UNIT_SAMPLES,
+	UNIT_INSTRUCTIONS,
+	UNIT_NANOSECONDS,
+};
+
+/* Recordings store these values. */
+enum origin_features {
+	ORIGIN_TIMES = 1 << 0,
+	ORIGIN_LATENESS = 1 << 1, /* samples have late_ns, missed and flags */
+	ORIGIN_IRQS = 1 << 2,
+	ORIGIN_WAITS = 1 << 3,
+	ORIGIN_BINDER = 1 << 4,
+};
+
+/* Strings are interned, or NULL if unknown. Numbers are 0 if unknown. */
+struct origin {
+	const char *name; /* of the file; NULL while live */
+	enum unit unit;	  /* of a sample's weight */
+	u32 features;
+	u32 hz;
+	u32 depth;
+	u64 min_wait_ns;
+	u64 start_ns;	   /* on the events' clock */
+	u64 start_unix_ns; /* the same moment by the calendar */
+	const char *kernel_release;
+	const char *kernel_version;
+	const char *machine; /* the board's model */
+};
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "event/symbol.h"
+
+#include <fnmatch.h>
+#include <libiberty/demangle.h>
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "base/text.h"
+
+static struct table images, functions, symbols;
+
+static const struct {
+	const char *pattern;
+	enum function_role role;
+} roles[] = {
+	{ "_raw_*_unlock_irq*", ROLE_UNMASK },
+	{ "raw_spin_rq_unlock_irq*", ROLE_UNMASK },
+	{ "arch_local_irq_*", ROLE_UNMASK },
+	{ "local_daif_*", ROLE_UNMASK },
+	{ "handle_softirqs", ROLE_SOFTIRQ },
+	{ "__do_softirq", ROLE_SOFTIRQ },
+	{ "__softirqentry_text_start", ROLE_SOFTIRQ },
+	{ "process_one_work", ROLE_WORKER },
+	{ "process_scheduled_works", ROLE_WORKER },
+	{ "__arm64_*sys_*", ROLE_SYSCALL },
+	{ "__x64_sys_*", ROLE_SYSCALL },
+	{ "\\" MARKER_EXCEPTION, ROLE_EXCEPTION },
+};
+
+static enum function_role role_of(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (!fnmatch(roles[i].pattern, name, 0))
+			return roles[i].role;
+	return ROLE_NONE;
+}
+
+size_t symbol_base_length(const char *name)
+{
+	static const char *const suffixes[] = { "isra", "constprop", "part", "cold", "llvm" };
+
+	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
+		for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+			size_t length = strlen(suffixes[i]);
+
+			if (!strncmp(dot + 1, suffixes[i], length) && strchr(".", dot[1 + length]))
+				return dot - name;
+		}
+	}
+	return strlen(name);
+}
+
+const struct image *image_intern(const char *name, const char *build_id, u64 base)
+{
+	u64 key[] = { (uintptr_t)text_intern(name), (uintptr_t)text_intern(build_id), base };
+	bool added;
+	struct image *image = table_intern(&images, key, sizeof(key), sizeof(*image), &added);
+
+	if (added)
+		*image = (struct image){ text_intern(name), text_intern(build_id), base };
+	return image;
+}
+
+/* @length bytes of the symbol's name, as a person wants to read them. */
+static const char *readable_name(const struct symbol *symbol, size_t length)
+{
+	const char *name = text_intern_length(symbol->name, length);
+	char *demangled __free = NULL, *numbered __free = NULL;
+
+	if (text_starts_with(name, "_R") || text_starts_with(name, "_Z"))
+		demangled =
+			rust_demangle(name, DMGL_NO_OPTS) ?: cplus_demangle_v3(name, DMGL_NO_OPTS);
+	if (symbol->twin)
+		numbered = xasprintf("%s#%u", demangled ?: name, symbol->twin + 1);
+	return text_intern(numbered ?: demangled ?: name);
+}
+
+static const struct function *function_intern(const struct symbol *symbol, size_t length)
+{
+	const char *name = readable_name(symbol, length);
+	const char *module = symbol->image ? symbol->image->name : text_intern("");
+	u64 key[] = { (uintptr_t)name, (uintptr_t)module, symbol->kind };
+	struct function *function;
+	bool added;
+
+	function = table_intern(&functions, key, sizeof(key), sizeof(*function), &added);
+	if (added)
+		*function = (struct function){
+			.name = name,
+			.module = module,
+			.id = functions.count - 1,
+			.kind = symbol->kind,
+			.role = symbol->function ? symbol->function->role : role_of(name),
+		};
+	return function;
+}
+
+const struct symbol *symbol_intern(const struct symbol *description)
+{
+	const char *name = text_intern(description->name);
+	u64 key[] = {
+		(uintptr_t)name,
+		(uintptr_t)description->image,
+		description->start,
+		(u64)description->size << 32 | (u64)description->twin << 8 | description->kind,
+	};
+	bool added;
+	struct symbol *symbol = table_intern(&symbols, key, sizeof(key), sizeof(*symbol), &added);
+
+	if (!added)
+		return symbol;
+	*symbol = *description;
+	symbol->name = name;
+	symbol->id = symbols.count - 1;
+	symbol->function = NULL;
+	symbol->function = function_intern(symbol, symbol_base_length(name));
+	symbol->clone = function_intern(symbol, strlen(name));
+	return symbol;
+}
+
+const struct symbol *symbol_for_address(u64 address, const struct image *image)
+{
+	char *name __free = xasprintf("0x%" PRIx64, address);
+
+	return symbol_intern(&(struct symbol){
+		.name = name, .image = image, .start = address, .kind = SYMBOL_ADDRESS });
+}
+
+const struct symbol *symbol_for_marker(const char *name)
+{
+	return symbol_intern(&(struct symbol){ .name = name, .kind = SYMBOL_MARKER });
+}
+
+u32 function_count(void)
+{
+	return functions.count;
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a frame is called. Images, functions and symbols are interned for the life of the program,
+ * so equal ones are the same pointer, even from two sources. Their names are clean text.
+ */
+#ifndef FPSTAT_EVENT_SYMBOL_H
+#define FPSTAT_EVENT_SYMBOL_H
+
+#include "base/types.h"
+
+/* The kernel, a module or a user program. */
+struct image {
+	const char *name;
+	const char *build_id; /* in hexadecimal; "" if unknown */
+	u64 base;	      /* the address of the kernel's _text; otherwise 0 */
+};
+
+#define KERNEL_IMAGE "kernel"
+
+/* Recordings store these values. */
+enum symbol_kind {
+	SYMBOL_KERNEL = 0, /* code of the kernel, a module or a BPF program */
+	SYMBOL_USER = 1,
+	SYMBOL_ADDRESS = 2, /* an address in no known function, named "0x..." */
+	SYMBOL_MARKER = 3,  /* not code, but a note in brackets */
+};
+
+/* What a kernel function's name tells about the frames next to it. */
+enum function_role {
+	ROLE_NONE,
+	ROLE_UNMASK,	/* only unmasks interrupts, for its caller */
+	ROLE_SOFTIRQ,	/* calls softirq handlers */
+	ROLE_WORKER,	/* calls work functions */
+	ROLE_SYSCALL,	/* is a system call's entry */
+	ROLE_EXCEPTION, /* MARKER_EXCEPTION */
+};
+
+/* What views count. It has no address, so it stays the same across reboots. */
+struct function {
+	const char *name;   /* the second static function of one name is "name#2" */
+	const char *module; /* its image's name; "" for none */
+	u32 id;		    /* dense, from 0 */
+	u8 kind;
+	u8 role;
+};
+
+struct symbol {
+	const char *name;	   /* as the symbol table has it */
+	const struct image *image; /* NULL if there is none */
+	u64 start;		   /* 0 if unknown */
+	u32 size;		   /* 0 if unknown */
+	u16 twin; /* 0, or 1 for the second static function of this name in the image, and so on */
+	u8 kind;
+
+	/* Filled in by symbol_intern(): */
+	u32 id;				 /* dense, from 0 */
+	const struct function *function; /* with its .isra, .part and other clones merged */
+	const struct function *clone;	 /* with them apart */
+};
+
+const struct image *image_intern(const char *name, const char *build_id, u64 base);
+const struct symbol *symbol_intern(const struct symbol *description);
+const struct symbol *symbol_for_address(u64 address, const struct image *image);
+const struct symbol *symbol_for_marker(const char *name);
+
+/* One more than the greatest id so far, to size arrays by. */
+u32 function_count(void);
+
+/* The length of @name without its clone suffixes. */
+size_t symbol_base_length(const char *name);
+
+/* Markers that sources put in stacks. */
+#define MARKER_EXCEPTION "[exception]" /* the next frame outwards was interrupted */
+#define MARKER_GAP "[gap]"	       /* frames are missing, and those further out are guessed */
+#define MARKER_TRUNCATED "[truncated"  /* ":reason]"; the outermost frame of a stack cut short */
+/* Markers that views add. */
+#define MARKER_USER "[user]"
+#define MARKER_HARDIRQ "[hardirq]"
+#define MARKER_MASKED "[irqs-off]"
+#define MARKER_NO_STACK "[no-stack]"
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "profile/profile.h"
+
+#include "base/text.h"
+
+#define SHORTCUTS 4096
+
+/* Most samples repeat an earlier one, and find their entry here without a look at the frames. */
+struct profile_shortcut {
+	u64 stack_id;
+	u64 task_id;
+	u32 circumstances;
+	bool truncated, guessed;
+	const char *client;
+	struct profile_entry *entry;
+};
+
+static const struct path *intern_path(struct profile *profile, const struct stack *stack)
+{
+	struct path path = {};
+
+	for (u32 i = stack->depth; i--;) {
+		path.function = charge_function(&profile->options, stack->frames[i].symbol);
+		path.caller =
+			table_key(table_intern(&profile->paths, &path, sizeof(path), 0, NULL));
+	}
+	return path.caller;
+}
+
+static struct profile_entry *intern_entry(struct profile *profile, const struct event *event,
+					  const struct stack *shown)
+{
+	struct profile_entry *entry;
+	struct profile_key key;
+	bool added;
+
+	memset(&key, 0, sizeof(key));
+	key.path = intern_path(profile, shown);
+	key.task = charge_task(&profile->options, event);
+	key.client = event->sample.client;
+	key.cpu = event->cpu;
+	key.context = event->sample.context;
+	key.masked = event->sample.flags & SAMPLE_MASKED;
+
+	entry = table_intern(&profile->keys, &key, sizeof(key), sizeof(*entry), &added);
+	if (added) {
+		entry->key = table_key(entry);
+		*vector_add(&profile->entries) = entry;
+	}
+	return entry;
+}
+
+static bool has_marker(const struct stack *stack, const char *prefix)
+{
+	for (u32 i = 0; i < stack->depth; i++) {
+		const struct symbol *symbol = stack->frames[i].symbol;
+
+		if (symbol->kind == SYMBOL_MARKER && text_starts_with(symbol->name, prefix))
+			return true;
+	}
+	return false;
+}
+
+static __noinline void fill_shortcut(struct profile *profile, const struct event *event,
+				     struct profile_shortcut *shortcut)
+{
+	struct frame markers[2];
+	struct stack shown = charge_frames(&profile->options, &event->sample, markers);
+
+	shortcut->entry = intern_entry(profile, event, &shown);
+	shortcut->truncated = has_marker(&shown, MARKER_TRUNCATED);
+	shortcut->guessed = has_marker(&shown, MARKER_GAP);
+}
+
+static const struct profile_shortcut *find_shortcut(struct profile *profile,
+						    const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	u32 circumstances =
+		event->cpu << 16 | sample->context << 8 | (sample->flags & SAMPLE_MASKED);
+	u64 stack_id = sample->stack->id, task_id = event->task->id;
+	struct profile_shortcut *shortcut =
+		&profile->shortcuts[(stack_id + 61 * task_id + 1021 * event->cpu) % SHORTCUTS];
+
+	if (shortcut->stack_id != stack_id || shortcut->task_id != task_id ||
+	    shortcut->circumstances != circumstances || shortcut->client != sample->client ||
+	    sample->context == CONTEXT_HARDIRQ) {
+		shortcut->stack_id = stack_id;
+		shortcut->task_id = task_id;
+		shortcut->circumstances = circumstances;
+		shortcut->client = sample->client;
+		fill_shortcut(profile, event, shortcut);
+	}
+	return shortcut;
+}
+
+static void totals_add(struct profile_totals *totals, const struct sample *sample)
+{
+	totals->weight += sample->weight;
+	totals->by_context[sample->context] += sample->weight;
+	if (sample->flags & SAMPLE_MASKED)
+		totals->masked += sample->weight;
+}
+
+struct profile_entry *profile_add(struct profile *profile, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	const struct profile_shortcut *shortcut;
+
+	if (event->time_ns < profile->first_ns || !profile->totals.weight)
+		profile->first_ns = event->time_ns;
+	profile->last_ns = max(profile->last_ns, event->time_ns);
+
+	totals_add(&profile->totals, sample);
+	if (unlikely(event->cpu >= profile->cpus.count) && event->cpu != CPU_UNKNOWN) {
+		vector_reserve(&profile->cpus, event->cpu + 1);
+		profile->cpus.count = event->cpu + 1;
+	}
+	if (event->cpu != CPU_UNKNOWN)
+		totals_add(&profile->cpus.items[event->cpu], sample);
+	if (!charge_shows(&profile->options, sample))
+		return NULL;
+
+	shortcut = find_shortcut(profile, event);
+	shortcut->entry->weight += sample->weight;
+	if (shortcut->truncated)
+		profile->truncated += sample->weight;
+	if (shortcut->guessed)
+		profile->guessed += sample->weight;
+	return shortcut->entry;
+}
+
+static int profile_put(struct sink *sink, struct event *event)
+{
+	struct profile *profile = container_of(sink, struct profile, sink);
+
+	if (charge_counts(&profile->options, event))
+		profile_add(profile, event);
+	else if (event->type == EVENT_LOSS)
+		loss_add(&profile->loss, &event->loss);
+	return 0;
+}
+
+static void profile_init(struct profile *profile, const struct origin *origin,
+			 struct charge_options options)
+{
+	*profile = (struct profile){
+		.sink.put = profile_put,
+		.origin = origin,
+		.options = options,
+		.unit = options.off_cpu ? UNIT_NANOSECONDS : origin->unit,
+		.shortcuts = xcalloc(SHORTCUTS, sizeof(*profile->shortcuts)),
+	};
+}
+
+static void profile_deinit(struct profile *profile)
+{
+	table_clear(&profile->paths);
+	table_clear(&profile->keys);
+	free(profile->entries.items);
+	free(profile->cpus.items);
+	free(profile->shortcuts);
+}
+
+struct profile *profile_create(const struct origin *origin, const struct charge_options *options)
+{
+	struct profile *profile = xmalloc(sizeof(*profile));
+
+	profile_init(profile, origin, *options);
+	return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	profile_deinit(profile);
+	free(profile);
+}
+
+void profile_reset(struct profile *profile)
+{
+	profile_deinit(profile);
+	profile_init(profile, profile->origin, profile->options);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one model behind the views: weight, summed for each distinct task, CPU, context and path. */
+#ifndef FPSTAT_PROFILE_PROFILE_H
+#define FPSTAT_PROFILE_PROFILE_H
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "event/origin.h"
+#include "profile/charge.h"
+
+/* A chain of calls, named by its innermost function. Within a profile, equal paths are one. */
+struct path {
+	const struct path *caller; /* NULL at the root */
+	const struct function *function;
+};
+
+struct profile_key {
+	const struct path *path; /* never NULL */
+	const char *task;	 /* from charge_task(); "" if the source has no tasks */
+	const char *client;	 /* NULL for none */
+	u16 cpu;
+	u8 context;
+	bool masked; /* views that draw stacks put MARKER_MASKED inside the innermost frame */
+};
+
+struct profile_entry {
+	const struct profile_key *key;
+	u64 weight;
+};
+
+/* Unlike the entries, these always include idle samples. */
+struct profile_totals {
+	u64 weight;
+	u64 by_context[CONTEXT_COUNT];
+	u64 masked;
+};
+
+struct profile {
+	struct sink sink;
+	const struct origin *origin;
+	struct charge_options options;
+	enum unit unit; /* of every weight */
+
+	VECTOR(struct profile_entry *) entries; /* in order of appearance */
+	struct profile_totals totals;
+	VECTOR(struct profile_totals) cpus; /* by number; a CPU that was not seen has no weight */
+	u64 truncated;			    /* weight of the stacks that were cut short */
+	u64 guessed;			    /* weight of the stacks with a gap */
+	struct loss loss;
+	u64 first_ns, last_ns; /* of the events seen */
+
+	/* private */
+	struct table paths, keys;
+	struct profile_shortcut *shortcuts;
+};
+
+/* @origin must outlive the profile. */
+struct profile *profile_create(const struct origin *origin, const struct charge_options *options);
+void profile_destroy(struct profile *profile);
+DEFINE_SCOPED(struct profile *, profile_destroy)
+
+/* Forgets everything that was counted. */
+void profile_reset(struct profile *profile);
+
+/*
+ * Counts a sample or wait for which charge_counts() holds, as the sink does. Returns its entry, or
+ * NULL if it is not shown.
+ */
+struct profile_entry *profile_add(struct profile *profile, const struct event *event);
+
+#endif

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells the formats apart by their content. */
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "source/source.h"
+
+/* From the surest signature to the loosest. */
+static const struct format *const formats[] = {
+	&recording_format, &trace_format, &ftrace_format, &perf_text_format, &folded_format,
+};
+
+static int fail_unknown(const char *name, const char *head, size_t size)
+{
+	if (!size)
+		return fail("%s is empty; make a recording with 'fpstat record'", name);
+	if (size >= 2 && (!memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2)))
+		return fail("%s is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'", name);
+	return fail(
+		"%s is not a recording, 'perf script' text, folded stacks, ftrace text or a CoreSight trace; make a recording with 'fpstat record'",
+		name);
+}
+
+static struct source *open_by_content(const char *path, const struct file_options *options)
+{
+	struct reader *reader __scoped(reader_destroy) = reader_create(path);
+	const char *head;
+	ssize_t size;
+
+	if (!reader)
+		return NULL;
+	size = reader_peek(reader, FORMAT_HEAD_BYTES, &head);
+	if (size < 0)
+		return NULL;
+	size = min(size, FORMAT_HEAD_BYTES);
+	for (size_t i = 0; size && i < ARRAY_SIZE(formats); i++)
+		if (formats[i] && formats[i]->matches(head, size))
+			return formats[i]->open(take(reader), path, options);
+	fail_unknown(reader->name, head, size);
+	return NULL;
+}
+
+struct source *source_open_file(const char *path, const struct file_options *options)
+{
+	struct source *source;
+	struct stat status;
+
+	if (strcmp(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode))
+		source = trace_format.open(NULL, path, options);
+	else
+		source = open_by_content(path, options);
+	if (source)
+		source->origin.name = text_intern(strcmp(path, "-") ? path : "standard input");
+	return source;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Live events from /dev/fpsample. */
+#ifndef FPSTAT_SOURCE_LIVE_DEVICE_H
+#define FPSTAT_SOURCE_LIVE_DEVICE_H
+
+#include <sched.h>
+
+#include "source/source.h"
+
+/* All zeroes is every CPU with the module's defaults. */
+struct device_options {
+	u32 hz;
+	u32 depth;
+	u32 buffer_kb;
+	cpu_set_t cpus;
+	bool irqs;
+	bool waits;
+	u64 min_wait_ns;
+	u32 wakeup_ms; /* the longest that an event waits in a ring; 0 for a second */
+};
+
+/* Starts sampling. Each read delivers what the rings hold, and ends with an EVENT_SYNC. */
+struct source *device_open(const struct device_options *options);
+/* Polls as readable when a batch is due. */
+int device_fd(const struct source *source);
+/* After this the next read is the last. */
+int device_stop(struct source *source);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Drops the samples and waits that the user did not ask for. */
+#ifndef FPSTAT_STAGE_FILTER_H
+#define FPSTAT_STAGE_FILTER_H
+
+#include <sched.h>
+
+#include "event/event.h"
+#include "event/origin.h"
+
+/* All zeroes lets everything through. Patterns are the shell's. */
+struct filter {
+	cpu_set_t cpus;
+	struct {
+		s32 items[64];
+		size_t count;
+	} pids;
+	u32 contexts;	    /* a bit for each enum context */
+	u64 from_ns, to_ns; /* since the start */
+	const char *task;
+	const char *function; /* anywhere in the stack */
+	const char *client;
+};
+
+/* Returns NULL if the filter would drop nothing. @filter must outlive the stage. */
+struct stage *filter_create(const struct filter *filter, const struct origin *origin);
+
+#endif

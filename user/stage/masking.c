@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stage/masking.h"
+
+#include "base/memory.h"
+
+/*
+ * Even an undisturbed tick is late, by the timer's own delay and the exit from idle. Both differ
+ * between boards by orders of magnitude, so they are learnt from the latest ticks, on each CPU and
+ * apart for idle and busy.
+ */
+#define HISTORY 64
+#define FIRST_ESTIMATE 8
+/* Once the history is full, only one tick in so many enters it. */
+#define LEARN_EVERY 16
+
+struct history {
+	u32 late_ns[HISTORY];
+	u32 seen;
+};
+
+struct baseline {
+	struct history quiet; /* ticks since whose predecessor no other interrupt came */
+	struct history all;
+	u32 limit_ns; /* later than this is not ordinary; 0 until it is known */
+	u32 skip;
+};
+
+struct masking {
+	struct stage stage;
+	struct baseline baselines[MAX_CPUS][2];
+};
+
+static int by_value(const void *a, const void *b)
+{
+	return compare(*(const u32 *)a, *(const u32 *)b);
+}
+
+static u64 history_quantile(const struct history *history, u32 sixteenths)
+{
+	struct history sorted = *history;
+	u32 count = min(history->seen, (u32)HISTORY);
+
+	qsort(sorted.late_ns, count, sizeof(sorted.late_ns[0]), by_value);
+	return sorted.late_ns[count * sixteenths / 16];
+}
+
+/*
+ * Quiet ticks are a control group: no handler can have delayed them, so nearly all their spread is
+ * ordinary. In a storm there are none, and only the earliest ticks can be trusted.
+ */
+static u32 estimate_limit(const struct baseline *baseline)
+{
+	u64 ordinary_ns = baseline->quiet.seen >= FIRST_ESTIMATE ?
+				  history_quantile(&baseline->quiet, 14) :
+				  history_quantile(&baseline->all, 1);
+
+	return min(2 * ordinary_ns + 1, (u64)UINT32_MAX);
+}
+
+static __noinline void learn(struct baseline *baseline, const struct sample *sample)
+{
+	u32 seen = ++baseline->all.seen;
+
+	baseline->all.late_ns[(seen - 1) % HISTORY] = sample->late_ns;
+	if (!(sample->flags & SAMPLE_AFTER_IRQ))
+		baseline->quiet.late_ns[baseline->quiet.seen++ % HISTORY] = sample->late_ns;
+	if (seen % (seen < HISTORY ? FIRST_ESTIMATE : HISTORY) == 0)
+		baseline->limit_ns = estimate_limit(baseline);
+	baseline->skip = seen < HISTORY ? 0 : LEARN_EVERY - 1;
+}
+
+static bool was_due_in_handler(struct baseline *baseline, const struct sample *sample)
+{
+	if (!baseline->skip--)
+		learn(baseline, sample);
+	return sample->late_ns > baseline->limit_ns && baseline->limit_ns &&
+	       sample->flags & SAMPLE_AFTER_IRQ;
+}
+
+/* Returns whether the tick's lateness has an explanation. */
+static bool classify(struct masking *self, u16 cpu, struct sample *sample)
+{
+	/* The idle loop sleeps with interrupts masked, so there the flag says nothing. */
+	bool idle = sample->context == CONTEXT_IDLE;
+
+	if (!sample->irq_name && !idle && sample->flags & SAMPLE_AFTER_UNMASK)
+		sample->flags |= SAMPLE_MASKED;
+	else if (sample->irq_name || was_due_in_handler(&self->baselines[cpu][idle], sample))
+		sample->context = CONTEXT_HARDIRQ;
+	else
+		return false;
+	return true;
+}
+
+static __noinline int put_missed(struct sink *next, const struct event *tick)
+{
+	struct event event = {
+		.type = EVENT_LOSS,
+		.cpu = tick->cpu,
+		.time_ns = tick->time_ns,
+		.loss.missed = tick->sample.missed,
+	};
+
+	return sink_put(next, &event);
+}
+
+static int masking_put(struct sink *sink, struct event *event)
+{
+	struct masking *self = container_of(sink, struct masking, stage.sink);
+	struct sample *sample = &event->sample;
+
+	if (event->type == EVENT_SAMPLE && event->cpu < MAX_CPUS) {
+		if (classify(self, event->cpu, sample))
+			sample->weight += sample->missed;
+		else if (sample->missed && put_missed(self->stage.next, event))
+			return -1;
+	}
+	return sink_put(self->stage.next, event);
+}
+
+static void masking_destroy(struct stage *stage)
+{
+	free(container_of(stage, struct masking, stage));
+}
+
+struct stage *masking_create(void)
+{
+	struct masking *self = xcalloc(1, sizeof(*self));
+
+	self->stage = (struct stage){ .sink.put = masking_put, .destroy = masking_destroy };
+	return &self->stage;
+}

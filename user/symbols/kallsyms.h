@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The code symbols of a kallsyms listing: /proc/kallsyms, or a copy of it. */
+#ifndef FPSTAT_SYMBOLS_KALLSYMS_H
+#define FPSTAT_SYMBOLS_KALLSYMS_H
+
+#include "base/memory.h"
+#include "event/symbol.h"
+
+struct kallsyms;
+
+/* Fails, saying how to mend it, if the addresses are hidden. */
+struct kallsyms *kallsyms_read(const char *path);
+void kallsyms_destroy(struct kallsyms *kallsyms);
+DEFINE_SCOPED(struct kallsyms *, kallsyms_destroy)
+
+/* The function that holds @address, or NULL. */
+const struct symbol *kallsyms_find(struct kallsyms *kallsyms, u64 address);
+
+#endif
