@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ways to sort a profile's entries into named groups. */
+#ifndef FPSTAT_PROFILE_GROUP_H
+#define FPSTAT_PROFILE_GROUP_H
+
+#include "profile/profile.h"
+
+enum group {
+	GROUP_FUNCTION,
+	GROUP_MODULE,
+	GROUP_TASK,
+	GROUP_CPU,
+	GROUP_CONTEXT,
+	GROUP_SYSCALL,
+	GROUP_SOFTIRQ,
+	GROUP_WORK,
+	GROUP_CLIENT,
+	GROUP_COUNT
+};
+
+/* As the command line and JSON spell them. */
+extern const char *const group_names[GROUP_COUNT];
+
+/* The group of an entry that is in no system call, has no task, and so on. */
+#define GROUP_NONE "[none]"
+
+/* An interned name. Function and module are those of the innermost frame. */
+const char *group_name(enum group group, const struct profile_key *key);
+
+/* The interned name of @function's module. A marker, such as "[user]", stands for itself. */
+const char *group_module(const struct function *function);
+
+/* One function, or one member of another group. All zeroes is the whole profile. */
+struct subject {
+	enum group group;
+	const char *name;		 /* interned */
+	const struct function *function; /* for GROUP_FUNCTION, where two may share a name */
+};
+
+static inline struct subject subject_of_function(const struct function *function)
+{
+	return (struct subject){ GROUP_FUNCTION, function->name, function };
+}
+
+static inline bool subject_equal(const struct subject *a, const struct subject *b)
+{
+	return a->group == b->group && a->name == b->name && a->function == b->function;
+}
+
+/* For qsort(): an order that does not depend on the order of the samples. */
+int subject_compare(const struct subject *a, const struct subject *b);
+
+/* Whether the entry belongs to @subject. A function or module may be anywhere in its stack. */
+bool subject_covers(const struct subject *subject, const struct profile_key *key);
+
+#endif

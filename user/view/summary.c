@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/summary.h"
+
+#include "base/text.h"
+
+static const char *const unit_names[] = {
+	[UNIT_SAMPLES] = "samples",
+	[UNIT_INSTRUCTIONS] = "instructions",
+	[UNIT_NANOSECONDS] = "nanoseconds",
+};
+
+struct formatted format_weight(enum unit unit, u64 weight)
+{
+	struct formatted count;
+
+	if (unit == UNIT_NANOSECONDS)
+		return format_duration(weight);
+	snprintf(count.text, sizeof(count.text), "%" PRIu64, weight);
+	return count;
+}
+
+const char *unit_heading(enum unit unit)
+{
+	return unit == UNIT_NANOSECONDS ? "time" : unit_names[unit];
+}
+
+char *describe_weight(enum unit unit, u64 weight)
+{
+	const char *name = unit_names[unit];
+
+	if (unit == UNIT_NANOSECONDS)
+		return xstrdup(format_duration(weight).text);
+	return xasprintf("%" PRIu64 " %.*s", weight, (int)strlen(name) - (weight == 1), name);
+}
+
+static __printf(2, 3) void append(char **line, const char *format, ...)
+{
+	char *head __free = *line, *tail __free = NULL;
+	va_list args;
+
+	va_start(args, format);
+	tail = xvasprintf(format, args);
+	va_end(args);
+	*line = xasprintf("%s%s", head, tail);
+}
+
+static u64 duration_ns(const struct profile *profile)
+{
+	return profile->origin->features & ORIGIN_TIMES ? profile->last_ns - profile->first_ns : 0;
+}
+
+static u32 cpus_seen(const struct profile *profile)
+{
+	u32 count = 0;
+
+	vector_for_each(cpu, &profile->cpus)
+		count += !!cpu->weight;
+	return count;
+}
+
+char *summary_source(const struct profile *profile)
+{
+	const struct origin *origin = profile->origin;
+	char *total __free = describe_weight(profile->unit, profile->totals.weight);
+	char *line = xasprintf("%s: %s", origin->name ?: "live", total);
+	u32 cpus = cpus_seen(profile);
+
+	if (profile->options.off_cpu)
+		append(&line, " of waiting");
+	if (duration_ns(profile))
+		append(&line, " in %s", format_duration(duration_ns(profile)).text);
+	if (origin->hz && profile->unit == UNIT_SAMPLES)
+		append(&line, " at %u Hz", origin->hz);
+	if (cpus)
+		append(&line, " on %u CPU%s", cpus, cpus == 1 ? "" : "s");
+	if (profile->options.off_cpu && origin->min_wait_ns)
+		append(&line, ", without waits under %s",
+		       format_duration(origin->min_wait_ns).text);
+	return text_clean(line);
+}
+
+static u64 lost_ticks(const struct profile *profile)
+{
+	return profile->loss.full + profile->loss.missed + profile->loss.throttled;
+}
+
+/* Ticks can be set against a total only if that is in samples too. */
+static double lost_percent(const struct profile *profile)
+{
+	return percent(lost_ticks(profile), lost_ticks(profile) + profile->totals.weight);
+}
+
+char *summary_losses(const struct profile *profile)
+{
+	const struct loss *loss = &profile->loss;
+	u64 total = profile->totals.weight;
+	char *line = profile->unit == UNIT_SAMPLES ?
+			     xasprintf("lost %.2f%%", lost_percent(profile)) :
+			     xasprintf("lost %" PRIu64 " records", loss->events);
+
+	if (profile->unit == UNIT_SAMPLES && lost_ticks(profile))
+		append(&line, " (%" PRIu64 " ring full, %" PRIu64 " missed, %" PRIu64 " throttled)",
+		       loss->full, loss->missed, loss->throttled);
+	if (profile->unit == UNIT_SAMPLES && loss->events)
+		append(&line, " and %" PRIu64 " other records", loss->events);
+	append(&line, "; stacks %.2f%% truncated, %.2f%% guessed",
+	       percent(profile->truncated, total), percent(profile->guessed, total));
+	return line;
+}
+
+char *summary_system(const struct profile *profile)
+{
+	const struct origin *origin = profile->origin;
+
+	if (!origin->kernel_release)
+		return NULL;
+	return xasprintf("Linux %s%s%s", origin->kernel_release, origin->machine ? " on " : "",
+			 origin->machine ?: "");
+}
+
+void summary_print(FILE *out, const struct profile *profile, const char *prefix)
+{
+	char *source __free = summary_source(profile);
+	char *system __free = summary_system(profile);
+	char *losses __free = summary_losses(profile);
+
+	fprintf(out, "%s%s\n", prefix, source);
+	if (system)
+		fprintf(out, "%s%s\n", prefix, system);
+	fprintf(out, "%s%s\n", prefix, losses);
+}
+
+static void add_totals(struct json_object *object, const struct profile_totals *totals)
+{
+	struct json_object *contexts;
+
+	json_add_count(object, "total", totals->weight);
+	json_add_count(object, "masked", totals->masked);
+	contexts = json_add_object(object, "contexts");
+	for (int context = 0; context < CONTEXT_COUNT; context++)
+		json_add_count(contexts, context_names[context], totals->by_context[context]);
+}
+
+static void add_losses(struct json_object *object, const struct loss *loss)
+{
+	json_add_count(object, "full", loss->full);
+	json_add_count(object, "missed", loss->missed);
+	json_add_count(object, "throttled", loss->throttled);
+	json_add_count(object, "events", loss->events);
+}
+
+void summary_add_json(struct json_object *object, const struct profile *profile)
+{
+	const struct origin *origin = profile->origin;
+	struct json_object *cpus;
+
+	json_add_string(object, "source", origin->name);
+	json_add_string(object, "kernel", origin->kernel_release);
+	json_add_string(object, "machine", origin->machine);
+	json_add_string(object, "unit", unit_names[profile->unit]);
+	json_add_count(object, "hz", origin->hz);
+	json_add_count(object, "duration_ns", duration_ns(profile));
+	add_totals(object, &profile->totals);
+	json_add_count(object, "truncated", profile->truncated);
+	json_add_count(object, "guessed", profile->guessed);
+	add_losses(json_add_object(object, "lost"), &profile->loss);
+
+	cpus = json_add_array(object, "cpus");
+	vector_for_each(totals, &profile->cpus) {
+		struct json_object *cpu;
+
+		if (!totals->weight)
+			continue;
+		cpu = json_append_object(cpus);
+		json_add_count(cpu, "cpu", totals - profile->cpus.items);
+		add_totals(cpu, totals);
+	}
+}

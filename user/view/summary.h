@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What every view says about a profile as a whole, and how it prints a weight. */
+#ifndef FPSTAT_VIEW_SUMMARY_H
+#define FPSTAT_VIEW_SUMMARY_H
+
+#include "base/json.h"
+#include "base/units.h"
+#include "profile/profile.h"
+
+/* For a column: "1234", or "1.25ms". */
+struct formatted format_weight(enum unit unit, u64 weight);
+/* What heads that column: "samples", "instructions" or "time". */
+const char *unit_heading(enum unit unit);
+/* For a sentence: "1234 samples", or "1.25ms". The caller frees it. */
+char *describe_weight(enum unit unit, u64 weight);
+
+/* Each of these is one line of clean text, without a newline, which the caller frees. */
+
+/* "profile.fps: 19940 samples in 5.00s at 997 Hz on 4 CPUs" */
+char *summary_source(const struct profile *profile);
+/* "lost 0.25% (50 ring full, 0 missed, 0 throttled); stacks 0.10% truncated" */
+char *summary_losses(const struct profile *profile);
+/* "Linux 6.12.47 on Raspberry Pi 5 Model B"; NULL if the source does not tell. */
+char *summary_system(const struct profile *profile);
+
+/* Prints those lines, each after @prefix. */
+void summary_print(FILE *out, const struct profile *profile, const char *prefix);
+/* Adds the same facts to @object, under the keys that docs/usage.md lists. */
+void summary_add_json(struct json_object *object, const struct profile *profile);
+
+#endif
