@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "source/text/importer.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* The tables only save work, so one that outgrows this is emptied. */
+#define CACHE_BYTES (8 << 20)
+
+static const struct {
+	const char *name;
+	enum context context;
+} telling_frames[] = {
+	{ MARKER_USER, CONTEXT_USER },
+	{ MARKER_HARDIRQ, CONTEXT_HARDIRQ },
+	{ "gic_handle_irq", CONTEXT_HARDIRQ },
+	{ "handle_irq_event", CONTEXT_HARDIRQ },
+	{ "hrtimer_interrupt", CONTEXT_HARDIRQ },
+	{ "do_idle", CONTEXT_IDLE },
+	{ "cpu_startup_entry", CONTEXT_IDLE },
+};
+
+void importer_deinit(struct importer *importer)
+{
+	reader_destroy(importer->reader);
+	table_clear(&importer->known_frames);
+	table_clear(&importer->stacks);
+	table_clear(&importer->tasks);
+	free(importer->frames.items);
+	free(importer->key.items);
+}
+
+static bool is_marker(const char *name)
+{
+	static const char *const starts[] = {
+		MARKER_EXCEPTION, MARKER_GAP,	 MARKER_TRUNCATED, MARKER_USER,
+		MARKER_HARDIRQ,	  MARKER_MASKED, MARKER_NO_STACK,  "[irq/",
+	};
+
+	for (size_t i = 0; *name == '[' && i < ARRAY_SIZE(starts); i++)
+		if (text_starts_with(name, starts[i]))
+			return name[strlen(name) - 1] == ']';
+	return false;
+}
+
+static bool is_address(const char *name)
+{
+	size_t digits = text_starts_with(name, "0x") ? strspn(name + 2, "0123456789abcdef") : 0;
+
+	return digits && digits <= 16 && !name[2 + digits] && (name[2] != '0' || digits == 1);
+}
+
+static u16 split_off_twin(char *name)
+{
+	char *hash = strrchr(name, '#'), *end;
+	unsigned long number;
+
+	if (!hash || hash == name || hash[1] < '1' || hash[1] > '9')
+		return 0;
+	number = strtoul(hash + 1, &end, 10);
+	if (*end || number < 2 || number > UINT16_MAX)
+		return 0;
+	*hash = '\0';
+	return number - 1;
+}
+
+static enum context context_of_frame(const struct symbol *symbol, enum symbol_kind kind)
+{
+	if (kind == SYMBOL_USER && symbol->kind != SYMBOL_MARKER)
+		return CONTEXT_USER;
+	if (symbol->function->role == ROLE_SOFTIRQ)
+		return CONTEXT_SOFTIRQ;
+	for (size_t i = 0; i < ARRAY_SIZE(telling_frames); i++)
+		if (!strcmp(symbol->function->name, telling_frames[i].name))
+			return telling_frames[i].context;
+	return CONTEXT_TASK;
+}
+
+struct text_frame importer_frame(char *name, u64 address, struct symbol description)
+{
+	const struct symbol *symbol;
+
+	if (is_marker(name)) {
+		symbol = symbol_for_marker(name);
+	} else if (is_address(name)) {
+		symbol = symbol_for_address(strtoull(name, NULL, 16), description.image);
+	} else {
+		description.name = name;
+		description.twin = split_off_twin(name);
+		symbol = symbol_intern(&description);
+	}
+	return (struct text_frame){ { address, symbol },
+				    context_of_frame(symbol, description.kind) };
+}
+
+int importer_add_frame(struct importer *importer, const struct text_frame *frame)
+{
+	if (importer->frames.count == STACK_MAX_DEPTH) {
+		fail("the stack is deeper than the limit of %d frames", STACK_MAX_DEPTH);
+		return importer_fail_at_line(importer);
+	}
+	*vector_add(&importer->frames) = *frame;
+	return 0;
+}
+
+const struct task *importer_task(struct importer *importer, const char *name, s32 pid, s32 tid)
+{
+	const char *interned = text_intern(name);
+	u64 key[] = { (uintptr_t)interned, (u64)(u32)pid << 32 | (u32)tid };
+	bool added;
+	struct task *task = table_intern(&importer->tasks, key, sizeof(key), sizeof(*task), &added);
+
+	if (added)
+		*task = (struct task){ event_new_id(), pid, tid, interned };
+	return task;
+}
+
+static bool is_idle_task(const struct task *task)
+{
+	return task->tid < 0 ?
+		       !strcmp(task->name, "swapper") || text_starts_with(task->name, "swapper/") :
+		       !task->tid;
+}
+
+/* The innermost frame that proves something decides, so a softirq over idle is busy. */
+static enum context infer_context(const struct importer *importer, const struct task *task)
+{
+	if (!strcmp(task->name, "[softirq]"))
+		return CONTEXT_SOFTIRQ;
+	if (!strcmp(task->name, MARKER_HARDIRQ))
+		return CONTEXT_HARDIRQ;
+	vector_for_each(frame, &importer->frames) {
+		/* User frames further out only show who called the kernel. */
+		if (frame->context == CONTEXT_USER && frame != importer->frames.items)
+			break;
+		if (frame->context != CONTEXT_TASK)
+			return frame->context;
+	}
+	return is_idle_task(task) ? CONTEXT_IDLE : CONTEXT_TASK;
+}
+
+/* Exports show masked time as one more frame, the innermost. */
+static bool take_masked_marker(struct importer *importer)
+{
+	struct text_frame *frames = importer->frames.items;
+
+	if (importer->frames.count < 2 || strcmp(frames->frame.symbol->name, MARKER_MASKED))
+		return false;
+	memmove(frames, frames + 1, --importer->frames.count * sizeof(*frames));
+	return true;
+}
+
+static const struct stack *intern_stack(struct importer *importer)
+{
+	size_t depth = importer->frames.count;
+	struct stack *stack;
+	bool added;
+
+	/* Field by field, so that the padding of a 32-bit build stays zero. */
+	vector_reserve(&importer->key, depth + 1);
+	for (size_t i = 0; i < depth; i++) {
+		importer->key.items[i].address = importer->frames.items[i].frame.address;
+		importer->key.items[i].symbol = importer->frames.items[i].frame.symbol;
+	}
+	stack = table_intern(&importer->stacks, importer->key.items, depth * sizeof(struct frame),
+			     sizeof(*stack), &added);
+	if (added)
+		*stack = (struct stack){ event_new_id(), depth, table_key(stack) };
+	return stack;
+}
+
+static void limit_cache(struct table *table)
+{
+	if (table->arena.bytes > CACHE_BYTES)
+		table_clear(table);
+}
+
+int importer_put(struct importer *importer, struct event *event, struct sink *sink)
+{
+	int status;
+
+	event->type = EVENT_SAMPLE;
+	event->sample.flags = take_masked_marker(importer) ? SAMPLE_MASKED : 0;
+	event->sample.context = infer_context(importer, event->task);
+	event->sample.stack = intern_stack(importer);
+	status = sink_put(sink, event);
+
+	importer->frames.count = 0;
+	limit_cache(&importer->known_frames);
+	limit_cache(&importer->stacks);
+	limit_cache(&importer->tasks);
+	return status;
+}
+
+void importer_skip_title(struct importer *importer, const char *line)
+{
+	if (importer->title_lines++ < IMPORTER_TITLE_LINES)
+		notice("%s:%" PRIu64 ": left out a line above the first sample: %.60s",
+		       importer->reader->name, importer->reader->line_number, line);
+}
+
+int importer_fail_at_line(const struct importer *importer)
+{
+	return fail_within("%s:%" PRIu64, importer->reader->name, importer->reader->line_number);
+}
+
+char *head_copy(const char *head, size_t size)
+{
+	size_t mark = size >= 3 && !memcmp(head, "\xef\xbb\xbf", 3) ? 3 : 0;
+
+	return xasprintf("%.*s", (int)(size - mark), head + mark);
+}
+
+char *head_next_line(char **rest)
+{
+	char *line;
+
+	while ((line = strsep(rest, "\n")) && !trim_end(line, strlen(line)))
+		;
+	return line;
+}
