@@ -10,6 +10,12 @@ ifeq ($(VARIANT),fuzz)
 CC := clang
 endif
 
+# The guest's programs. tests/vm supplies the compiler and SYSROOT.
+ifeq ($(VARIANT),arm64)
+CC := aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)
+LDFLAGS := $(foreach dir,lib usr/lib,-Wl,-rpath-link=$(SYSROOT)/$(dir)/aarch64-linux-gnu)
+endif
+
 # All of fpstat but main(), and the parts of the module that are plain C.
 PLAIN_MODULE_SOURCES := $(wildcard module/unwind.c module/ring.c)
 ARCHIVE := $(OUT)/libfpstat.a
@@ -29,10 +35,14 @@ $(OUT)/tools/%: $(OUT)/tests/tools/%.o $(ARCHIVE)
 $(OUT)/guest-tools/%: $(OUT)/tests/guest/tools/%.o
 	$(call step,LINK) $(LINK)
 
-.PHONY: tools guest-tools test test-all stress bench
+$(OUT)/relay: $(OUT)/tests/lab/guest/relay.o
+	$(call step,LINK) $(LINK)
+
+.PHONY: tools guest-programs test test-all stress bench
 
 tools: $(patsubst tests/tools/%.c,$(OUT)/tools/%,$(wildcard tests/tools/*.c))
-guest-tools: $(patsubst tests/guest/tools/%.c,$(OUT)/guest-tools/%,$(wildcard tests/guest/tools/*.c))
+guest-programs: $(if $(wildcard user/cmd/main.c),$(OUT)/fpstat) $(OUT)/relay \
+	$(patsubst tests/guest/tools/%.c,$(OUT)/guest-tools/%,$(wildcard tests/guest/tools/*.c))
 
 # Debian's interpreter, which sees Debian's python3-* packages.
 PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests /usr/bin/python3

@@ -36,7 +36,7 @@ reset() {
 		echo 0 >$TRACING/events/enable
 	fi
 	sysctl -q -p /run/sysctl.conf
-	find /tmp -mindepth 1 -delete
+	rm -rf /tmp/* /tmp/.[!.]*
 	unload && dmesg -c
 }
 
