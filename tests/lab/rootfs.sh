@@ -70,7 +70,8 @@ make_extra() {
 
 # kbuild KERNEL TOOLCHAIN DIR ARG...
 kbuild() {
-	cross_make "$2" -C "$1/build" M="$3" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:4}" modules >&2
+	cross_make "$2" -C "$1/build" M="$3" CONFIG_DEBUG_INFO_BTF_MODULES= \
+		PAHOLE=/nonexistent CONFIG_PAHOLE_VERSION=0 "${@:4}" modules >&2
 }
 
 module_sources() {
