@@ -6,7 +6,7 @@
 OUT := build$(VARIANT:%=/%)
 
 CFLAGS ?= -O2 -g
-FPSTAT_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXXH_INLINE_ALL -Iuser -Imodule \
+FPSTAT_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuser -Imodule \
 	$(addprefix -I,$(sort $(OUT)/user/ $(dir $(PROTO_HEADERS)))) \
 	$(addprefix -isystem $(SYSROOT)/usr/include/,traceevent tracefs libtracefs json-c)
 FPSTAT_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter \
@@ -17,8 +17,8 @@ FPSTAT_LIBS := -Wl,--as-needed -lncursesw -ltinfo -ldw -lelf -lzstd -lz -llzma -
 COMPILE = $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(FPSTAT_CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(FPSTAT_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(FPSTAT_LIBS) $(LDLIBS)
 
-# $(call step,LABEL) starts a recipe line: short output, unless V=1.
-step = @mkdir -p $(@D)$(newline)$(if $(V),,@printf '  %-6s %s\n' $1 $@ &&)
+# $(call step,LABEL) starts a recipe line: short output, unless V=1 or -s.
+step = @mkdir -p $(@D)$(newline)$(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-6s %s\n' $1 $@ &&)
 define newline
 
 
