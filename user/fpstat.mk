@@ -15,7 +15,8 @@ FPSTAT_LIBS := -Wl,--as-needed -lncursesw -ltinfo -ldw -lelf -lzstd -lz -llzma -
 	-lprotobuf-c -ljson-c -linih -ltracefs -ltraceevent -lopencsd_c_api -lopencsd -lm
 
 COMPILE = $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(FPSTAT_CFLAGS) -MMD -MP -c -o $@ $<
-LINK = $(CC) $(FPSTAT_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(FPSTAT_LIBS) $(LDLIBS)
+LINK = $(CC) $(FPSTAT_CFLAGS) $(LDFLAGS) -o $@ -Wl,--whole-archive $(filter %.o %.a,$^) \
+	-Wl,--no-whole-archive $(FPSTAT_LIBS) $(LDLIBS)
 
 # $(call step,LABEL) starts a recipe line: short output, unless V=1 or -s.
 step = @mkdir -p $(@D)$(newline)$(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-6s %s\n' $1 $@ &&)
