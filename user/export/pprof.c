@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One gzipped Profile message. Messages that follow each other merge, so each string, function and
+ * location is written when it first appears, as a Profile of its own.
+ */
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "export/export.h"
+#include "pprof.pb-c.h"
+
+/* The key of a sample: these words, then the ids of its locations. */
+enum {
+	KEY_TASK,
+	KEY_CONTEXT,
+	KEY_CLIENT,
+	KEY_CPU,
+	KEY_PID,
+	KEY_TID,
+	KEY_LOCATIONS
+};
+
+struct extent {
+	u64 start, limit;
+};
+
+struct pprof {
+	struct exporter exporter;
+	ProtobufCBuffer buffer;
+	gzFile file;
+	struct table strings, functions, locations;
+	struct table mappings; /* the extent of each image */
+	struct table samples;  /* the weight of each key */
+	VECTOR(u64) key;
+};
+
+static struct pprof *pprof_of(struct exporter *exporter)
+{
+	return container_of(exporter, struct pprof, exporter);
+}
+
+/* zlib remembers a failure until the file is closed. */
+static void buffer_append(ProtobufCBuffer *buffer, size_t size, const u8 *bytes)
+{
+	gzwrite(container_of(buffer, struct pprof, buffer)->file, bytes, size);
+}
+
+#define write_profile(self, ...)                                                                  \
+	pprof__profile__pack_to_buffer(                                                           \
+		&(Pprof__Profile){ .base.descriptor = &pprof__profile__descriptor, __VA_ARGS__ }, \
+		&(self)->buffer)
+
+static s64 string_index(struct pprof *self, const char *string)
+{
+	bool added;
+	void *value = table_intern(&self->strings, string, strlen(string), 0, &added);
+
+	if (added)
+		write_profile(self, .n_string_table = 1, .string_table = (char **)&string);
+	return table_item_of(value)->index;
+}
+
+static u64 function_id(struct pprof *self, const struct symbol *symbol)
+{
+	const struct function *function = charge_function(&self->exporter.options.charge, symbol);
+	const void *key[] = { function, symbol->name };
+	bool added;
+	u64 id = export_id(table_intern(&self->functions, key, sizeof(key), 0, &added));
+
+	if (added) {
+		Pprof__Function message = PPROF__FUNCTION__INIT, *list = &message;
+
+		message.id = id;
+		message.name = string_index(self, function->name);
+		message.system_name = string_index(self, symbol->name);
+		write_profile(self, .n_function = 1, .function = &list);
+	}
+	return id;
+}
+
+static u64 mapping_id(struct pprof *self, const struct image *image, u64 address)
+{
+	struct extent *extent;
+	bool added;
+
+	if (!image)
+		return 0;
+	extent = table_intern(&self->mappings, &image, sizeof(image), sizeof(*extent), &added);
+	extent->start = added ? address : min(extent->start, address);
+	extent->limit = max(extent->limit, address + 1);
+	return export_id(extent);
+}
+
+static u64 location_id(struct pprof *self, const struct frame *frame)
+{
+	u64 key[] = { frame->address, frame->symbol->id };
+	bool added;
+	u64 id = export_id(table_intern(&self->locations, key, sizeof(key), 0, &added));
+
+	if (added) {
+		Pprof__Location message = PPROF__LOCATION__INIT, *list = &message;
+		Pprof__Line line = PPROF__LINE__INIT;
+
+		line.function_id = function_id(self, frame->symbol);
+		message.id = id;
+		message.mapping_id = mapping_id(self, frame->symbol->image, frame->address);
+		message.address = frame->address;
+		message.line = &line;
+		write_profile(self, .n_location = 1, .location = &list);
+	}
+	return id;
+}
+
+static void pprof_sample(struct exporter *exporter, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	struct stack stack = export_frames(exporter, sample);
+	struct pprof *self = pprof_of(exporter);
+	size_t words = KEY_LOCATIONS + stack.depth;
+	u64 *key;
+
+	vector_reserve(&self->key, words);
+	key = self->key.items;
+	key[KEY_TASK] = string_index(self, charge_task(&exporter->options.charge, event));
+	key[KEY_CONTEXT] = string_index(self, context_names[sample->context]);
+	key[KEY_CLIENT] = string_index(self, sample->client ?: "");
+	key[KEY_CPU] = event->cpu == CPU_UNKNOWN ? -1 : event->cpu;
+	key[KEY_PID] = event->task->pid;
+	key[KEY_TID] = event->task->tid;
+	for (u32 i = 0; i < stack.depth; i++)
+		key[KEY_LOCATIONS + i] = location_id(self, &stack.frames[i]);
+	*(u64 *)table_intern(&self->samples, key, words * sizeof(*key), sizeof(u64), NULL) +=
+		sample->weight;
+}
+
+/* Returns false if the sample has no such label. */
+static bool fill_label(struct pprof *self, Pprof__Label *label, int word, s64 value)
+{
+	static const char *const names[] = { "task", "context", "client", "cpu", "pid", "tid" };
+
+	pprof__label__init(label);
+	label->key = string_index(self, names[word]);
+	if (word < KEY_CPU) {
+		label->has_str = true;
+		label->str = value;
+		return value;
+	}
+	/* pprof drops a zero that has no unit. */
+	label->has_num = label->has_num_unit = true;
+	label->num = value;
+	label->num_unit = label->key;
+	return value >= 0;
+}
+
+static u64 period_ns(const struct pprof *self)
+{
+	u32 hz = self->exporter.origin->hz;
+
+	return hz && self->exporter.unit == UNIT_SAMPLES ? NSEC_PER_SEC / hz : 0;
+}
+
+static void write_sample(struct pprof *self, const u64 *weight)
+{
+	Pprof__Label labels[KEY_LOCATIONS], *label_list[KEY_LOCATIONS];
+	Pprof__Sample message = PPROF__SAMPLE__INIT, *list = &message;
+	s64 values[] = { *weight, *weight * period_ns(self) };
+	const u64 *key = table_key(weight);
+
+	message.n_location_id = table_item_of(weight)->key_size / sizeof(*key) - KEY_LOCATIONS;
+	message.location_id = (u64 *)key + KEY_LOCATIONS;
+	message.n_value = period_ns(self) ? 2 : 1;
+	message.value = values;
+	message.label = label_list;
+	for (int word = 0; word < KEY_LOCATIONS; word++)
+		if (fill_label(self, &labels[word], word, key[word]))
+			label_list[message.n_label++] = &labels[word];
+	write_profile(self, .n_sample = 1, .sample = &list);
+}
+
+static void write_mapping(struct pprof *self, const struct extent *extent)
+{
+	const struct image *image = *(const struct image *const *)table_key(extent);
+	Pprof__Mapping message = PPROF__MAPPING__INIT, *list = &message;
+
+	message.id = export_id(extent);
+	message.memory_start = image->base ? min(image->base, extent->start) : extent->start;
+	message.memory_limit = extent->limit;
+	message.filename = string_index(self, image->name);
+	message.build_id = string_index(self, image->build_id);
+	message.has_functions = true;
+	write_profile(self, .n_mapping = 1, .mapping = &list);
+}
+
+/* pprof takes the first mapping for the program's own. */
+static void write_mappings(struct pprof *self, bool of_kernel)
+{
+	const struct extent *extent;
+
+	table_for_each(extent, &self->mappings) {
+		const struct image *image = *(const struct image *const *)table_key(extent);
+
+		if (of_kernel == !strcmp(image->name, KERNEL_IMAGE))
+			write_mapping(self, extent);
+	}
+}
+
+static Pprof__ValueType write_sample_type(struct pprof *self, const char *type, const char *unit)
+{
+	Pprof__ValueType message = PPROF__VALUE_TYPE__INIT, *list = &message;
+
+	message.type = string_index(self, type);
+	message.unit = string_index(self, unit);
+	write_profile(self, .n_sample_type = 1, .sample_type = &list);
+	return message;
+}
+
+static void write_units(struct pprof *self)
+{
+	static const char *const units[][2] = {
+		[UNIT_SAMPLES] = { "samples", "count" },
+		[UNIT_INSTRUCTIONS] = { "instructions", "count" },
+		[UNIT_NANOSECONDS] = { "wait", "nanoseconds" },
+	};
+	const char *const *unit = units[self->exporter.unit];
+	Pprof__ValueType type = write_sample_type(self, unit[0], unit[1]);
+
+	write_profile(self, .has_default_sample_type = true, .default_sample_type = type.type);
+	if (period_ns(self))
+		type = write_sample_type(self, "cpu", "nanoseconds");
+	write_profile(self, .period_type = &type, .has_period = true,
+		      .period = period_ns(self) ?: 1);
+}
+
+static void write_comment(struct pprof *self, const char *text)
+{
+	s64 index = string_index(self, text ?: "");
+
+	if (index)
+		write_profile(self, .n_comment = 1, .comment = &index);
+}
+
+static int pprof_begin(struct exporter *exporter)
+{
+	struct pprof *self = pprof_of(exporter);
+
+	self->buffer.append = buffer_append;
+	self->file = gzdopen(dup(fileno(exporter->out)), "w");
+	if (!self->file)
+		return fail_errno("cannot write the export");
+	string_index(self, "");
+	return 0;
+}
+
+static int pprof_end(struct exporter *exporter)
+{
+	char *loss __free = export_describe_loss(&exporter->loss);
+	struct pprof *self = pprof_of(exporter);
+	const struct origin *origin = exporter->origin;
+	const u64 *weight;
+	int error;
+
+	write_units(self);
+	write_mappings(self, true);
+	write_mappings(self, false);
+	table_for_each(weight, &self->samples)
+		write_sample(self, weight);
+	write_comment(self, origin->kernel_release);
+	write_comment(self, origin->machine);
+	write_comment(self, loss);
+	if (origin->features & ORIGIN_TIMES && origin->unit != UNIT_INSTRUCTIONS)
+		write_profile(self, .has_time_nanos = true, .time_nanos = origin->start_unix_ns,
+			      .has_duration_nanos = true,
+			      .duration_nanos = exporter->last_ns - exporter->first_ns);
+
+	gzerror(self->file, &error);
+	return gzclose(take(self->file)) || error ? fail_errno("cannot write the export") : 0;
+}
+
+static void pprof_release(struct exporter *exporter)
+{
+	struct pprof *self = pprof_of(exporter);
+
+	if (self->file)
+		gzclose(self->file);
+	table_clear(&self->strings);
+	table_clear(&self->functions);
+	table_clear(&self->locations);
+	table_clear(&self->mappings);
+	table_clear(&self->samples);
+	free(self->key.items);
+}
+
+const struct export_format pprof_export = {
+	.name = "pprof",
+	.size = sizeof(struct pprof),
+	.binary = true,
+	.carries_loss = true,
+	.begin = pprof_begin,
+	.sample = pprof_sample,
+	.end = pprof_end,
+	.release = pprof_release,
+};
