@@ -1,20 +1,94 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# The entry points. The module itself is described by Kbuild.
+# The entry points; "make help" lists them. The module itself is described by Kbuild.
 
-.DEFAULT_GOAL := help
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
+
+PREFIX ?= /usr/local
+MODULE_DIR ?= /lib/modules/$(KVER)/updates
+# Raspberry Pi OS's firmware looks here. Where there is no such folder, none is made.
+OVERLAY_DIR ?= /boot/firmware/overlays
+
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+.PHONY: all run fpstat module extras lint deb clean help
+.PHONY: install install-fpstat install-overlay install-module uninstall
+
+all: ## Build fpsample.ko and build/fpstat on a Pi [KVER=release KDIR=headers]
+	@tests/lab/native.sh check '$(KDIR)' build
+	@$(MAKE) module fpstat
+
+run: ## Build, load the module and show fpstat top; off a Pi, in a guest under load
+	@tests/lab/run.sh '$(KDIR)'
+
+fpstat: ## Build build/fpstat for this host, of any architecture
+	@tests/lab/packages.sh require build
+	@$(MAKE) build/fpstat
+
+module:
+	@tests/lab/native.sh check '$(KDIR)'
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 include user/fpstat.mk
 include tests/tests.mk
 
-.PHONY: fpstat clean help
+extras:
+	@tests/lab/packages.sh require extras
+	@$(MAKE) build/fpstat.1 build/fpsample.4 build/fpsample.dtbo
 
-fpstat: $(OUT)/fpstat ## Build build/fpstat for this host, of any architecture
+build/fpstat.1 build/fpsample.4: build/%: docs/man/%.scd
+	$(call step,MAN) scdoc <$< >$@
+
+build/fpsample.dtbo: dts/fpsample-overlay.dts
+	$(call step,DTC) dtc -@ -I dts -O dtb -o $@ $<
+
+ROOTED := $(DESTDIR)$(PREFIX)
+COMPLETION := $(ROOTED)/share/bash-completion/completions/fpstat
+# A machine that only reads recordings gets fpstat alone.
+WANTS_MODULE := $(filter aarch64 arm% command,$(shell uname -m) $(origin KDIR))
+
+install: install-fpstat $(if $(WANTS_MODULE),install-overlay install-module) ## Install [DESTDIR= PREFIX=]
+
+install-fpstat: fpstat extras
+	install -D -m 755 build/fpstat $(ROOTED)/bin/fpstat
+	install -D -m 644 build/fpstat.1 $(ROOTED)/share/man/man1/fpstat.1
+	install -D -m 644 build/fpsample.4 $(ROOTED)/share/man/man4/fpsample.4
+	install -D -m 644 module/uapi/fpsample.h $(ROOTED)/include/linux/fpsample.h
+	install -D -m 644 user/fpstat.bash $(COMPLETION)
+
+install-overlay: extras
+	install -D -m 644 build/fpsample.dtbo $(ROOTED)/share/fpsample/fpsample.dtbo
+	$(if $(wildcard $(DESTDIR)$(OVERLAY_DIR)),cp build/fpsample.dtbo $(DESTDIR)$(OVERLAY_DIR))
+
+install-module: module
+	install -D -m 644 fpsample.ko $(DESTDIR)$(MODULE_DIR)/fpsample.ko
+	$(if $(DESTDIR),,depmod $(KVER))
+
+uninstall: ## Remove what install put there
+	rm -f $(ROOTED)/bin/fpstat $(ROOTED)/include/linux/fpsample.h $(COMPLETION)
+	rm -f $(ROOTED)/share/man/man1/fpstat.1 $(ROOTED)/share/man/man4/fpsample.4
+	rm -rf $(ROOTED)/share/fpsample
+	rm -f $(DESTDIR)$(OVERLAY_DIR)/fpsample.dtbo $(DESTDIR)$(MODULE_DIR)/fpsample.ko
+	$(if $(WANTS_MODULE),$(if $(DESTDIR),,depmod $(KVER)))
+
+# dpkg-buildpackage writes beside its source tree, so it gets a copy.
+deb: ## Build the fpstat and fpsample-dkms packages in build/deb
+	@tests/lab/packages.sh install build extras deb
+	rm -rf build/deb
+	mkdir -p build/deb/fpsample
+	cp -r Makefile Kbuild README.md debian docs dts module tests user build/deb/fpsample
+	cd build/deb/fpsample && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+
+lint: ## Check format and warnings [F=files]
+	@tests/lab/packages.sh install build lint
+	@tests/lab/lint.sh $(F)
 
 clean: ## Remove what was built in the checkout
 	rm -rf build
+	rm -f fpsample.ko fpsample.mod* *.o .*.o .*.cmd Module.symvers modules.order
+	rm -f module/*.o module/.*.cmd
 
 help: ## Show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile tests/tests.mk | expand -t 12

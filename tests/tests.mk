@@ -6,6 +6,7 @@ SANITIZE := -O1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 CFLAGS_asan := $(SANITIZE) -fsanitize=address,undefined
 CFLAGS_tsan := $(SANITIZE) -fsanitize=thread
 CFLAGS_fuzz := $(SANITIZE) -fsanitize=address,undefined,fuzzer-no-link
+CFLAGS_lint := -g0 -Werror
 ifeq ($(VARIANT),fuzz)
 CC := clang
 endif

@@ -27,11 +27,13 @@ class Guest:
     """Boots on first use, and again after close()."""
 
     def __init__(self, kernel: str = "6.12", cpus: Optional[int] = None, icount: bool = False,
-                 append: str = "", packages: Sequence[str] = ()) -> None:
+                 append: str = "", packages: Sequence[str] = (),
+                 options: Sequence[str] = ()) -> None:
         self.kernel = kernel
         self.cpus = cpus or (1 if icount else 4)
         self._options = ["--kernel", kernel, "--cpus", str(self.cpus), "--append", append,
-                         *(["--icount"] if icount else []), *(f"--with={p}" for p in packages)]
+                         *(["--icount"] if icount else []), *(f"--with={p}" for p in packages),
+                         *options]
         self._folder = tempfile.TemporaryDirectory(prefix="fpsample-guest-")
         self._console = Path(self._folder.name, "console")
         self._messages = Path(self._folder.name, "messages")

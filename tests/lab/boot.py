@@ -34,6 +34,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--log", type=Path)
     parser.add_argument("--append", action="append", default=[])
     parser.add_argument("--cpus", type=int)
+    parser.add_argument("--memory", type=int, default=2048)
     parser.add_argument("--icount", action="store_true")
     parser.add_argument("--timeout", type=int, default=0 if TERMINAL else 1800)
     options = parser.parse_args()
@@ -48,7 +49,7 @@ def escape(path: object) -> str:
 
 def virt_machine(options: argparse.Namespace) -> tuple[str, list[str], str]:
     """QEMU's plain arguments, those that hold paths, and the kernel's."""
-    plain = (f"-M virt,gic-version=2 -cpu {options.cpu} -smp {options.cpus} -m 2G "
+    plain = (f"-M virt,gic-version=2 -cpu {options.cpu} -smp {options.cpus} -m {options.memory} "
              "-serial chardev:log -device virtio-serial-device "
              "-device virtserialport,chardev=relay")
     kernel = "console=ttyAMA0 lab_port=/dev/vport*"

@@ -8,7 +8,7 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/fpsample
 UNAVAILABLE=77
 
 say() {
-	echo "tests/vm: $*" >&2
+	echo "${0##*/}: $*" >&2
 }
 
 die() {

@@ -126,3 +126,16 @@ kernel() {
 	*) cached "linux-$2-$3" make_debian_kernel "$2" "$3" "$4" ;;
 	esac
 }
+
+# use_kernel NAME: readies that row of kernels.txt, and sets suite, machine, cpu, tools and kernel.
+# shellcheck disable=SC2034 # for the caller
+use_kernel() {
+	local flavour
+
+	read -r _ suite flavour machine cpu < <(awk -v name="$1" '$1 == name ""' "$LAB/kernels.txt") ||
+		die "there is no kernel '$1'; try --help" 2
+	command -v apt-get >/dev/null || die "guests come from Debian's packages, and need apt" "$UNAVAILABLE"
+	"$LAB/packages.sh" install vm || die "QEMU or its tools are missing" "$UNAVAILABLE"
+	tools=$(toolchain "$suite")
+	kernel=$(kernel "$1" "$suite" "$flavour" "$tools")
+}

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# packages.sh list|missing|install WHAT...
+# packages.sh list|require|install WHAT...
 #
 # WHAT is a purpose named in packages/*.txt, or +PACKAGE. "build" includes "libraries".
 set -euo pipefail
@@ -22,6 +22,17 @@ missing() {
 	# shellcheck disable=SC2016 # dpkg-query expands these
 	comm -23 <(list "$@") <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' |
 		sed -n 's/^installed //p' | sort -u)
+}
+
+# Installs nothing. Other systems have no such names, and learn what they lack from the compiler.
+require() {
+	local packages
+
+	command -v dpkg-query >/dev/null || return 0
+	packages=$(missing "$@" | xargs)
+	[[ $packages ]] || return 0
+	echo "Packages are missing. To get them: sudo apt-get install $packages"
+	return 1
 }
 
 install() {
@@ -48,10 +59,10 @@ install() {
 }
 
 case ${1-} in
-list | missing) "$@" ;;
-install) "$@" >&2 ;;
+list) "$@" ;;
+require | install) "$@" >&2 ;;
 *)
-	echo "usage: $0 list|missing|install PURPOSE|+PACKAGE..." >&2
+	echo "usage: $0 list|require|install PURPOSE|+PACKAGE..." >&2
 	exit 2
 	;;
 esac

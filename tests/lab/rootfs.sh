@@ -79,7 +79,7 @@ module_sources() {
 		! -name '*.mod.c' 2>/dev/null | sort || true
 }
 
-# build_modules KERNEL TOOLCHAIN DIR: Kbuild writes beside the sources, so it gets a copy of them.
+# build_modules KERNEL TOOLCHAIN DIR ARG...: Kbuild writes beside the sources, so it gets a copy.
 build_modules() {
 	local dir=$3 state
 
@@ -88,8 +88,8 @@ build_modules() {
 	mkdir -p "$dir"
 	find "$dir" \( -name '*.ko' -o -name 'built-*' -o -name '*.[chS]' \) -delete
 	module_sources | xargs -r cp -p --parents -t "$dir"
-	[[ ! -e Kbuild ]] || kbuild "$1" "$2" "$dir"
-	[[ ! -e tests/guest/modules/Kbuild ]] || kbuild "$1" "$2" "$dir/tests/guest/modules"
+	[[ ! -e Kbuild ]] || kbuild "$1" "$2" "$dir" "${@:4}"
+	[[ ! -e tests/guest/modules/Kbuild ]] || kbuild "$1" "$2" "$dir/tests/guest/modules" "${@:4}"
 	touch "$dir/built-$state"
 }
 
