@@ -16,6 +16,7 @@ STRESS_KERNELS = ["debug", "rt"]
 def pytest_addoption(parser):
     parser.addoption("--suite", choices=list(DEFAULT_KERNELS), default="test")
     parser.addoption("--kernels", default="", help="run guest tests on these kernels, or all")
+    parser.addoption("--after-test", action="store_true", help="leave out what make test runs")
 
 
 def pytest_configure(config):
@@ -80,8 +81,15 @@ def suites_of(item):
     return {"test-all"} if item.get_closest_marker("validator") else {"test", "test-all"}
 
 
+def is_wanted(item, option):
+    suites, kernel = suites_of(item), boot_of(item).get("kernel")
+    if option.after_test and "test" in suites and kernel in (None, *DEFAULT_KERNELS["test"]):
+        return False
+    return option.suite in suites
+
+
 def pytest_collection_modifyitems(config, items):
-    chosen = [item for item in items if config.option.suite in suites_of(item)]
+    chosen = [item for item in items if is_wanted(item, config.option)]
     config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
     items[:] = sorted(chosen, key=lambda item: str(list(boot_of(item).values()) or ""))
 

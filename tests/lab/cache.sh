@@ -4,8 +4,6 @@
 # The cache, and Debian packages unpacked into it. Nothing here changes the host.
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/fpsample
-# The exit status when this host cannot run a guest; the tests then count a skip.
-UNAVAILABLE=77
 
 say() {
 	echo "${0##*/}: $*" >&2
@@ -109,17 +107,20 @@ private_apt() {
 	"$3" -c "$dir/apt.conf" "${target[@]}" "${@:4}"
 }
 
-# unpack SUITE ARCH download|install DIR PACKAGE...: "install" takes the dependencies too.
-unpack() {
-	local debs
-
-	mkdir -p "$4/.debs/partial"
-	debs=$(realpath "$4/.debs")
+# download SUITE ARCH download|install DIR PACKAGE...: "install" takes the dependencies too.
+download() (
 	say "fetching from $1 for $2: ${*:5}"
-	(cd "$debs" && private_apt "$1" "$2" apt-get -qq -y -o "Dir::Cache::archives=$debs" \
-		--download-only "$3" "${@:5}" >/dev/null)
-	find "$debs" -name '*.deb' -print0 | xargs -0 -P "$(nproc)" -I {} dpkg-deb -x {} "$4"
-	rm -rf "$debs"
+	mkdir -p "$4/partial"
+	cd "$4" || return
+	private_apt "$1" "$2" apt-get -qq -y -o "Dir::Cache::archives=$PWD" --download-only "$3" \
+		"${@:5}" >/dev/null
+)
+
+# The same, but DIR gets the packages' files.
+unpack() {
+	download "${@:1:3}" "$4/.debs" "${@:5}"
+	find "$4/.debs" -name '*.deb' -print0 | xargs -0 -P "$(nproc)" -I {} dpkg-deb -x {} "$4"
+	rm -rf "$4/.debs"
 	confine_links "$4"
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash source-path=SCRIPTDIR
+# shellcheck shell=bash
 #
 # Sourced by every script that uses the lab's cache.
 set -euo pipefail
@@ -11,6 +11,9 @@ ROOT=$(realpath "$LAB/../..")
 PATH=$PATH:/usr/sbin:/sbin
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
+# shellcheck source=cache.sh
 . "$LAB/cache.sh"
+# shellcheck source=kernel.sh
 . "$LAB/kernel.sh"
+# shellcheck source=rootfs.sh
 . "$LAB/rootfs.sh"

@@ -3,7 +3,7 @@
 #
 # lint.sh [FILE|DIR...]: runs every linter that applies, and fails if any has a complaint.
 
-# shellcheck source-path=SCRIPTDIR source=lab.sh
+# shellcheck source=lab.sh
 . "$(dirname "$0")/lab.sh"
 cd "$ROOT"
 
@@ -58,7 +58,7 @@ lint_modules() {
 }
 
 lint_shell() {
-	shellcheck --external-sources "$@"
+	shellcheck --external-sources --source-path=SCRIPTDIR --source-path="$LAB" "$@"
 }
 
 lint_python() {

@@ -19,7 +19,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { READY = 'R', INPUT = 'I', RESIZE = 'W', OUTPUT = 'O', ERRORS = 'E', EXIT = 'X' };
+enum {
+	READY = 'R',
+	INPUT = 'I',
+	RESIZE = 'W',
+	OUTPUT = 'O',
+	ERRORS = 'E',
+	EXIT = 'X'
+};
 
 struct frame {
 	uint16_t type;
