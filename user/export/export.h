@@ -76,6 +76,12 @@ void export_copies(struct exporter *exporter, const struct event *event,
 /* "12 ticks lost (ring full), 3 ticks throttled", to be freed. NULL if nothing was lost. */
 char *export_describe_loss(const struct loss *loss);
 
+/* Viewers cannot read -1, and take 0 for the idle task. No real task has this id. */
+static inline s32 export_tid(const struct task *task)
+{
+	return task->tid < 0 ? 1 << 22 : task->tid;
+}
+
 /* A number for a value in a table. The binary formats count from 1. */
 static inline u64 export_id(const void *value)
 {

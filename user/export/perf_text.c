@@ -28,9 +28,9 @@ static void print_task(FILE *out, const struct task *task)
 			*at = '_';
 	}
 	fprintf(out, "%-2s ", name);
-	if (task->pid >= 0 || task->tid < 0)
-		fprintf(out, "%d/", max(task->pid, 0));
-	fprintf(out, "%d ", max(task->tid, 0));
+	if (task->pid >= 0)
+		fprintf(out, "%d/", task->pid);
+	fprintf(out, "%d ", export_tid(task));
 }
 
 static void print_module(FILE *out, const struct frame *frame)

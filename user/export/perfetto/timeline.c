@@ -31,7 +31,7 @@ static void write_copy(struct exporter *exporter, const struct event *event)
 	sample.has_pid = sample.has_tid = sample.has_callstack_iid = true;
 	sample.has_cpu_mode = sample.has_timebase_count = true;
 	sample.cpu = cpu_of(event);
-	sample.tid = max(task->tid, 0);
+	sample.tid = export_tid(task);
 	sample.pid = task->pid < 0 ? sample.tid : (u32)task->pid;
 	sample.callstack_iid = self->callstack;
 	sample.cpu_mode = event->sample.context == CONTEXT_USER ? CPU_MODE_USER : CPU_MODE_KERNEL;
