@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/group.h"
 
+#include <fnmatch.h>
+
 #include "base/text.h"
 
 const char *const group_names[GROUP_COUNT] = {
@@ -98,8 +100,18 @@ const char *group_name(enum group group, const struct profile_key *key)
 	}
 }
 
+bool subject_matches(const struct subject *subject, const char *pattern)
+{
+	size_t length = symbol_base_length(pattern);
+
+	return !strcmp(pattern, subject->name) || !fnmatch(pattern, subject->name, 0) ||
+	       (!strncmp(pattern, subject->name, length) && !subject->name[length]);
+}
+
 int subject_compare(const struct subject *a, const struct subject *b)
 {
+	if (subject_equal(a, b))
+		return 0;
 	return strverscmp(a->name, b->name) ?:
 					      strcmp(a->function ? a->function->module : "",
 				     b->function ? b->function->module : "");

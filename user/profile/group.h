@@ -47,6 +47,15 @@ static inline bool subject_equal(const struct subject *a, const struct subject *
 	return a->group == b->group && a->name == b->name && a->function == b->function;
 }
 
+/* Within one group, equal subjects and no others have the same identity. */
+static inline const void *subject_identity(const struct subject *subject)
+{
+	return (const void *)subject->function ?: subject->name;
+}
+
+/* Whether a shell pattern, or a name as it stands, matches. A clone suffix may be left on. */
+bool subject_matches(const struct subject *subject, const char *pattern);
+
 /* For qsort(): an order that does not depend on the order of the samples. */
 int subject_compare(const struct subject *a, const struct subject *b);
 

@@ -15,7 +15,7 @@ struct chain {
 
 static struct node_key node_key(const struct tree_node *parent, const struct subject *subject)
 {
-	return (struct node_key){ parent, (const void *)subject->function ?: subject->name };
+	return (struct node_key){ parent, subject_identity(subject) };
 }
 
 struct tree_node *tree_find(const struct tree *tree, const struct tree_node *parent,
@@ -48,13 +48,22 @@ static struct tree_node *intern_child(struct tree *tree, struct tree_node *paren
 	return node;
 }
 
+static void chain_mark(struct chain *chain, const char *marker)
+{
+	*vector_add(&chain->links) = subject_of_function(symbol_for_marker(marker)->function);
+}
+
 static void chain_fill(struct chain *chain, const struct profile_key *key,
 		       const struct tree_options *options)
 {
 	chain->links.count = 0;
 	if (key->masked && options->mark_masked)
-		*vector_add(&chain->links) =
-			subject_of_function(symbol_for_marker(MARKER_MASKED)->function);
+		chain_mark(chain, MARKER_MASKED);
+	if (key->context >= CONTEXT_SLEEPING && options->mark_waits) {
+		char *marker __free = xasprintf("[%s]", context_names[key->context]);
+
+		chain_mark(chain, marker);
+	}
 	for (const struct path *path = key->path; path; path = path->caller)
 		*vector_add(&chain->links) = subject_of_function(path->function);
 	if (options->root != GROUP_FUNCTION)
@@ -68,7 +77,7 @@ static void add_chain(struct tree *tree, const struct chain *chain,
 		      const struct profile_entry *entry, const struct tree_options *options)
 {
 	struct tree_node *node = &tree->root;
-	bool started = !options->focus.function;
+	bool started = options->whole || !options->focus.function;
 
 	for (size_t i = 0, count = chain->links.count; i < count; i++) {
 		const struct subject *link =
@@ -143,6 +152,29 @@ void tree_destroy(struct tree *tree)
 {
 	table_clear(&tree->nodes);
 	free(tree);
+}
+
+/* Of two stacks of equal weight, the one with the earlier names, from the inside out, is first. */
+static int by_self(const void *a, const void *b)
+{
+	const struct tree_node *x = *(const struct tree_node *const *)a;
+	const struct tree_node *y = *(const struct tree_node *const *)b;
+	int order = compare(y->self, x->self);
+
+	for (; !order && x && y; x = x->parent, y = y->parent)
+		order = subject_compare(&x->subject, &y->subject);
+	return order ?: compare(!!x, !!y);
+}
+
+struct tree_ends tree_ends(const struct tree *tree)
+{
+	struct tree_ends ends = {};
+
+	for (const struct tree_node *node = &tree->root; node; node = tree_next(node))
+		if (node->self)
+			*vector_add(&ends.nodes) = node;
+	vector_sort(&ends.nodes, by_self);
+	return ends;
 }
 
 struct tree_node *tree_skip(const struct tree_node *node)

@@ -11,6 +11,8 @@ struct tree_options {
 	bool inverted;
 	/* Masked entries get MARKER_MASKED as their innermost frame. */
 	bool mark_masked;
+	/* Waits get their kind, such as "[runnable]", as their innermost frame. */
+	bool mark_waits;
 	/* Unless GROUP_FUNCTION, each stack gets the name of its group as its outermost frame. */
 	enum group root;
 	/*
@@ -18,6 +20,8 @@ struct tree_options {
 	 * call, or at its innermost one when inverted, so that recursion counts once.
 	 */
 	struct subject focus;
+	/* The focus only selects stacks, and leaves them whole. */
+	bool whole;
 };
 
 struct tree_node {
@@ -51,6 +55,13 @@ void tree_sort_by_name(struct tree *tree);
 /* The child of @parent that stands for @subject, which may come from another tree, or NULL. */
 struct tree_node *tree_find(const struct tree *tree, const struct tree_node *parent,
 			    const struct subject *subject);
+
+struct tree_ends {
+	VECTOR(const struct tree_node *) nodes;
+};
+
+/* The nodes at which stacks end, by falling self weight. The caller frees nodes.items. */
+struct tree_ends tree_ends(const struct tree *tree);
 
 /* A walk in which parents come before their children. Both return NULL at the tree's end. */
 struct tree_node *tree_next(const struct tree_node *node);

@@ -2,6 +2,11 @@
 #include "view/summary.h"
 
 #include "base/text.h"
+#include "view/append.h"
+
+/* Hard interrupts are worth a hint from this much of one CPU. */
+#define NOTABLE_PERCENT 3
+#define NOTABLE_SAMPLES 10
 
 static const char *const unit_names[] = {
 	[UNIT_SAMPLES] = "samples",
@@ -31,17 +36,6 @@ char *describe_weight(enum unit unit, u64 weight)
 	if (unit == UNIT_NANOSECONDS)
 		return xstrdup(format_duration(weight).text);
 	return xasprintf("%" PRIu64 " %.*s", weight, (int)strlen(name) - (weight == 1), name);
-}
-
-static __printf(2, 3) void append(char **line, const char *format, ...)
-{
-	char *head __free = *line, *tail __free = NULL;
-	va_list args;
-
-	va_start(args, format);
-	tail = xvasprintf(format, args);
-	va_end(args);
-	*line = xasprintf("%s%s", head, tail);
 }
 
 static u64 duration_ns(const struct profile *profile)
@@ -118,19 +112,45 @@ char *summary_system(const struct profile *profile)
 			 origin->machine ?: "");
 }
 
+const char *summary_irq_advice(const struct profile *profile)
+{
+	if (profile->origin->features & ORIGIN_IRQS)
+		return NULL;
+	vector_for_each(cpu, &profile->cpus) {
+		u64 hardirq = cpu->by_context[CONTEXT_HARDIRQ];
+
+		if (hardirq >= NOTABLE_SAMPLES && percent(hardirq, cpu->weight) >= NOTABLE_PERCENT)
+			return "Hard interrupts take notable time: sample with --irqs to name them.";
+	}
+	return NULL;
+}
+
+const char *summary_loss_advice(const struct profile *profile)
+{
+	if (profile->loss.full)
+		return "A ring was full: raise --buffer-kb, or lower -F.";
+	if (profile->loss.throttled)
+		return "Sampling backed off to spare a CPU: lower -F or --depth.";
+	return NULL;
+}
+
 void summary_print(FILE *out, const struct profile *profile, const char *prefix)
 {
 	char *source __free = summary_source(profile);
 	char *system __free = summary_system(profile);
 	char *losses __free = summary_losses(profile);
+	const char *advice[] = { summary_loss_advice(profile), summary_irq_advice(profile) };
 
 	fprintf(out, "%s%s\n", prefix, source);
 	if (system)
 		fprintf(out, "%s%s\n", prefix, system);
 	fprintf(out, "%s%s\n", prefix, losses);
+	for (size_t i = 0; i < ARRAY_SIZE(advice); i++)
+		if (advice[i])
+			fprintf(out, "%s%s\n", prefix, advice[i]);
 }
 
-static void add_totals(struct json_object *object, const struct profile_totals *totals)
+void summary_add_totals(struct json_object *object, const struct profile_totals *totals)
 {
 	struct json_object *contexts;
 
@@ -160,7 +180,7 @@ void summary_add_json(struct json_object *object, const struct profile *profile)
 	json_add_string(object, "unit", unit_names[profile->unit]);
 	json_add_count(object, "hz", origin->hz);
 	json_add_count(object, "duration_ns", duration_ns(profile));
-	add_totals(object, &profile->totals);
+	summary_add_totals(object, &profile->totals);
 	json_add_count(object, "truncated", profile->truncated);
 	json_add_count(object, "guessed", profile->guessed);
 	add_losses(json_add_object(object, "lost"), &profile->loss);
@@ -173,6 +193,6 @@ void summary_add_json(struct json_object *object, const struct profile *profile)
 			continue;
 		cpu = json_append_object(cpus);
 		json_add_count(cpu, "cpu", totals - profile->cpus.items);
-		add_totals(cpu, totals);
+		summary_add_totals(cpu, totals);
 	}
 }

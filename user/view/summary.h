@@ -23,9 +23,15 @@ char *summary_losses(const struct profile *profile);
 /* "Linux 6.12.47 on Raspberry Pi 5 Model B"; NULL if the source does not tell. */
 char *summary_system(const struct profile *profile);
 
+/* What to do about unnamed interrupts, or about losses; NULL if all is well. Not to be freed. */
+const char *summary_irq_advice(const struct profile *profile);
+const char *summary_loss_advice(const struct profile *profile);
+
 /* Prints those lines, each after @prefix. */
 void summary_print(FILE *out, const struct profile *profile, const char *prefix);
 /* Adds the same facts to @object, under the keys that docs/usage.md lists. */
 void summary_add_json(struct json_object *object, const struct profile *profile);
+/* Adds "total", "masked" and "contexts". */
+void summary_add_totals(struct json_object *object, const struct profile_totals *totals);
 
 #endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/error.h"
+#include "cmd/input.h"
+#include "cmd/view_flags.h"
+#include "view/cost.h"
+#include "view/report.h"
+#include "view/summary.h"
+
+#define REFRESH_MS 1000
+/* The device wakes us once a refresh, and a wake-up that is a little early must not be missed. */
+#define REFRESH_SLACK_MS 100
+
+static bool refresh_is_due(const struct cost_meter *since)
+{
+	return monotonic_ns() - since->wall_ns >= (REFRESH_MS - REFRESH_SLACK_MS) * NSEC_PER_MSEC;
+}
+
+/* @meter is NULL for a file. */
+static int print_table(const struct report *report, const struct profile *profile,
+		       struct cost_meter *meter)
+{
+	summary_print(stdout, profile, "");
+	if (meter)
+		printf(COST_FORMAT "\n", cost_lap(meter));
+	report_print(stdout, report, profile);
+	return fflush(stdout) ? fail_errno("cannot write standard output") : 0;
+}
+
+static int print_once(struct input *input, const struct report *report)
+{
+	struct cost_meter meter = cost_start();
+	struct profile *profile __scoped(profile_destroy) = input_profile(input);
+
+	return profile ? print_table(report, profile, input->live ? &meter : NULL) : -1;
+}
+
+static int print_each_second(struct input *input, const struct report *report,
+			     const struct charge_options *charge)
+{
+	struct profile *profile __scoped(profile_destroy) = profile_create(input->origin, charge);
+	struct cost_meter meter = cost_start();
+	int more;
+
+	while ((more = input_step(input, &profile->sink, -1)) >= 0) {
+		if (more && !refresh_is_due(&meter))
+			continue;
+		if ((more || profile->totals.weight) && print_table(report, profile, &meter))
+			return -1;
+		if (!more)
+			return 0;
+		putchar('\n');
+		profile_reset(profile);
+	}
+	return -1;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct input *input __scoped(input_destroy) = NULL;
+	struct report report = { .kind = REPORT_OVERVIEW, .group = GROUP_TASK };
+	struct arguments arguments;
+	bool batch = false;
+	const struct flag flags[] = {
+		{ "batch", 'b', NULL, "print text, as without a terminal", flag_bool, &batch },
+		{ "group", 'g', "NAME", GROUP_FLAG_HELP, flag_group, &report.group },
+		{ "by-total", 0, NULL, "sort by total share, not by self", flag_bool,
+		  &report.by_total },
+		{ "limit", 'n', "N|all", "so many rows in each table of text", flag_limit,
+		  &report.limit },
+		{}
+	};
+
+	arguments_parse(&arguments, command, flags, argc, argv);
+	arguments.device.wakeup_ms = REFRESH_MS;
+	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
+	if (!input)
+		return -1;
+	if (!input->live || arguments.until.duration_ns || arguments.until.command)
+		return print_once(input, &report);
+	return print_each_second(input, &report, &arguments.charge);
+}
+
+const struct command top_command = {
+	.name = "top",
+	.operands = "[FILE]",
+	.summary = "Show what the kernel is busy with, live or from a file",
+	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS,
+	.max_operands = 1,
+	.run = run,
+};

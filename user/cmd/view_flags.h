@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Setters for the flags that top, report and diff have in common. */
+#ifndef FPSTAT_CMD_VIEW_FLAGS_H
+#define FPSTAT_CMD_VIEW_FLAGS_H
+
+#define GROUP_FLAG_HELP "function, module, task, cpu, context, syscall, softirq, work or client"
+
+int flag_group(void *target, const char *value);   /* enum group */
+int flag_limit(void *target, const char *value);   /* size_t; "all" is SIZE_MAX */
+int flag_percent(void *target, const char *value); /* double, from 0 to 100 */
+
+#endif

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/tables.h"
+
+#include "base/text.h"
+#include "view/summary.h"
+
+/* A longer name of a module pushes its own line's function to the right, and no other. */
+#define MAX_MODULE_COLUMNS 20
+
+static const struct {
+	const char *heading;
+	enum context context;
+} cpu_columns[] = {
+	{ "user", CONTEXT_USER },	{ "kernel", CONTEXT_TASK }, { "softirq", CONTEXT_SOFTIRQ },
+	{ "hardirq", CONTEXT_HARDIRQ }, { "idle", CONTEXT_IDLE },
+};
+
+static void head_waits(struct listing *listing)
+{
+	for (int context = CONTEXT_SLEEPING; context < CONTEXT_COUNT; context++)
+		listing_printf(listing, "  %s", context_names[context]);
+}
+
+static void add_waits(struct listing *listing, const struct profile_totals *totals)
+{
+	for (int context = CONTEXT_SLEEPING; context < CONTEXT_COUNT; context++)
+		listing_printf(listing, "  %*s", (int)strlen(context_names[context]),
+			       format_duration(totals->by_context[context]).text);
+}
+
+static void add_cpu(struct listing *listing, const struct profile *profile,
+		    const struct subject *subject, const struct profile_totals *totals)
+{
+	listing_add(listing, subject);
+	listing_printf(listing, "%-7s", subject ? subject->name : "all");
+	if (profile->options.off_cpu) {
+		add_waits(listing, totals);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(cpu_columns); i++)
+		listing_printf(listing, " %6.1f%%",
+			       percent(totals->by_context[cpu_columns[i].context], totals->weight));
+	if (knows_masking(profile))
+		listing_printf(listing, " %6.1f%%", percent(totals->masked, totals->weight));
+}
+
+void list_cpus(struct listing *listing, const struct profile *profile)
+{
+	listing_printf(listing, "%-7s", "cpu");
+	if (profile->options.off_cpu)
+		head_waits(listing);
+	for (size_t i = 0; !profile->options.off_cpu && i < ARRAY_SIZE(cpu_columns); i++)
+		listing_printf(listing, " %7s", cpu_columns[i].heading);
+	if (knows_masking(profile))
+		listing_printf(listing, " %7s", "masked");
+
+	vector_for_each(totals, &profile->cpus) {
+		struct profile_key key = { .cpu = totals - profile->cpus.items };
+		struct subject cpu = { GROUP_CPU, group_name(GROUP_CPU, &key), NULL };
+
+		if (totals->weight)
+			add_cpu(listing, profile, &cpu, totals);
+	}
+	add_cpu(listing, profile, NULL, &profile->totals);
+}
+
+struct layout {
+	const struct profile *profile;
+	enum group group;
+	int weight_columns, module_columns;
+};
+
+static int columns_of(const char *text)
+{
+	int used;
+
+	text_fit(text, MAX_MODULE_COLUMNS, &used);
+	return used;
+}
+
+static const char *module_of(const struct rank *rank)
+{
+	return *rank->subject.function->module ? rank->subject.function->module : "-";
+}
+
+static struct layout lay_out(const struct profile *profile, const struct ranking *ranking,
+			     size_t count)
+{
+	struct layout layout = { profile, ranking->group, columns_of("samples"), 0 };
+	struct formatted widest = format_weight(profile->unit, profile->totals.weight);
+
+	layout.weight_columns = max(layout.weight_columns, columns_of(widest.text));
+	layout.weight_columns = max(layout.weight_columns, columns_of(unit_heading(profile->unit)));
+	if (ranking->group != GROUP_FUNCTION)
+		return layout;
+	layout.module_columns = columns_of("module");
+	for (size_t i = 0; i < count; i++) {
+		int columns = columns_of(module_of(ranking->ranks.items[i]));
+
+		layout.module_columns = max(layout.module_columns, columns);
+	}
+	return layout;
+}
+
+static void head_ranks(struct listing *listing, const struct layout *layout)
+{
+	const struct profile *profile = layout->profile;
+
+	if (group_nests(layout->group)) {
+		listing_printf(listing, "%7s %7s", "self", "total");
+	} else if (profile->options.off_cpu) {
+		listing_printf(listing, "%7s", "share");
+		head_waits(listing);
+	} else {
+		listing_printf(listing, "%7s %7s", "share", "kernel");
+	}
+	if (knows_masking(profile))
+		listing_printf(listing, " %7s", "masked");
+	listing_printf(listing, " %*s  ", layout->weight_columns, unit_heading(profile->unit));
+	if (layout->module_columns)
+		listing_printf(listing, "%-*s  ", layout->module_columns, "module");
+	listing_printf(listing, "%s", group_names[layout->group]);
+}
+
+static u64 kernel_weight(const struct profile_totals *totals)
+{
+	return totals->weight - totals->by_context[CONTEXT_USER] - totals->by_context[CONTEXT_IDLE];
+}
+
+static void add_rank(struct listing *listing, const struct layout *layout, const struct rank *rank)
+{
+	const struct profile *profile = layout->profile;
+	u64 whole = profile->totals.weight;
+
+	listing_add(listing, &rank->subject);
+	listing_printf(listing, "%6.2f%%", percent(rank->self.weight, whole));
+	if (group_nests(layout->group))
+		listing_printf(listing, " %6.2f%%", percent(rank->total, whole));
+	else if (profile->options.off_cpu)
+		add_waits(listing, &rank->self);
+	else
+		listing_printf(listing, " %6.2f%%", percent(kernel_weight(&rank->self), whole));
+	if (knows_masking(profile))
+		listing_printf(listing, " %6.2f%%", percent(rank->self.masked, whole));
+	listing_printf(listing, " %*s  ", layout->weight_columns,
+		       format_weight(profile->unit, rank->self.weight).text);
+	if (layout->module_columns)
+		listing_printf(listing, "%s%*s  ", module_of(rank),
+			       layout->module_columns - columns_of(module_of(rank)), "");
+	listing_printf(listing, "%s", rank->subject.name);
+}
+
+void list_ranking(struct listing *listing, const struct profile *profile,
+		  const struct ranking *ranking, size_t limit)
+{
+	size_t count = min(limit, ranking->ranks.count);
+	struct layout layout = lay_out(profile, ranking, count);
+
+	head_ranks(listing, &layout);
+	for (size_t i = 0; i < count; i++)
+		add_rank(listing, &layout, ranking->ranks.items[i]);
+	listing_add_rest(listing, ranking->ranks.count, limit);
+}
