@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/binder.h"
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cmd/input.h"
+
+/* The samples are not shown, and only pace the reading of the trace. */
+#define PACING_HZ 10
+
+struct binder_options {
+	struct binder_selection selection;
+	u32 rows;
+	bool json;
+	const char *output;
+};
+
+static struct input *open_input(struct arguments *arguments)
+{
+	const char *path = arguments_operand(arguments, 0);
+	struct input *input __scoped(input_destroy) = NULL;
+
+	if (!path) {
+		arguments->binder = true;
+		arguments->device.hz = arguments->device.hz ?: PACING_HZ;
+	}
+	input = input_create(path, arguments, INPUT_RAW);
+	if (!input)
+		return NULL;
+	if (!(input->origin->features & ORIGIN_BINDER)) {
+		fail("%s holds no Binder calls; make it with 'fpstat record --binder'", path);
+		return NULL;
+	}
+	if (!path && !arguments->until.command && !arguments->until.duration_ns)
+		notice("following Binder calls; Ctrl-C shows them");
+	return take(input);
+}
+
+static int summarise(struct arguments *arguments, const struct binder_options *options)
+{
+	struct binder_summary *summary __scoped(binder_summary_destroy) =
+		binder_summary_create(&options->selection);
+	struct output *output __scoped(output_destroy) = output_create(options->output);
+	struct input *input __scoped(input_destroy) = output ? open_input(arguments) : NULL;
+
+	if (!input || input_run(input, &summary->sink))
+		return -1;
+	binder_summary_finish(summary);
+	if (options->json)
+		binder_print_json(output->file, summary);
+	else
+		binder_print_text(output->file, summary, options->rows);
+	return output_commit(output);
+}
+
+static int run_binder(const struct command *command, int argc, char **argv)
+{
+	struct binder_options options = { .rows = 40, .selection.nr_slowest = 10 };
+	struct binder_selection *selection = &options.selection;
+	const struct flag flags[] = {
+		{ "client", 0, "PATTERN", "only calls from or for this process", flag_string,
+		  &selection->client },
+		{ "server", 0, "PATTERN", "only calls to this process", flag_string,
+		  &selection->server },
+		{ "rows", 'n', "N", "rows of the table (40)", flag_count, &options.rows },
+		{ "slowest", 0, "N", "slow calls to list (10)", flag_count,
+		  &selection->nr_slowest },
+		{ "json", 0, NULL, "print JSON, with all rows", flag_bool, &options.json },
+		{ "output", 'o', "FILE", "write there", flag_string, &options.output },
+		{}
+	};
+	struct arguments arguments;
+
+	arguments_parse(&arguments, command, flags, argc, argv);
+	if (CPU_COUNT(&arguments.filter.cpus) || arguments.charge.off_cpu)
+		return fail("-C and --off-cpu select samples, not calls; use them with 'report'");
+	if (selection->nr_slowest > BINDER_MAX_SLOWEST)
+		return fail("--slowest: the limit is %d", BINDER_MAX_SLOWEST);
+	selection->pids = arguments.filter.pids.items;
+	selection->nr_pids = arguments.filter.pids.count;
+	return summarise(&arguments, &options);
+}
+
+const struct command binder_command = {
+	.name = "binder",
+	.operands = "[FILE]",
+	.summary = "Show who calls whom over Binder, and how long it takes",
+	.takes = TAKES_SAMPLING,
+	.max_operands = 1,
+	.run = run_binder,
+};
