@@ -2,8 +2,10 @@
 #include "base/error.h"
 #include "cmd/input.h"
 #include "cmd/view_flags.h"
+#include "profile/recent.h"
 #include "view/cost.h"
 #include "view/report.h"
+#include "view/screen/screen.h"
 #include "view/summary.h"
 
 #define REFRESH_MS 1000
@@ -54,6 +56,46 @@ static int print_each_second(struct input *input, const struct report *report,
 	return -1;
 }
 
+static int browse(struct input *input, const struct report *report)
+{
+	struct profile *profile __scoped(profile_destroy) = input_profile(input);
+	struct screen *screen __scoped(screen_destroy) = NULL;
+
+	screen = profile ? screen_create(profile, report, false) : NULL;
+	if (!screen)
+		return -1;
+	while (screen_handle_keys(screen))
+		screen_wait(screen);
+	return 0;
+}
+
+/* Sampling goes on whatever the screen does, so that no pause and no key loses a sample. */
+static int watch(struct input *input, const struct report *report,
+		 const struct charge_options *charge)
+{
+	struct recent *recent __scoped(recent_destroy) = recent_create(input->origin, charge);
+	struct screen *screen __scoped(screen_destroy) =
+		screen_create(recent_profile(recent), report, true);
+	struct cost_meter meter = cost_start();
+	int more;
+
+	if (!screen)
+		return -1;
+	while ((more = input_step(input, &recent->sink, screen_fd(screen))) > 0) {
+		bool stale = refresh_is_due(&meter);
+
+		if (!screen_handle_keys(screen))
+			return 0;
+		if (stale) {
+			recent_advance(recent);
+			screen_set_cost(screen, cost_lap(&meter));
+		}
+		if (recent_hold(recent, screen_is_paused(screen)) || stale)
+			screen_show(screen, recent_profile(recent));
+	}
+	return more;
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct input *input __scoped(input_destroy) = NULL;
@@ -75,6 +117,11 @@ static int run(const struct command *command, int argc, char **argv)
 	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
 	if (!input)
 		return -1;
+
+	/* A command keeps the terminal for itself. */
+	if (!batch && !arguments.until.command && screen_is_possible())
+		return input->live ? watch(input, &report, &arguments.charge) :
+				     browse(input, &report);
 	if (!input->live || arguments.until.duration_ns || arguments.until.command)
 		return print_once(input, &report);
 	return print_each_second(input, &report, &arguments.charge);

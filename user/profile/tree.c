@@ -66,7 +66,7 @@ static void chain_fill(struct chain *chain, const struct profile_key *key,
 	}
 	for (const struct path *path = key->path; path; path = path->caller)
 		*vector_add(&chain->links) = subject_of_function(path->function);
-	if (options->root != GROUP_FUNCTION)
+	if (options->root != GROUP_FUNCTION && (options->root != GROUP_TASK || *key->task))
 		*vector_add(&chain->links) = (struct subject){
 			.group = options->root,
 			.name = group_name(options->root, key),

@@ -13,7 +13,10 @@ struct tree_options {
 	bool mark_masked;
 	/* Waits get their kind, such as "[runnable]", as their innermost frame. */
 	bool mark_waits;
-	/* Unless GROUP_FUNCTION, each stack gets the name of its group as its outermost frame. */
+	/*
+	 * Each stack gets the name of its group as its outermost frame. GROUP_FUNCTION adds none, nor
+	 * does GROUP_TASK if the source has no tasks.
+	 */
 	enum group root;
 	/*
 	 * Only the stacks that this covers. If it is a function, they start there: at its outermost

@@ -54,8 +54,10 @@ void listing_flush(struct listing *listing, FILE *out)
 
 void listing_clear(struct listing *listing)
 {
-	vector_for_each(line, &listing->lines)
+	vector_for_each(line, &listing->lines) {
 		free(line->text);
+		free(line->meter);
+	}
 	free(listing->lines.items);
 	free(listing->heading);
 	*listing = (struct listing){};

@@ -8,9 +8,10 @@
 #include "profile/group.h"
 
 struct line {
-	char *text;		/* clean */
-	struct subject subject; /* what the line is about; all zeroes for nothing */
-	bool title;		/* it introduces the lines below it */
+	char *text;		      /* clean */
+	struct subject subject;	      /* what the line is about; all zeroes for nothing */
+	struct profile_totals *meter; /* to draw as a bar; owned; may be NULL */
+	bool title;		      /* it introduces the lines below it */
 };
 
 /* All zeroes is an empty listing. */

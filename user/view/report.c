@@ -5,6 +5,7 @@
 #include "view/tables.h"
 
 /* The overview is meant to be pasted into a bug report. */
+#define OVERVIEW_CPUS 16
 #define OVERVIEW_GROUPS 10
 #define OVERVIEW_FUNCTIONS 20
 #define OVERVIEW_STACKS 3
@@ -109,7 +110,7 @@ static void print_overview(FILE *out, const struct report *report, const struct 
 {
 	struct listing cpus = {};
 
-	list_cpus(&cpus, profile);
+	list_cpus(&cpus, profile, max(report->limit, (size_t)OVERVIEW_CPUS));
 	listing_flush(&cpus, out);
 	if (report->group != GROUP_FUNCTION)
 		print_ranking(out, report, profile, report->group, OVERVIEW_GROUPS);

@@ -31,12 +31,14 @@ static void add_waits(struct listing *listing, const struct profile_totals *tota
 static void add_cpu(struct listing *listing, const struct profile *profile,
 		    const struct subject *subject, const struct profile_totals *totals)
 {
-	listing_add(listing, subject);
+	struct line *line = listing_add(listing, subject);
+
 	listing_printf(listing, "%-7s", subject ? subject->name : "all");
 	if (profile->options.off_cpu) {
 		add_waits(listing, totals);
 		return;
 	}
+	line->meter = xduplicate(totals, sizeof(*totals));
 	for (size_t i = 0; i < ARRAY_SIZE(cpu_columns); i++)
 		listing_printf(listing, " %6.1f%%",
 			       percent(totals->by_context[cpu_columns[i].context], totals->weight));
@@ -44,24 +46,53 @@ static void add_cpu(struct listing *listing, const struct profile *profile,
 		listing_printf(listing, " %6.1f%%", percent(totals->masked, totals->weight));
 }
 
-void list_cpus(struct listing *listing, const struct profile *profile)
+static void head_cpus(struct listing *listing, const struct profile *profile)
 {
 	listing_printf(listing, "%-7s", "cpu");
-	if (profile->options.off_cpu)
+	if (profile->options.off_cpu) {
 		head_waits(listing);
-	for (size_t i = 0; !profile->options.off_cpu && i < ARRAY_SIZE(cpu_columns); i++)
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(cpu_columns); i++)
 		listing_printf(listing, " %7s", cpu_columns[i].heading);
 	if (knows_masking(profile))
 		listing_printf(listing, " %7s", "masked");
+}
 
+static u64 kernel_weight(const struct profile_totals *totals)
+{
+	return totals->weight - totals->by_context[CONTEXT_USER] - totals->by_context[CONTEXT_IDLE];
+}
+
+/* How many CPUs spent more in the kernel than @cpu, or as much and have a lower number. */
+static size_t count_busier(const struct profile *profile, const struct profile_totals *cpu)
+{
+	size_t count = 0;
+
+	vector_for_each(other, &profile->cpus)
+		if (other->weight)
+			count += (compare(kernel_weight(other), kernel_weight(cpu)) ?:
+					  compare(cpu, other)) > 0;
+	return count;
+}
+
+void list_cpus(struct listing *listing, const struct profile *profile, size_t limit)
+{
+	size_t seen = 0;
+
+	head_cpus(listing, profile);
+	add_cpu(listing, profile, NULL, &profile->totals);
 	vector_for_each(totals, &profile->cpus) {
 		struct profile_key key = { .cpu = totals - profile->cpus.items };
 		struct subject cpu = { GROUP_CPU, group_name(GROUP_CPU, &key), NULL };
 
-		if (totals->weight)
+		if (!totals->weight)
+			continue;
+		seen++;
+		if (count_busier(profile, totals) < limit)
 			add_cpu(listing, profile, &cpu, totals);
 	}
-	add_cpu(listing, profile, NULL, &profile->totals);
+	listing_add_rest(listing, seen, limit);
 }
 
 struct layout {
@@ -120,11 +151,6 @@ static void head_ranks(struct listing *listing, const struct layout *layout)
 	if (layout->module_columns)
 		listing_printf(listing, "%-*s  ", layout->module_columns, "module");
 	listing_printf(listing, "%s", group_names[layout->group]);
-}
-
-static u64 kernel_weight(const struct profile_totals *totals)
-{
-	return totals->weight - totals->by_context[CONTEXT_USER] - totals->by_context[CONTEXT_IDLE];
 }
 
 static void add_rank(struct listing *listing, const struct layout *layout, const struct rank *rank)

@@ -6,8 +6,8 @@
 #include "profile/ranking.h"
 #include "view/listing.h"
 
-/* A line for each CPU that was seen, in order, and a last one for all of them together. */
-void list_cpus(struct listing *listing, const struct profile *profile);
+/* A line for all CPUs together, and one for each of the @limit busiest, in their own order. */
+void list_cpus(struct listing *listing, const struct profile *profile, size_t limit);
 
 /* The first @limit ranks of a ranking of @profile. */
 void list_ranking(struct listing *listing, const struct profile *profile,
