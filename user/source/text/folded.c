@@ -6,14 +6,12 @@
 
 #define DIGITS "0123456789"
 #define KERNEL_SUFFIX "_[k]"
-#define MAX_TOTAL ((u64)INT64_MAX)
 
 struct folded {
 	struct importer importer;
 	bool root_is_task;
 	bool marks_kernel; /* then a frame without KERNEL_SUFFIX is user code */
 	bool started;
-	u64 total;
 };
 
 static bool is_comment(const char *line)
@@ -156,23 +154,21 @@ static int put_stack(struct folded *self, char *stack, u64 count, struct sink *s
 	return importer_put(&self->importer, &event, sink);
 }
 
-static int parse_count(struct folded *self, const char *text, u64 *count)
+static int check_count(const char *text)
 {
+	if (!text)
+		return fail("the line has no count; folded stacks look like 'main;work 12'");
 	if (text[strspn(text, DIGITS)])
 		return fail(
 			"'%.40s' is not a count; write a whole number, with no sign or separator",
 			text);
-	*count = strtoull(text, NULL, 10);
-	if (*count > MAX_TOTAL - self->total)
-		return fail("the counts add up to more than the limit of 2^63 - 1");
-	self->total += *count;
 	return 0;
 }
 
 static int read_line(struct folded *self, char *line, size_t length, struct sink *sink)
 {
 	const char *text;
-	u64 count = 0;
+	u64 count;
 
 	if (!trim_end(line, length))
 		return 0;
@@ -185,10 +181,11 @@ static int read_line(struct folded *self, char *line, size_t length, struct sink
 		return 0;
 	}
 	self->started = true;
-	if (!text)
-		fail("the line has no count; folded stacks look like 'main;work 12'");
-	if (!text || parse_count(self, text, &count))
+	if (check_count(text))
 		return importer_fail_at_line(&self->importer);
+	count = strtoull(text, NULL, 10);
+	if (importer_count(&self->importer, count))
+		return -1;
 	return count ? put_stack(self, line, count, sink) : 0;
 }
 

@@ -33,8 +33,9 @@ void importer_deinit(struct importer *importer)
 static bool is_marker(const char *name)
 {
 	static const char *const starts[] = {
-		MARKER_EXCEPTION, MARKER_GAP,	 MARKER_TRUNCATED, MARKER_USER,
-		MARKER_HARDIRQ,	  MARKER_MASKED, MARKER_NO_STACK,  "[irq/",
+		MARKER_EXCEPTION, MARKER_GAP,	       MARKER_TRUNCATED, MARKER_USER,
+		MARKER_HARDIRQ,	  MARKER_MASKED,       MARKER_NO_STACK,	 "[irq/",
+		"[sleeping]",	  "[uninterruptible]", "[runnable]",
 	};
 
 	for (size_t i = 0; *name == '[' && i < ARRAY_SIZE(starts); i++)
@@ -113,6 +114,16 @@ const struct task *importer_task(struct importer *importer, const char *name, s3
 	if (added)
 		*task = (struct task){ event_new_id(), pid, tid, interned };
 	return task;
+}
+
+int importer_count(struct importer *importer, u64 weight)
+{
+	if (weight > INT64_MAX - importer->total) {
+		fail("the counts add up to more than the limit of 2^63 - 1");
+		return importer_fail_at_line(importer);
+	}
+	importer->total += weight;
+	return 0;
 }
 
 static bool is_idle_task(const struct task *task)

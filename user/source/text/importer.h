@@ -25,6 +25,7 @@ struct importer {
 	VECTOR(struct frame) key;
 	struct table stacks, tasks;
 	u64 title_lines;
+	u64 total;
 };
 
 void importer_deinit(struct importer *importer);
@@ -34,6 +35,8 @@ struct text_frame importer_frame(char *name, u64 address, struct symbol descript
 int importer_add_frame(struct importer *importer, const struct text_frame *frame);
 /* The task lasts until the next importer_put(). */
 const struct task *importer_task(struct importer *importer, const char *name, s32 pid, s32 tid);
+/* Fails if the file's weights add up to more than a view can hold. */
+int importer_count(struct importer *importer, u64 weight);
 /* Completes @event, a sample, with the frames added so far and their context, and delivers it. */
 int importer_put(struct importer *importer, struct event *event, struct sink *sink);
 

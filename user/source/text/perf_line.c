@@ -43,10 +43,7 @@ static int read_digits(const char **at, u64 *number)
 
 static bool is_number(const struct word *word)
 {
-	const char *at = word->start;
-	u64 number;
-
-	return read_digits(&at, &number) && at == word->end;
+	return word->start + strspn(word->start, "0123456789") == word->end;
 }
 
 static bool parse_time(const struct word *word, u64 *time_ns)
@@ -162,6 +159,7 @@ bool perf_parse_header(char *line, struct perf_header *header)
 	header->comm = header->event = "";
 	header->rest = words[next - 1].end;
 	event = next + (next < count && is_number(&words[next]));
+	header->period = event > next ? strtoull(words[next].start, NULL, 10) : 1;
 	if (event < count && words[event].end[-1] == ':') {
 		words[event].end[-1] = '\0';
 		header->event = words[event].start;

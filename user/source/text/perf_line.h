@@ -12,6 +12,7 @@ struct perf_header {
 	u16 cpu;
 	bool timed;
 	u64 time_ns;
+	u64 period;	   /* 1 if it is not given */
 	const char *event; /* "" if it is not given */
 	char *rest;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads the output of 'perf script'. Each sample counts once, whatever its period. */
+/* Reads the output of 'perf script'. A sample counts once, unless fpstat exported it. */
 #include "base/error.h"
 #include "base/text.h"
 #include "source/text/perf_line.h"
@@ -22,6 +22,21 @@ struct perf_text {
 	struct event sample;
 	char *own_frame; /* what follows the event, which serves if no stack does */
 };
+
+/* Only in fpstat's own exports is the period a weight. Returns its unit, or -1. */
+static int unit_of_period(const char *event)
+{
+	static const char *const events[] = {
+		[UNIT_SAMPLES] = "fpstat-samples",
+		[UNIT_INSTRUCTIONS] = "fpstat-instructions",
+		[UNIT_NANOSECONDS] = "fpstat-wait-ns",
+	};
+
+	for (size_t unit = 0; unit < ARRAY_SIZE(events); unit++)
+		if (!strcmp(event, events[unit]))
+			return unit;
+	return -1;
+}
 
 /* Finds the first sample. One without a time looks like prose, so a frame has to confirm it. */
 static bool find_first_header(char *head, struct perf_header *header)
@@ -154,8 +169,10 @@ static int begin_sample(struct perf_text *self, const struct perf_header *header
 		.cpu = header->cpu,
 		.time_ns = header->time_ns,
 		.task = importer_task(&self->importer, header->comm, header->pid, header->tid),
-		.sample.weight = 1,
+		.sample.weight = unit_of_period(header->event) < 0 ? 1 : header->period,
 	};
+	if (importer_count(&self->importer, self->sample.sample.weight))
+		return -1;
 	if (perf_is_frame(header->rest) && header->rest[strlen(header->rest) - 1] == ')')
 		self->own_frame = xstrdup(header->rest);
 	return 0;
@@ -258,8 +275,10 @@ static struct source *perf_text_open(struct reader *reader, const char *path,
 	if (size < 0)
 		return NULL;
 	copy = head_copy(head, min(size, FORMAT_HEAD_BYTES));
-	if (find_first_header(copy, &first) && first.timed) {
-		source->origin.features = ORIGIN_TIMES;
+	if (find_first_header(copy, &first)) {
+		source->origin.unit =
+			max(unit_of_period(options->event ?: first.event), UNIT_SAMPLES);
+		source->origin.features = first.timed ? ORIGIN_TIMES : 0;
 		source->origin.start_ns = first.time_ns;
 	}
 	return take(source);

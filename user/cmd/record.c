@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cmd/input.h"
+#include "recording/encoder.h"
+#include "recording/flight.h"
+#include "recording/trigger.h"
+#include "recording/writer.h"
+
+/* Under two wake-ups a second, and with time left in the second for the card to take a chunk. */
+#define WAKEUP_MS 650
+
+#define DEFAULT_LAST_NS (10 * NSEC_PER_SEC)
+#define DEFAULT_MAX_FILES 10
+#define MIN_STALL_NS (100 * NSEC_PER_USEC)
+#define USUAL_HZ 997
+
+struct record {
+	struct arguments arguments;
+	const char *path;
+	u64 last_ns;
+	u32 max_files;
+	struct trigger_options triggers;
+};
+
+/* What fpstat itself has used. The ticks run in other tasks' time, and are not in it. */
+static u64 own_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
+}
+
+static void report_cost(const struct origin *origin, u64 bytes)
+{
+	u64 elapsed_ns = monotonic_ns() - origin->start_ns, cpu_ns = own_cpu_ns();
+
+	notice("in %s, fpstat itself used %s of CPU time (%.2f%% of one CPU) and wrote %" PRIu64
+	       " bytes",
+	       format_duration(elapsed_ns).text, format_duration(cpu_ns).text,
+	       percent(cpu_ns, elapsed_ns), bytes);
+}
+
+static void report_contents(const char *path, const struct encoder *encoder,
+			    const struct writer *writer)
+{
+	const struct loss *loss = &encoder->loss;
+	char *waits __free =
+		encoder->waits ? xasprintf(" and %" PRIu64 " waits", encoder->waits) : NULL;
+
+	notice("recorded %" PRIu64 " samples%s in %s, at %.1f bytes each", encoder->samples,
+	       waits ?: "", strcmp(path, "-") ? path : "standard output",
+	       (double)writer->bytes / (encoder->samples + encoder->waits));
+	if (writer->old_path)
+		notice("the file that was there is now %s", writer->old_path);
+	if (loss->full || loss->events)
+		notice("lost %" PRIu64 " samples and %" PRIu64
+		       " other events to a full ring; raise --buffer-kb or lower -F",
+		       loss->full, loss->events);
+	if (loss->throttled)
+		notice("skipped %" PRIu64 " ticks to spare the CPU; lower -F", loss->throttled);
+}
+
+static void show_progress(const struct encoder *encoder, const struct writer *writer)
+{
+	fprintf(stderr,
+		"\r%" PRIu64 "s: %" PRIu64 " samples, %" PRIu64 " KiB, %" PRIu64 " lost\033[K",
+		(monotonic_ns() - writer->origin.start_ns) / NSEC_PER_SEC, encoder->samples,
+		writer->bytes >> 10, encoder->loss.full);
+}
+
+static int record_batches(struct input *input, struct encoder *encoder, struct writer *writer,
+			  bool progress)
+{
+	int more;
+
+	do {
+		u64 before = writer->bytes;
+
+		more = input_step(input, &encoder->sink, -1);
+		if (more > 0 && writer->bytes > before && writer_sync(writer))
+			more = -1;
+		if (progress)
+			show_progress(encoder, writer);
+	} while (more > 0);
+	if (progress)
+		fputs("\r\033[K", stderr);
+	return more ?: encoder_flush(encoder);
+}
+
+static int record_everything(struct record *self)
+{
+	const struct until_options *until = &self->arguments.until;
+	struct writer *writer __scoped(writer_destroy) = writer_create(self->path);
+	struct input *input __scoped(input_destroy) = NULL;
+	struct encoder *encoder __scoped(encoder_destroy) = NULL;
+
+	if (!writer || !(input = input_create(NULL, &self->arguments, INPUT_RAW)))
+		return -1;
+	writer->origin = *input->origin;
+	encoder = encoder_create(&writer->sink, false);
+	notice("recording at %u Hz%s", input->origin->hz,
+	       until->command || until->duration_ns ? "" : "; press Ctrl-C to stop");
+	/* A command shares the terminal, and a line that redraws itself would garble its output. */
+	if (record_batches(input, encoder, writer, isatty(STDERR_FILENO) && !until->command))
+		return -1;
+	if (!encoder->samples && !encoder->waits)
+		return fail("no sample was taken; record for longer, or check -p and -C");
+	if (writer_finish(writer))
+		return -1;
+	report_contents(self->path, encoder, writer);
+	report_cost(input->origin, writer->bytes);
+	return 0;
+}
+
+static void announce_flight(const struct record *self, const struct origin *origin)
+{
+	u64 stall_ns = self->triggers.stall_ns;
+
+	notice("keeping the last %s at %u Hz; 'kill -USR1 %d' saves it",
+	       format_duration(self->last_ns).text, origin->hz, getpid());
+	if (stall_ns)
+		notice("a tick held up for %s or more is a stall",
+		       format_duration(trigger_stall_threshold_ns(stall_ns, origin->hz)).text);
+}
+
+static int record_flight(struct record *self)
+{
+	const struct flight_options options = { self->path, self->last_ns, FLIGHT_MAX_BYTES };
+	struct input *input __scoped(input_destroy) = NULL;
+	struct flight *flight __scoped(flight_destroy) = NULL;
+	struct stage *trigger;
+	int more;
+
+	trigger_catch_signal();
+	input = input_create(NULL, &self->arguments, INPUT_RAW);
+	if (!input || !(flight = flight_create(&options, input->origin)))
+		return -1;
+	announce_flight(self, input->origin);
+	trigger = trigger_create(&self->triggers, input->origin);
+	trigger->next = &flight->sink;
+	do
+		more = input_step(input, &trigger->sink, -1);
+	while (more > 0 && flight->files < self->max_files);
+	trigger->destroy(trigger);
+	if (more < 0)
+		return -1;
+	if (more)
+		notice("stopped at --max-files %u", self->max_files);
+	else if (!flight->files)
+		notice("there was no trigger, so nothing was saved");
+	report_cost(input->origin, flight->bytes);
+	return 0;
+}
+
+static int prepare_for_stalls(u64 stall_ns, struct device_options *device)
+{
+	u32 needed_hz = trigger_stall_hz(max(stall_ns, MIN_STALL_NS));
+
+	if (stall_ns < MIN_STALL_NS)
+		return fail(
+			"--stall must be at least %s; 'fpstat latency' estimates shorter sections",
+			format_duration(MIN_STALL_NS).text);
+	if (device->hz && device->hz < needed_hz)
+		return fail("stalls of %s need -F %u or more; leave out -F",
+			    format_duration(stall_ns).text, needed_hz);
+	device->hz = device->hz ?: max(needed_hz, (u32)USUAL_HZ);
+	return 0;
+}
+
+static int prepare_flight(struct record *self)
+{
+	struct device_options *device = &self->arguments.device;
+	const struct trigger_options *triggers = &self->triggers;
+
+	self->last_ns = self->last_ns ?: DEFAULT_LAST_NS;
+	self->max_files = self->max_files ?: DEFAULT_MAX_FILES;
+	if (!triggers->runnable_ns != !triggers->thread)
+		return fail(
+			"--runnable and --thread go together, as in '--runnable 5ms --thread jackd'");
+	if (triggers->runnable_ns) {
+		/* Unless the user wants to see waits, only those that may be a trigger are worth a record. */
+		if (!device->waits || device->min_wait_ns > triggers->runnable_ns ||
+		    (!device->min_wait_ns && triggers->runnable_ns < 100 * NSEC_PER_USEC))
+			device->min_wait_ns = triggers->runnable_ns;
+		device->waits = true;
+	}
+	return triggers->stall_ns ? prepare_for_stalls(triggers->stall_ns, device) : 0;
+}
+
+static int flag_percent(void *target, const char *value)
+{
+	char *digits __free = xasprintf("%.*s", (int)strcspn(value, "%"), value);
+	u64 number;
+
+	if (parse_number(digits, 1, 100, &number))
+		return -1;
+	*(u32 *)target = number;
+	return 0;
+}
+
+static int record_run(const struct command *command, int argc, char **argv)
+{
+	struct record self = { .path = "profile.fps" };
+	struct trigger_options *triggers = &self.triggers;
+	const struct flag flags[] = {
+		{ "output", 'o', "FILE", "where to write (profile.fps); - is standard output",
+		  flag_string, &self.path },
+		{ "last", 0, "TIME", "keep only so much, and save it at a trigger or SIGUSR1 (10s)",
+		  flag_duration, &self.last_ns },
+		{ "stall", 0, "TIME", "trigger: interrupts are off for so long", flag_duration,
+		  &triggers->stall_ns },
+		{ "runnable", 0, "TIME", "trigger: the --thread waits so long for a CPU",
+		  flag_duration, &triggers->runnable_ns },
+		{ "thread", 0, "TID|PATTERN", "which thread --runnable watches", flag_string,
+		  &triggers->thread },
+		{ "kernel-share", 0, "PERCENT",
+		  "trigger: the kernel takes so much of a CPU's second", flag_percent,
+		  &triggers->kernel_percent },
+		{ "max-files", 0, "N", "stop after saving so many files (10)", flag_count,
+		  &self.max_files },
+		{}
+	};
+
+	arguments_parse(&self.arguments, command, flags, argc, argv);
+	self.arguments.device.wakeup_ms = WAKEUP_MS;
+	if (self.last_ns || self.max_files || triggers->stall_ns || triggers->runnable_ns ||
+	    triggers->thread || triggers->kernel_percent)
+		return prepare_flight(&self) ?: record_flight(&self);
+	return record_everything(&self);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Save samples in a file, all of them or those before a glitch",
+	.takes = TAKES_SAMPLING,
+	.run = record_run,
+};

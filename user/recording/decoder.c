@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recording/decoder.h"
+
+#include "base/arena.h"
+#include "recording/stack_decoder.h"
+
+struct state {
+	bool known; /* one of a later release's kind or context is read, but not delivered */
+	bool wait;
+	u16 cpu;
+	const struct task *task;
+	struct sample sample;
+};
+
+struct decoder {
+	struct stack_decoder stacks;
+	/* Of the chunk: */
+	struct arena arena;
+	VECTOR(const struct task *) tasks;
+	VECTOR(struct state) states;
+	u64 last_ns;
+};
+
+struct decoder *decoder_create(void)
+{
+	return xcalloc(1, sizeof(struct decoder));
+}
+
+void decoder_destroy(struct decoder *self)
+{
+	stack_decoder_deinit(&self->stacks);
+	arena_clear(&self->arena);
+	free(self->tasks.items);
+	free(self->states.items);
+	free(self);
+}
+
+void decoder_forget_symbols(struct decoder *self)
+{
+	stack_decoder_forget_symbols(&self->stacks);
+}
+
+static u16 read_cpu(struct cursor *fields)
+{
+	u64 cpu = cursor_number(fields);
+
+	return cpu < MAX_CPUS ? cpu : CPU_UNKNOWN;
+}
+
+static const struct task *read_task_number(const struct decoder *self, struct cursor *fields)
+{
+	u64 number = cursor_number(fields);
+
+	if (number < self->tasks.count)
+		return self->tasks.items[number];
+	fields->overrun = true;
+	return NULL;
+}
+
+static void read_task(struct decoder *self, struct cursor *fields)
+{
+	struct task *task = arena_alloc(&self->arena, sizeof(*task));
+	u64 pid = unzigzag(cursor_number(fields));
+	struct cursor name;
+
+	task->id = event_new_id();
+	task->pid = pid;
+	task->tid = pid + unzigzag(cursor_number(fields));
+	name = cursor_bytes(fields);
+	task->name = cursor_left(&name) ? arena_strndup(&self->arena, (const char *)name.at,
+							cursor_left(&name)) :
+					  "";
+	*vector_add(&self->tasks) = task;
+}
+
+static void read_state(struct decoder *self, struct cursor *fields)
+{
+	u64 kind = cursor_number(fields), context, irq;
+	struct state state = { .wait = kind == STATE_WAIT };
+
+	state.cpu = read_cpu(fields);
+	state.task = read_task_number(self, fields);
+	state.sample.context = context = cursor_number(fields);
+	state.sample.flags = cursor_number(fields);
+	state.sample.weight = cursor_number(fields);
+	state.sample.missed = cursor_number(fields);
+	irq = cursor_number(fields);
+	if (irq) {
+		state.sample.irq = irq - 1;
+		state.sample.irq_name = cursor_string(fields);
+	}
+	state.known = kind <= STATE_WAIT && context < CONTEXT_COUNT;
+	*vector_add(&self->states) = state;
+}
+
+static void read_event_record(const struct decoder *self, enum record_kind kind,
+			      struct cursor *fields, struct event *event)
+{
+	event->time_ns = cursor_number(fields);
+	event->cpu = read_cpu(fields);
+	if (kind == RECORD_LOSS) {
+		event->type = EVENT_LOSS;
+		event->loss.full = cursor_number(fields);
+		event->loss.missed = cursor_number(fields);
+		event->loss.throttled = cursor_number(fields);
+		event->loss.events = cursor_number(fields);
+	} else if (kind == RECORD_MARK) {
+		event->type = EVENT_MARK;
+		event->mark = cursor_string(fields);
+	} else {
+		event->type = EVENT_BINDER;
+		event->task = read_task_number(self, fields);
+		event->binder.kind = cursor_number(fields);
+		for (size_t i = 0; i < 8; i++)
+			event->binder.args[i] = cursor_number(fields);
+	}
+}
+
+static int decode_record(struct decoder *self, struct cursor *records, struct sink *sink)
+{
+	u64 kind = cursor_number(records);
+	struct cursor fields = cursor_bytes(records);
+	struct event event = {};
+
+	switch (kind) {
+	case RECORD_TASK:
+		read_task(self, &fields);
+		break;
+	case RECORD_STATE:
+		read_state(self, &fields);
+		break;
+	case RECORD_LOSS:
+	case RECORD_MARK:
+	case RECORD_BINDER:
+		read_event_record(self, kind, &fields, &event);
+		if (!fields.overrun)
+			return sink_put(sink, &event);
+	}
+	return fields.overrun ? DECODER_MALFORMED : 0;
+}
+
+static int decode_sample(struct decoder *self, const struct state *state, struct sections *sections,
+			 struct sink *sink)
+{
+	struct cursor *times = &sections->of[SECTION_TIMES];
+	struct event event;
+	u64 value;
+
+	self->last_ns += unzigzag(cursor_number(times));
+	value = cursor_number(times);
+	event.type = state->wait ? EVENT_WAIT : EVENT_SAMPLE;
+	event.cpu = state->cpu;
+	event.time_ns = self->last_ns;
+	event.task = state->task;
+	event.sample = state->sample;
+	event.sample.stack = stack_decoder_next(&self->stacks, sections);
+	if (state->wait)
+		event.sample.weight = value;
+	else
+		event.sample.late_ns = value;
+	if (!event.sample.stack || times->overrun)
+		return DECODER_MALFORMED;
+	return state->known ? sink_put(sink, &event) : 0;
+}
+
+int decoder_run(struct decoder *self, struct sections *sections, struct sink *sink)
+{
+	struct cursor *events = &sections->of[SECTION_EVENTS];
+	int status = 0;
+
+	arena_clear(&self->arena);
+	self->tasks.count = self->states.count = 0;
+	self->last_ns = 0;
+	if (!stack_decoder_begin_chunk(&self->stacks, sections))
+		return DECODER_MALFORMED;
+	while (!status && cursor_left(events)) {
+		u64 state = cursor_number(events);
+
+		if (events->overrun || state > self->states.count)
+			status = DECODER_MALFORMED;
+		else if (state == SPELT_OUT)
+			status = decode_record(self, &sections->of[SECTION_RECORDS], sink);
+		else
+			status =
+				decode_sample(self, &self->states.items[state - 1], sections, sink);
+	}
+	return status;
+}

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A sample is four numbers: its state, its stack, its time and its lateness. The state holds all
+ * that seldom changes, such as the task and the CPU. Each kind of number goes to a section of its
+ * own, so that zstd finds the patterns and never searches the jitter of the times.
+ */
+#include "recording/encoder.h"
+
+#include "recording/stack_encoder.h"
+
+/* Together they keep a chunk under CHUNK_MAX_BYTES, even if nothing compresses. */
+#define CHUNK_EVENTS_LIMIT 16384
+#define CHUNK_DEFINITIONS_BYTES (384 << 10)
+/* A task and a state may come with an event. */
+#define ENTRIES_FOR_EVENT 3
+
+#define KNOWN_TASKS 256
+#define KNOWN_STATES 1024
+
+/* Direct-mapped, and numbered through all chunks like the nodes of the stacks. */
+struct known {
+	u64 task_id;
+	u64 circumstances;
+	u64 number;
+};
+
+struct numbering {
+	u64 first, next;
+};
+
+struct chunk_encoder {
+	struct encoder encoder;
+	struct buffer sections[SECTION_COUNT];
+	u32 room; /* for so many more events */
+	u32 others, waits;
+	u64 last_ns;
+	struct numbering states, tasks;
+	struct known known_states[KNOWN_STATES];
+	struct known known_tasks[KNOWN_TASKS];
+	struct stack_encoder stacks;
+
+	struct chunk_sink *next;
+	struct buffer chunk;
+	ZSTD_CCtx *zstd;
+};
+
+static struct chunk_encoder *chunk_encoder_of(struct encoder *encoder)
+{
+	return container_of(encoder, struct chunk_encoder, encoder);
+}
+
+static void begin_chunk(struct chunk_encoder *self)
+{
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		self->sections[kind].at = self->sections[kind].start;
+	self->chunk.at = self->chunk.start;
+	self->room = CHUNK_EVENTS_LIMIT;
+	self->others = self->waits = 0;
+	self->last_ns = 0;
+	self->states.first = ++self->states.next;
+	self->tasks.first = ++self->tasks.next;
+	stack_encoder_next_chunk(&self->stacks);
+}
+
+int encoder_flush(struct encoder *encoder)
+{
+	struct chunk_encoder *self = chunk_encoder_of(encoder);
+	int status;
+
+	if (self->room == CHUNK_EVENTS_LIMIT)
+		return 0;
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		chunk_put_section(&self->chunk, kind, &self->sections[kind],
+				  kind == SECTION_TIMES ? NULL : self->zstd);
+	status = self->next->put(self->next, self->chunk.start, buffer_size(&self->chunk));
+	if (!status) {
+		encoder->samples += CHUNK_EVENTS_LIMIT - self->room - self->others - self->waits;
+		encoder->waits += self->waits;
+	}
+	begin_chunk(self);
+	return status;
+}
+
+static size_t begin_record(struct chunk_encoder *self, enum record_kind kind)
+{
+	buffer_store(&self->sections[SECTION_EVENTS], SPELT_OUT);
+	return buffer_begin_record(&self->sections[SECTION_RECORDS], kind);
+}
+
+static u64 task_number(struct chunk_encoder *self, const struct task *task)
+{
+	struct known *known = &self->known_tasks[task->id % KNOWN_TASKS];
+	struct buffer *out = &self->sections[SECTION_RECORDS];
+
+	if (known->task_id != task->id || known->number < self->tasks.first) {
+		size_t record = begin_record(self, RECORD_TASK);
+
+		buffer_put_number(out, zigzag((s64)task->pid));
+		buffer_put_number(out, zigzag((s64)task->tid - task->pid));
+		buffer_put_string(out, task->name);
+		buffer_end_record(out, record);
+		*known = (struct known){ .task_id = task->id, .number = self->tasks.next++ };
+	}
+	return known->number - self->tasks.first;
+}
+
+static u64 add_state(struct chunk_encoder *self, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	struct buffer *out = &self->sections[SECTION_RECORDS];
+	u64 task = task_number(self, event->task);
+	size_t record = begin_record(self, RECORD_STATE);
+	bool wait = event->type == EVENT_WAIT;
+
+	buffer_reserve(out, 8 * NUMBER_MAX_BYTES);
+	buffer_store(out, wait ? STATE_WAIT : STATE_SAMPLE);
+	buffer_store(out, event->cpu);
+	buffer_store(out, task);
+	buffer_store(out, sample->context);
+	buffer_store(out, sample->flags);
+	buffer_store(out, wait ? 0 : sample->weight);
+	buffer_store(out, sample->missed);
+	buffer_store(out, sample->irq_name ? sample->irq + UINT64_C(1) : 0);
+	if (sample->irq_name)
+		buffer_put_string(out, sample->irq_name);
+	buffer_end_record(out, record);
+	return self->states.next++;
+}
+
+/* The rest of a state is rarely anything but this, and is then left out of the cache's key. */
+static inline bool is_plain(const struct event *event)
+{
+	return (event->sample.weight == 1 || event->type == EVENT_WAIT) && !event->sample.missed &&
+	       !event->sample.irq_name;
+}
+
+static inline u64 circumstances_of(const struct event *event)
+{
+	return (u64)event->type << 32 | (u32)event->cpu << 16 | event->sample.flags << 8 |
+	       event->sample.context;
+}
+
+static inline struct known *state_slot(struct chunk_encoder *self, const struct event *event)
+{
+	u64 hash = (circumstances_of(event) + (event->task->id << 40)) * 0x9e3779b97f4a7c15;
+
+	return &self->known_states[hash / (UINT64_MAX / KNOWN_STATES + 1)];
+}
+
+static inline bool holds_state(const struct chunk_encoder *self, const struct known *known,
+			       const struct event *event)
+{
+	return known->task_id == event->task->id &&
+	       known->circumstances == circumstances_of(event) &&
+	       known->number >= self->states.first && is_plain(event);
+}
+
+/* encoder_create() has reserved the room. */
+static inline void store_sample(struct chunk_encoder *self, const struct event *event, u64 state,
+				u64 stack, u64 value)
+{
+	struct buffer *times = &self->sections[SECTION_TIMES];
+	u64 step = zigzag(event->time_ns - self->last_ns);
+
+	self->last_ns = event->time_ns;
+	times->at = store_number(store_number(times->at, step), value);
+	buffer_store(&self->sections[SECTION_EVENTS], state - self->states.first + 1);
+	buffer_store(&self->sections[SECTION_STACKS], stack);
+}
+
+static void put_sample_or_wait(struct chunk_encoder *self, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	struct known *known = state_slot(self, event);
+	u64 state = holds_state(self, known, event) ? known->number : add_state(self, event);
+	u64 stack = stack_encoder_find(&self->stacks, sample->stack) ?:
+			    stack_encoder_add(&self->stacks, sample->stack);
+	bool wait = event->type == EVENT_WAIT;
+
+	if (is_plain(event))
+		*known = (struct known){ event->task->id, circumstances_of(event), state };
+	self->waits += wait;
+	store_sample(self, event, state, stack, wait ? sample->weight : sample->late_ns);
+}
+
+static size_t begin_event_record(struct chunk_encoder *self, enum record_kind kind,
+				 const struct event *event)
+{
+	size_t record = begin_record(self, kind);
+
+	buffer_put_number(&self->sections[SECTION_RECORDS], event->time_ns);
+	buffer_put_number(&self->sections[SECTION_RECORDS], event->cpu);
+	self->others++;
+	return record;
+}
+
+static void put_loss(struct chunk_encoder *self, const struct event *event)
+{
+	struct buffer *out = &self->sections[SECTION_RECORDS];
+	size_t record = begin_event_record(self, RECORD_LOSS, event);
+
+	buffer_put_number(out, event->loss.full);
+	buffer_put_number(out, event->loss.missed);
+	buffer_put_number(out, event->loss.throttled);
+	buffer_put_number(out, event->loss.events);
+	buffer_end_record(out, record);
+	loss_add(&self->encoder.loss, &event->loss);
+}
+
+static void put_mark(struct chunk_encoder *self, const struct event *event)
+{
+	struct buffer *out = &self->sections[SECTION_RECORDS];
+	size_t record = begin_event_record(self, RECORD_MARK, event);
+
+	buffer_put_string(out, event->mark);
+	buffer_end_record(out, record);
+}
+
+static void put_binder(struct chunk_encoder *self, const struct event *event)
+{
+	struct buffer *out = &self->sections[SECTION_RECORDS];
+	u64 task = task_number(self, event->task);
+	size_t record = begin_event_record(self, RECORD_BINDER, event);
+
+	buffer_put_number(out, task);
+	buffer_put_number(out, event->binder.kind);
+	for (size_t i = 0; i < 8; i++)
+		buffer_put_number(out, event->binder.args[i]);
+	buffer_end_record(out, record);
+}
+
+static size_t definitions_size(const struct chunk_encoder *self)
+{
+	return buffer_size(&self->sections[SECTION_SYMBOLS]) +
+	       buffer_size(&self->sections[SECTION_NAMES]) +
+	       buffer_size(&self->sections[SECTION_RECORDS]) +
+	       buffer_size(&self->sections[SECTION_FRAMES]);
+}
+
+static __noinline int put_any(struct chunk_encoder *self, const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_SAMPLE:
+	case EVENT_WAIT:
+		put_sample_or_wait(self, event);
+		break;
+	case EVENT_LOSS:
+		put_loss(self, event);
+		break;
+	case EVENT_MARK:
+		put_mark(self, event);
+		break;
+	case EVENT_BINDER:
+		put_binder(self, event);
+		break;
+	case EVENT_SYNC:
+		return encoder_flush(&self->encoder);
+	case EVENT_SLICE:
+		return 0;
+	}
+	if (--self->room && definitions_size(self) < CHUNK_DEFINITIONS_BYTES)
+		return 0;
+	return encoder_flush(&self->encoder);
+}
+
+/* Most events are samples whose state and stack the chunk already holds. They make no call. */
+static int encoder_put(struct sink *sink, struct event *event)
+{
+	struct chunk_encoder *self = container_of(sink, struct chunk_encoder, encoder.sink);
+	const struct known *known;
+	u64 stack;
+
+	if (event->type != EVENT_SAMPLE || self->room == 1)
+		return put_any(self, event);
+	stack = stack_encoder_find(&self->stacks, event->sample.stack);
+	known = state_slot(self, event);
+	if (!stack || !holds_state(self, known, event))
+		return put_any(self, event);
+	self->room--;
+	store_sample(self, event, known->number, stack, event->sample.late_ns);
+	return 0;
+}
+
+struct encoder *encoder_create(struct chunk_sink *next, bool standalone)
+{
+	struct chunk_encoder *self = xcalloc(1, sizeof(*self));
+	const size_t column = CHUNK_EVENTS_LIMIT * NUMBER_MAX_BYTES;
+
+	self->encoder.sink.put = encoder_put;
+	self->next = next;
+	self->zstd = ZSTD_createCCtx();
+	buffer_reserve(&self->sections[SECTION_EVENTS], ENTRIES_FOR_EVENT * column);
+	buffer_reserve(&self->sections[SECTION_TIMES], 2 * column);
+	buffer_reserve(&self->sections[SECTION_STACKS], column);
+	stack_encoder_init(&self->stacks, self->sections, standalone);
+	begin_chunk(self);
+	return &self->encoder;
+}
+
+void encoder_destroy(struct encoder *encoder)
+{
+	struct chunk_encoder *self = chunk_encoder_of(encoder);
+
+	stack_encoder_deinit(&self->stacks);
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		free(self->sections[kind].start);
+	free(self->chunk.start);
+	ZSTD_freeCCtx(self->zstd);
+	free(self);
+}

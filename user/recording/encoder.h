@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns events into chunks. A chunk ends at EVENT_SYNC, or when it is full. */
+#ifndef FPSTAT_RECORDING_ENCODER_H
+#define FPSTAT_RECORDING_ENCODER_H
+
+#include "event/event.h"
+#include "recording/chunk.h"
+
+struct encoder {
+	struct sink sink;
+	/* Of the chunks so far: */
+	u64 samples, waits;
+	struct loss loss;
+};
+
+/* With @standalone, any chunk can be the first of a file; that makes them larger. */
+struct encoder *encoder_create(struct chunk_sink *next, bool standalone);
+/* Ends the chunk, unless it is empty. */
+int encoder_flush(struct encoder *encoder);
+void encoder_destroy(struct encoder *encoder);
+DEFINE_SCOPED(struct encoder *, encoder_destroy)
+
+#endif

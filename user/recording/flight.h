@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps the latest events in memory, and saves them at the EVENT_SYNC after an EVENT_MARK. */
+#ifndef FPSTAT_RECORDING_FLIGHT_H
+#define FPSTAT_RECORDING_FLIGHT_H
+
+#include "base/memory.h"
+#include "event/event.h"
+#include "event/origin.h"
+
+#define FLIGHT_MAX_BYTES (64 << 20)
+
+struct flight_options {
+	const char *path; /* "NAME.fps" gives NAME-1.fps and so on, passing over those that exist */
+	u64 last_ns;
+	size_t max_bytes; /* of history */
+};
+
+struct flight {
+	struct sink sink;
+	/* Saved so far: */
+	u32 files;
+	u64 bytes;
+};
+
+/* Fails if the files' folder cannot be written, but does not touch it. */
+struct flight *flight_create(const struct flight_options *options, const struct origin *origin);
+void flight_destroy(struct flight *flight);
+DEFINE_SCOPED(struct flight *, flight_destroy)
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recording/stack_encoder.h"
+
+#include "recording/format.h"
+
+/*
+ * A symbol is written in the first two chunks of each epoch that use it. So one damaged chunk costs
+ * no other chunk a name, and worse damage heals within a minute or so.
+ */
+#define SYMBOL_COPIES 2
+#define EPOCH_CHUNKS 128
+
+void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone)
+{
+	self->sections = sections;
+	self->epoch_chunks = standalone ? 1 : EPOCH_CHUNKS;
+	stack_encoder_next_chunk(self);
+}
+
+void stack_encoder_deinit(struct stack_encoder *self)
+{
+	free(self->symbols.items);
+}
+
+void stack_encoder_next_chunk(struct stack_encoder *self)
+{
+	self->chunk++;
+	self->root = ++self->last_node;
+	self->last_image = NULL;
+	self->last_start = 0;
+}
+
+static void put_image(struct buffer *out, const struct image *image)
+{
+	size_t record = buffer_begin_record(out, RECORD_IMAGE);
+
+	buffer_put_string(out, image ? image->name : "");
+	buffer_put_string(out, image ? image->build_id : "");
+	buffer_put_number(out, image ? image->base : 0);
+	buffer_end_record(out, record);
+}
+
+static void put_symbol(struct stack_encoder *self, const struct symbol *symbol, u32 number)
+{
+	struct buffer *out = &self->sections[SECTION_SYMBOLS];
+	size_t record;
+
+	if (symbol->image != self->last_image)
+		put_image(out, symbol->image);
+	record = buffer_begin_record(out, RECORD_SYMBOL);
+	buffer_reserve(out, 5 * NUMBER_MAX_BYTES);
+	buffer_store(out, symbol->kind);
+	buffer_store(out, symbol->twin);
+	buffer_store(out, number);
+	buffer_store(out, zigzag(symbol->start - self->last_start));
+	buffer_store(out, symbol->size);
+	buffer_end_record(out, record);
+	buffer_put_bytes(&self->sections[SECTION_NAMES], symbol->name, strlen(symbol->name) + 1);
+	self->last_image = symbol->image;
+	self->last_start = symbol->start;
+}
+
+static __noinline u32 first_use_in_chunk(struct stack_encoder *self, const struct symbol *symbol)
+{
+	struct known_symbol *known;
+
+	vector_reserve(&self->symbols, symbol->id + 1);
+	known = &self->symbols.items[symbol->id];
+	if (!known->number)
+		known->number = ++self->last_number;
+	if (known->last_chunk / self->epoch_chunks != self->chunk / self->epoch_chunks)
+		known->copies = 0;
+	known->last_chunk = self->chunk;
+	if (known->copies < SYMBOL_COPIES) {
+		known->copies++;
+		put_symbol(self, symbol, known->number);
+	}
+	return known->number;
+}
+
+static u32 symbol_number(struct stack_encoder *self, const struct symbol *symbol)
+{
+	if (symbol->id < self->symbols.capacity &&
+	    self->symbols.items[symbol->id].last_chunk == self->chunk)
+		return self->symbols.items[symbol->id].number;
+	return first_use_in_chunk(self, symbol);
+}
+
+static struct known_node *node_slot(struct stack_encoder *self, u64 parent,
+				    const struct frame *frame)
+{
+	return &self->nodes[(parent * 2731 + (frame->address >> 2)) % KNOWN_NODES];
+}
+
+/* Hangs the innermost @count of @frames under @parent, and returns the last new node. */
+static u64 add_branch(struct stack_encoder *self, u64 parent, const struct frame *frames, u32 count)
+{
+	struct buffer *branches = &self->sections[SECTION_BRANCHES];
+	struct buffer *out = &self->sections[SECTION_FRAMES];
+
+	buffer_reserve(branches, 2 * NUMBER_MAX_BYTES);
+	buffer_store(branches, parent - self->root);
+	buffer_store(branches, count);
+	buffer_reserve(out, count * 2 * NUMBER_MAX_BYTES);
+	while (count--) {
+		const struct frame *frame = &frames[count];
+		u64 offset = pack_offset(frame->address - frame->symbol->start);
+		u32 number = symbol_number(self, frame->symbol);
+		u64 node = ++self->last_node;
+
+		*node_slot(self, parent, frame) = (struct known_node){ *frame, parent, node };
+		out->at = store_number(store_number(out->at, number), offset);
+		parent = node;
+	}
+	return parent;
+}
+
+u64 stack_encoder_add(struct stack_encoder *self, const struct stack *stack)
+{
+	u32 left = stack->depth;
+	u64 node = self->root;
+
+	for (; left; left--) {
+		const struct frame *frame = &stack->frames[left - 1];
+		const struct known_node *known = node_slot(self, node, frame);
+
+		if (known->parent != node || known->frame.address != frame->address ||
+		    known->frame.symbol != frame->symbol)
+			break;
+		node = known->node;
+	}
+	if (left)
+		node = add_branch(self, node, stack->frames, left);
+	self->stacks[stack->id % KNOWN_STACKS] = (struct known_stack){ stack->id, node };
+	return left ? SPELT_OUT : node - self->root + 1;
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recording/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+static int fail_to_write(const struct writer *writer)
+{
+	const char *path = writer->output->path;
+
+	if (writer->output->temporary || !writer->bytes)
+		return fail_errno("cannot write %s", path);
+	return fail("cannot write %s: %s; its first %" PRIu64 " bytes still open", path,
+		    strerror(errno), writer->bytes);
+}
+
+static int write_chunk(struct writer *writer, enum chunk_kind kind, const void *sections,
+		       size_t size)
+{
+	struct buffer *chunk = &writer->chunk;
+
+	chunk->at = chunk->start;
+	buffer_put_bytes(chunk, &(struct chunk_header){}, sizeof(struct chunk_header));
+	if (kind == CHUNK_EVENTS)
+		chunk_put_origin(chunk, &writer->origin);
+	buffer_put_bytes(chunk, sections, size);
+	if (buffer_size(chunk) > CHUNK_MAX_BYTES)
+		return fail("a stack's names take more than a chunk's 1 MiB; lower --depth");
+	chunk_seal(chunk->start, buffer_size(chunk), kind, writer->sequence++);
+
+	for (const u8 *at = chunk->start; at < chunk->at;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, at, chunk->at - at));
+
+		if (written < 0)
+			return fail_to_write(writer);
+		at += written;
+	}
+	writer->bytes += buffer_size(chunk);
+	return 0;
+}
+
+static int take_name(struct writer *writer)
+{
+	const char *path = writer->output->path;
+	char *old_path __free = xasprintf("%s.old", path);
+	struct stat old;
+
+	if (stat(path, &old) || !old.st_size)
+		return output_commit(writer->output);
+	if (rename(path, old_path))
+		return fail_errno("cannot keep %s as %s", path, old_path);
+	if (output_commit(writer->output)) {
+		rename(old_path, path);
+		return -1;
+	}
+	writer->old_path = take(old_path);
+	return 0;
+}
+
+static int writer_put(struct chunk_sink *sink, const void *sections, size_t size)
+{
+	struct writer *writer = container_of(sink, struct writer, sink);
+
+	if (write_chunk(writer, CHUNK_EVENTS, sections, size))
+		return -1;
+	return writer->output->temporary ? take_name(writer) : 0;
+}
+
+int writer_sync(struct writer *writer)
+{
+	return writeback_start(&writer->writeback, writer->fd) ? fail_to_write(writer) : 0;
+}
+
+int writer_finish(struct writer *writer)
+{
+	if (write_chunk(writer, CHUNK_END, NULL, 0))
+		return -1;
+	return writeback_finish(&writer->writeback, writer->fd) ? fail_to_write(writer) : 0;
+}
+
+/* Kernel addresses are secrets. Only whoever asked, through sudo or not, may read the file. */
+static void make_private(int fd)
+{
+	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+	u64 uid, gid;
+
+	/* FAT has neither modes nor owners, and the file is good without. */
+	if (!fchmod(fd, 0600) && user && group && !parse_number(user, 0, INT32_MAX, &uid) &&
+	    !parse_number(group, 0, INT32_MAX, &gid))
+		(void)!fchown(fd, uid, gid);
+}
+
+static int open_file(struct writer *writer, const char *path)
+{
+	writer->output = output_create(path);
+	if (!writer->output)
+		return -1;
+	writer->fd = fcntl(fileno(writer->output->file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (writer->fd < 0)
+		return fail_to_write(writer);
+	if (isatty(writer->fd))
+		return fail("a recording is not text; send it to a file or a pipe, not a terminal");
+	if (writer->output->temporary)
+		make_private(writer->fd);
+	if (writer->output->file == stdout && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return fail_to_write(writer);
+	return 0;
+}
+
+struct writer *writer_create(const char *path)
+{
+	struct writer *writer __scoped(writer_destroy) = xcalloc(1, sizeof(*writer));
+
+	writer->sink.put = writer_put;
+	writer->fd = -1;
+	return open_file(writer, path) ? NULL : take(writer);
+}
+
+void writer_destroy(struct writer *writer)
+{
+	writeback_deinit(&writer->writeback);
+	if (writer->fd >= 0)
+		close(writer->fd);
+	if (writer->output)
+		output_destroy(writer->output);
+	free(writer->chunk.start);
+	free(writer->old_path);
+	free(writer);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A recording's file. It takes its name only once its first chunk is on the card, and a file that
+ * had the name then becomes NAME.old. So neither a failed start nor a full card destroys one.
+ */
+#ifndef FPSTAT_RECORDING_WRITER_H
+#define FPSTAT_RECORDING_WRITER_H
+
+#include "base/output.h"
+#include "recording/chunk.h"
+#include "recording/writeback.h"
+
+struct writer {
+	struct chunk_sink sink;
+	struct origin origin; /* set it before the first chunk */
+	u64 bytes;
+	char *old_path; /* NULL unless a file was moved there */
+	/* private */
+	struct output *output;
+	int fd;
+	u32 sequence;
+	struct buffer chunk;
+	struct writeback writeback;
+};
+
+/* With "-" it takes standard output for itself, and sends what others print there to stderr. */
+struct writer *writer_create(const char *path);
+/* Starts what was written on its way to the card. */
+int writer_sync(struct writer *writer);
+/* Marks the recording as complete, and waits for the card. */
+int writer_finish(struct writer *writer);
+void writer_destroy(struct writer *writer);
+DEFINE_SCOPED(struct writer *, writer_destroy)
+
+#endif
