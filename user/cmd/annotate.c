@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/output.h"
+#include "cmd/input.h"
+#include "view/annotate/annotate.h"
+
+static int annotate(struct input *input, const struct arguments *arguments,
+		    const struct annotate_options *options, const char *path)
+{
+	struct profile *profile __scoped(profile_destroy) =
+		profile_create(input->origin, &arguments->charge);
+	struct hits *hits __scoped(hits_destroy) = hits_create(profile, arguments->operands[1]);
+	struct output *output __scoped(output_destroy) = output_create(path);
+
+	if (!output || input_run(input, &hits->sink) || annotate_print(output->file, hits, options))
+		return -1;
+	return output_commit(output);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct annotate_options options = {};
+	const char *code_path = NULL, *path = NULL;
+	const struct flag flags[] = {
+		{ "code", 'k', "FILE", "disassemble this vmlinux, module or kernel8.img",
+		  flag_string, &code_path },
+		{ "force", 'f', NULL, "trust that file if the profile has no build id", flag_bool,
+		  &options.force },
+		{ "output", 'o', "FILE", "write here, not to standard output", flag_string, &path },
+		{}
+	};
+	struct arguments arguments;
+	struct input *input __scoped(input_destroy) = NULL;
+	struct code *code __scoped(code_destroy) = NULL;
+
+	arguments_parse(&arguments, command, flags, argc, argv);
+	if (code_path && !(options.code = code = code_create(code_path, UNPACK_MAX_BYTES)))
+		return -1;
+	input = input_create(arguments.operands[0], &arguments, 0);
+	return input ? annotate(input, &arguments, &options, path) : -1;
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.operands = "FILE FUNCTION",
+	.summary = "Show the samples at each instruction of a function",
+	.takes = TAKES_FILES | TAKES_FILTERS,
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run,
+};

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/annotate/annotate.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "view/annotate/source_text.h"
+#include "view/summary.h"
+
+#define WEIGHT_COLUMNS "%7s %9s %9s %9s"
+
+struct listing {
+	FILE *out;
+	const struct hits *hits;
+	const struct code *code;
+	struct source_text sources;
+
+	const struct body *body;
+	struct place place;
+	struct source_line line; /* the last one printed */
+	u64 nr_instructions;
+};
+
+static struct formatted format_cell(const struct listing *listing, u64 weight)
+{
+	return weight ? format_weight(listing->hits->profile->unit, weight) : (struct formatted){};
+}
+
+static void print_row(const struct listing *listing, u64 address, const char *text)
+{
+	const struct body *body = listing->body;
+	const struct hit *hit =
+		table_find(&body->hits, &address, sizeof(address)) ?: &(struct hit){};
+	u64 start = body->symbol->start;
+	char share[16] = "", offset[24];
+
+	if (hit->self)
+		snprintf(share, sizeof(share), "%.2f%%", percent(hit->self, body->sum.self));
+	snprintf(offset, sizeof(offset), "%s0x%" PRIx64, start ? "+" : "", address - start);
+	fprintf(listing->out, WEIGHT_COLUMNS " %8s%s%s\n", share,
+		format_cell(listing, hit->self).text, format_cell(listing, hit->masked).text,
+		format_cell(listing, hit->below).text, offset, *text ? "  " : "", text);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+static void print_hits(const struct listing *listing)
+{
+	VECTOR(u64) addresses = {};
+	const struct hit *hit;
+
+	table_for_each(hit, &listing->body->hits)
+		*vector_add(&addresses) = *(const u64 *)table_key(hit);
+	vector_sort(&addresses, by_address);
+	vector_for_each(address, &addresses)
+		print_row(listing, *address, "");
+	free(addresses.items);
+}
+
+static void print_source_line(struct listing *listing, u64 offset)
+{
+	struct source_line line, *last = &listing->line;
+	const char *text;
+
+	if (!listing->code->elf ||
+	    !lines_find(listing->code->elf, listing->place.line_address + offset, &line) ||
+	    (line.number == last->number && !strcmp(line.file, last->file)))
+		return;
+	*last = line;
+	text = source_text_find(&listing->sources, &line);
+	fprintf(listing->out, WEIGHT_COLUMNS " %8s  ; %s:%d%s%s\n", "", "", "", "", "",
+		text_intern(basename(line.file)), line.number, *text ? "  " : "", text);
+}
+
+/*
+ * objdump's addresses are not those of the recording, so a branch shows only its target's name.
+ * Raw code has no names, but the profile knows those of the functions that it saw.
+ */
+static char *name_target(const struct listing *listing, const char *text)
+{
+	const char *named = strstr(text, " <"), *last = strrchr(text, ' ');
+	const struct symbol *symbol = listing->body->symbol;
+	const char *const *callee;
+	u64 target;
+
+	if (named)
+		last = memrchr(text, ' ', named - text);
+	if (named && last)
+		return xasprintf("%.*s%s", (int)(last - text), text, named);
+	if (!last || !text_starts_with(last, " 0x"))
+		return xstrdup(text);
+
+	target = strtoull(last, NULL, 16);
+	callee = table_find(&listing->hits->names, &target, sizeof(target));
+	if (callee)
+		return xasprintf("%.*s <%s>", (int)(last - text), text, *callee);
+	if (target - symbol->start < listing->place.size)
+		return xasprintf("%.*s <%s+0x%" PRIx64 ">", (int)(last - text), text, symbol->name,
+				 target - symbol->start);
+	return xstrdup(text);
+}
+
+static void print_instruction(void *context, u64 address, const char *text)
+{
+	struct listing *listing = context;
+	char *named __free = name_target(listing, text);
+	u64 offset = address - listing->place.address;
+
+	listing->nr_instructions++;
+	print_source_line(listing, offset);
+	print_row(listing, listing->body->symbol->start + offset, named);
+}
+
+static void print_heading(const struct listing *listing)
+{
+	const struct profile *profile = listing->hits->profile;
+	const struct hit *sum = &listing->body->sum;
+	const struct function *function = listing->body->symbol->clone;
+	char *self __free = describe_weight(profile->unit, sum->self);
+
+	fprintf(listing->out, "\n%s%s%s%s: %s in itself, %.2f%% of all; %.2f%% with its callees\n",
+		function->name, *function->module ? " [" : "", function->module,
+		*function->module ? "]" : "", self, percent(sum->self, profile->totals.weight),
+		percent(sum->self + sum->below, profile->totals.weight));
+	fprintf(listing->out, WEIGHT_COLUMNS " %8s\n", "share", "self", "irqs-off", "callees",
+		"offset");
+}
+
+static int print_body(struct listing *listing)
+{
+	const struct symbol *symbol = listing->body->symbol;
+
+	print_heading(listing);
+	if (!listing->place.size) {
+		print_hits(listing);
+		return 0;
+	}
+	listing->line = (struct source_line){};
+	listing->nr_instructions = 0;
+	if (code_disassemble(listing->code, symbol, &listing->place, print_instruction, listing))
+		return -1;
+	if (!listing->nr_instructions)
+		return fail(
+			"%s has no instructions for %s; give the code itself, not its debug file",
+			listing->code->path, symbol->name);
+	return 0;
+}
+
+static int find_code(const struct annotate_options *options, const struct body *body,
+		     struct place *place)
+{
+	const struct symbol *symbol = body->symbol;
+	bool unchecked = options->force && !(symbol->image && *symbol->image->build_id);
+
+	if (!unchecked && code_check(options->code, symbol->image))
+		return -1;
+	if (!symbol->start || body->last_address < symbol->start)
+		return fail("the profile does not say where %s starts, so its code cannot be shown",
+			    symbol->name);
+	return code_find(options->code, symbol,
+			 body->last_address - symbol->start + INSTRUCTION_BYTES, place);
+}
+
+/* One name may be in several modules. It is enough that the file is one of them. */
+static int find_places(const struct hits *hits, const struct annotate_options *options,
+		       struct place *places)
+{
+	size_t missing = 0;
+
+	for (size_t i = hits->bodies.count; i--;) {
+		if (find_code(options, hits->bodies.items[i], &places[i])) {
+			places[i].size = 0;
+			missing++;
+		}
+	}
+	if (missing && missing < hits->bodies.count)
+		notice("some functions of this name are shown without code: %s", error_message());
+	return missing == hits->bodies.count ? -1 : 0;
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	const struct body *x = *(struct body *const *)a, *y = *(struct body *const *)b;
+
+	return compare(y->sum.self, x->sum.self)	   ?:
+		       compare(y->sum.below, x->sum.below) ?:
+							     compare(x->symbol->id, y->symbol->id);
+}
+
+static int check_bodies(const struct hits *hits)
+{
+	const char *file = hits->profile->origin->name;
+
+	if (!hits->bodies.count)
+		return fail(
+			"no stack in %s holds a function '%s'; 'fpstat report' lists their names",
+			file, hits->name);
+	vector_for_each(body, &hits->bodies)
+		if ((*body)->hits.count)
+			return 0;
+	return fail("%s holds no addresses for '%s'; annotate a recording or perf text", file,
+		    hits->name);
+}
+
+int annotate_print(FILE *out, struct hits *hits, const struct annotate_options *options)
+{
+	struct place *places __free = xcalloc(hits->bodies.count + 1, sizeof(*places));
+	struct listing listing = { .out = out, .hits = hits, .code = options->code };
+	int status = 0;
+
+	vector_sort(&hits->bodies, by_weight);
+	if (check_bodies(hits) || (options->code && find_places(hits, options, places)))
+		return -1;
+
+	summary_print(out, hits->profile, "");
+	for (size_t i = 0; i < hits->bodies.count && !status; i++) {
+		listing.body = hits->bodies.items[i];
+		listing.place = places[i];
+		status = print_body(&listing);
+	}
+	source_text_clear(&listing.sources);
+	return status;
+}
