@@ -2,26 +2,16 @@
 #include "export/export.h"
 
 #include "base/error.h"
+#include "profile/marker.h"
 
 /* Ten seconds of ticks at the usual rate. It bounds what one line of folded stacks can become. */
 #define MAX_COPIES 10000
-
-static const char *inner_marker(const struct sample *sample)
-{
-	static const char *const waits[CONTEXT_COUNT] = {
-		[CONTEXT_SLEEPING] = "[sleeping]",
-		[CONTEXT_UNINTERRUPTIBLE] = "[uninterruptible]",
-		[CONTEXT_RUNNABLE] = "[runnable]",
-	};
-
-	return sample->flags & SAMPLE_MASKED ? MARKER_MASKED : waits[sample->context];
-}
 
 struct stack export_frames(struct exporter *exporter, const struct sample *sample)
 {
 	struct frame markers[2];
 	struct stack shown = charge_frames(&exporter->options.charge, sample, markers);
-	const char *marker = inner_marker(sample);
+	const char *marker = state_marker(sample->context, sample->flags & SAMPLE_MASKED);
 
 	exporter->frames.count = 0;
 	if (marker)

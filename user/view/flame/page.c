@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Writes the page, with the profile in it as JSON. page.js describes the data, and draws it. */
+#include "base/text.h"
+#include "profile/marker.h"
+#include "view/flame/draw.h"
+#include "view/summary.h"
+
+#define EMBED(name, file)                                                          \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"user/view/flame/" file \
+		"\"\n.byte 0\n.popsection");                                       \
+	extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(flame_page_html, "page.html");
+EMBED(flame_page_css, "page.css");
+EMBED(flame_page_js, "page.js");
+
+struct page {
+	FILE *out;
+	const struct flame *flame;
+	struct table frames;  /* a subject for each function or name */
+	struct table calls;   /* keys of two u32: the caller's index and the frame's */
+	struct table entries; /* the index of each one's innermost call */
+	VECTOR(const struct subject *) frame_list;
+	VECTOR(const struct function *) functions;
+};
+
+/* Inside a script element, "</script" and "<!--" have a meaning even in a string. */
+static void print_json(FILE *out, struct json_object *object)
+{
+	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN);
+
+	for (; *text; text++) {
+		if (*text == '<')
+			fputs("\\u003c", out);
+		else
+			putc(*text, out);
+	}
+}
+
+static u32 frame_index(struct page *page, struct subject subject)
+{
+	const void *identity = (const void *)subject.function ?: subject.name;
+	bool added;
+	struct subject *frame =
+		table_intern(&page->frames, &identity, sizeof(identity), sizeof(*frame), &added);
+
+	if (added) {
+		*frame = subject;
+		*vector_add(&page->frame_list) = frame;
+	}
+	return table_item_of(frame)->index;
+}
+
+/* Prints the call if it is new. They count from 1; 0 is the root. */
+static u32 call_index(struct page *page, u32 caller, struct subject callee)
+{
+	u32 key[] = { caller, frame_index(page, callee) };
+	bool added;
+	void *call = table_intern(&page->calls, key, sizeof(key), 0, &added);
+
+	if (added)
+		fprintf(page->out, "%s%u,%u", page->calls.count > 1 ? "," : "", key[0], key[1]);
+	return table_item_of(call)->index + 1;
+}
+
+static void print_calls_of(struct page *page, const struct profile_entry *entry)
+{
+	const struct profile_key *key = entry->key;
+	const char *marker = state_marker(key->context, key->masked);
+	enum group root = page->flame->root;
+	u32 call = 0;
+
+	if (marker)
+		*vector_add(&page->functions) = symbol_for_marker(marker)->function;
+	for (const struct path *path = key->path; path; path = path->caller)
+		*vector_add(&page->functions) = path->function;
+
+	if (root != GROUP_FUNCTION)
+		call = call_index(page, 0, (struct subject){ root, group_name(root, key), NULL });
+	while (page->functions.count)
+		call = call_index(
+			page, call,
+			subject_of_function(page->functions.items[--page->functions.count]));
+	*(u32 *)table_intern(&page->entries, &entry, sizeof(entry), sizeof(u32), NULL) = call;
+}
+
+static void print_calls(struct page *page, const struct profile *profile)
+{
+	vector_for_each(entry, &profile->entries)
+		print_calls_of(page, *entry);
+}
+
+static void print_frames(struct page *page)
+{
+	vector_for_each(item, &page->frame_list) {
+		struct json_object *frame __scoped(json_object_put) = json_object_new_object();
+		const struct subject *subject = *item;
+
+		json_add_string(frame, "name", subject->name);
+		json_add_string(frame, "module",
+				subject->function ? subject->function->module : "");
+		json_add_count(frame, "shade", shade_of(subject));
+		json_add_count(frame, "colour", colour_of(subject));
+		fputs(item == page->frame_list.items ? "" : ",\n", page->out);
+		print_json(page->out, frame);
+	}
+}
+
+static void print_cell(struct page *page, const struct profile_entry *entry, u64 slot, u64 weight,
+		       size_t *printed)
+{
+	u32 call = entry ? *(u32 *)table_find(&page->entries, &entry, sizeof(entry)) : 0;
+
+	fprintf(page->out, "%s%u,%" PRIu64 ",%" PRIu64, (*printed)++ ? "," : "", call, slot,
+		weight);
+}
+
+static void print_cells(struct page *page)
+{
+	const struct flame *flame = page->flame;
+	size_t printed = 0;
+	const u64 *weight;
+
+	if (flame->strip) {
+		table_for_each(weight, &flame->strip->cells) {
+			const struct strip_key *key = table_key(weight);
+
+			print_cell(page, key->entry, key->slot - flame->strip->first_slot, *weight,
+				   &printed);
+		}
+		return;
+	}
+	vector_for_each(entry, &flame->profile->entries)
+		print_cell(page, *entry, 0, (*entry)->weight, &printed);
+	if (flame->before)
+		vector_for_each(entry, &flame->before->entries)
+			print_cell(page, *entry, 1, (*entry)->weight, &printed);
+}
+
+static void print_about(FILE *out, const struct flame *flame, const struct caption *caption)
+{
+	struct json_object *about __scoped(json_object_put) = json_object_new_object();
+	struct json_object *lines = json_add_array(about, "caption");
+	struct json_object *legend = json_add_array(about, "shades");
+	const struct strip *strip = flame->strip;
+
+	json_add_string(about, "title", flame->title);
+	json_add_string(about, "unit", unit_heading(flame->profile->unit));
+	json_add_bool(about, "inverted", flame->inverted);
+	json_add_count(about, "total", flame->profile->totals.weight);
+	json_add_count(about, "totalBefore", flame->before ? flame->before->totals.weight : 0);
+	json_add_count(about, "firstSlot", strip ? strip->first_slot : 0);
+	json_add_count(about, "slots", strip ? strip->last_slot - strip->first_slot + 1 : 1);
+	json_add_count(about, "slotLength", strip ? strip->slot_ns : 0);
+	for (size_t i = 0; i < caption->count; i++)
+		json_object_array_add(lines, json_object_new_string(caption->lines[i]));
+	for (enum shade shade = 0; shade < SHADE_COUNT; shade++) {
+		struct json_object *item = json_append_object(legend);
+
+		json_add_string(item, "label", shades[shade].label);
+		json_add_count(item, "colour", shades[shade].colour);
+	}
+	print_json(out, about);
+}
+
+void page_draw(FILE *out, const struct flame *flame, const struct caption *caption)
+{
+	struct page page = { .out = out, .flame = flame };
+
+	fprintf(out, "%s<style>\n%s</style>\n", flame_page_html, flame_page_css);
+	fputs("<script id=\"data\" type=\"application/json\">\n{\"about\":", out);
+	print_about(out, flame, caption);
+	fputs(",\n\"calls\":[", out);
+	print_calls(&page, flame->profile);
+	if (flame->before)
+		print_calls(&page, flame->before);
+	fputs("],\n\"frames\":[", out);
+	print_frames(&page);
+	fputs("],\n\"cells\":[", out);
+	print_cells(&page);
+	fprintf(out, "]}\n</script>\n<script>\n%s</script>\n", flame_page_js);
+
+	table_clear(&page.frames);
+	table_clear(&page.calls);
+	table_clear(&page.entries);
+	free(page.frame_list.items);
+	free(page.functions.items);
+}
