@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "base/text.h"

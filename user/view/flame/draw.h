@@ -42,7 +42,7 @@ struct caption {
 	size_t count;
 };
 
-void svg_draw(FILE *out, const struct flame *flame, const struct caption *caption);
-void page_draw(FILE *out, const struct flame *flame, const struct caption *caption);
+void flame_draw_svg(FILE *out, const struct flame *flame, const struct caption *caption);
+void flame_draw_page(FILE *out, const struct flame *flame, const struct caption *caption);
 
 #endif

@@ -45,7 +45,7 @@ static void draw(FILE *out, const struct flame *flame, bool page)
 	if (flame->before)
 		add_summary(&caption, flame->before, "before, ");
 	add_summary(&caption, flame->profile, flame->before ? "after, " : "");
-	(page ? page_draw : svg_draw)(out, flame, &caption);
+	(page ? flame_draw_page : flame_draw_svg)(out, flame, &caption);
 	while (caption.count)
 		free(caption.lines[--caption.count]);
 }

@@ -163,7 +163,7 @@ static void print_about(FILE *out, const struct flame *flame, const struct capti
 	print_json(out, about);
 }
 
-void page_draw(FILE *out, const struct flame *flame, const struct caption *caption)
+void flame_draw_page(FILE *out, const struct flame *flame, const struct caption *caption)
 {
 	struct page page = { .out = out, .flame = flame };
 

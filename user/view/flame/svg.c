@@ -259,7 +259,7 @@ static void print_graph(struct graph *graph, const struct caption *caption)
 	fputs("</svg>\n", out);
 }
 
-void svg_draw(FILE *out, const struct flame *flame, const struct caption *caption)
+void flame_draw_svg(FILE *out, const struct flame *flame, const struct caption *caption)
 {
 	struct tree_options options = {
 		.inverted = flame->inverted,
