@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := fpsample.o
+fpsample-y := $(addprefix module/, main.o settings.o device.o stream.o buffer.o sampler.o backoff.o \
+	capture.o unwind.o ring.o probes.o irqs.o waits.o modules.o lookup.o text.o)
+
+# Tracing the sampler would only multiply its cost.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+
+# The scan reads whole stacks, red zones included.
+KASAN_SANITIZE_module/unwind.o := n

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between the kernels from 6.1 on. */
+#ifndef FPSAMPLE_COMPAT_H
+#define FPSAMPLE_COMPAT_H
+
+#ifndef CONFIG_ARM64
+#error "fpsample needs a 64-bit Arm kernel: others have no chain of frame records to walk"
+#endif
+#if !defined(CONFIG_VMAP_STACK) || !defined(CONFIG_KALLSYMS) || !defined(CONFIG_TRACEPOINTS)
+#error "fpsample needs a kernel built with VMAP_STACK, KALLSYMS and TRACEPOINTS"
+#endif
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "fpsample needs Linux 6.1 or later"
+#endif
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+
+/* 6.13, "arm64: stacktrace: unwind exception boundaries", which some distributions backport. */
+#ifdef FRAME_META_TYPE_PT_REGS
+#define FPSAMPLE_TYPED_BOUNDARIES true
+#else
+#define FPSAMPLE_TYPED_BOUNDARIES false
+#endif
+
+/* 6.13, "hrtimers: Introduce hrtimer_setup() to replace hrtimer_init()". */
+static inline void fpsample_hrtimer_setup(struct hrtimer *timer,
+					  enum hrtimer_restart (*function)(struct hrtimer *),
+					  enum hrtimer_mode mode)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+	timer->function = function;
+#endif
+}
+
+/*
+ * How often a timer on this CPU fell due while other timers' callbacks ran. After 6.18 the count,
+ * with <linux/hrtimer_defs.h>, became private to the timer core.
+ */
+static inline u32 fpsample_hrtimer_retries(const struct hrtimer *timer)
+{
+#if defined(CONFIG_HIGH_RES_TIMERS) && defined(_LINUX_HRTIMER_DEFS_H)
+	return timer->base->cpu_base->nr_retries;
+#else
+	return 0;
+#endif
+}
+
+/* 6.3, "mm: introduce vma->vm_flags wrapper functions". */
+static inline void fpsample_vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+	vm_flags_clear(vma, flags);
+#else
+	vma->vm_flags &= ~flags;
+#endif
+}
+
+#endif

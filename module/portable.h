@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Lets the unwinder, the ring and the frame rules compile in the kernel and on any host. */
+#ifndef FPSAMPLE_PORTABLE_H
+#define FPSAMPLE_PORTABLE_H
+
+#ifdef __KERNEL__
+
+#include <asm/barrier.h>
+#include <linux/compiler.h>
+#include <linux/string.h>
+#include <linux/types.h>
+
+#else
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+#define noinline __attribute__((__noinline__))
+
+#endif
+
+#include "uapi/fpsample.h"
+
+#endif

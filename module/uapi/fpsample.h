@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+/*
+ * The interface of /dev/fpsample. Each open file is a stream, and lives once:
+ *
+ *	CONFIGURE, LAYOUT, mmap() twice, START, poll() and read the rings, STOP, read the rest
+ *
+ * The layout is the same for 32-bit readers. Times are CLOCK_MONOTONIC, and pids are those of the
+ * initial namespace.
+ */
+#ifndef _UAPI_FPSAMPLE_H
+#define _UAPI_FPSAMPLE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* Changes only if old readers must stop. Additions are announced in fpsample_info.flags. */
+#define FPSAMPLE_ABI 1
+
+/*
+ * Every request starts with its size in bytes, which the caller sets. The module takes missing
+ * fields as zero, refuses non-zero ones that it does not know with E2BIG, and sets the size to how
+ * much it filled in.
+ */
+#define FPSAMPLE_IOC_INFO _IO(0xf5, 0) /* struct fpsample_info */
+#define FPSAMPLE_IOC_CONFIGURE _IO(0xf5, 1) /* struct fpsample_config */
+#define FPSAMPLE_IOC_LAYOUT _IO(0xf5, 2) /* struct fpsample_layout */
+#define FPSAMPLE_IOC_START _IO(0xf5, 3)
+#define FPSAMPLE_IOC_STOP _IO(0xf5, 4)
+#define FPSAMPLE_IOC_LOOKUP _IO(0xf5, 5) /* struct fpsample_lookup */
+
+#define FPSAMPLE_CONFIG_IRQS (1U << 0) /* samples carry struct fpsample_irq */
+#define FPSAMPLE_CONFIG_WAITS (1U << 1) /* SWITCH and WAKEUP records, from every CPU */
+#define FPSAMPLE_CONFIG_MODULES (1U << 2) /* SYMBOL and MODULE records, from CONFIGURE on */
+
+struct fpsample_info {
+	__u32 size;
+	__u32 abi;
+	__u32 flags; /* the FPSAMPLE_CONFIG_* that this module knows */
+	__u32 default_hz;
+	__u32 default_depth;
+	__u32 default_buffer_kb; /* 0: chosen from the rate */
+	__u32 max_hz;
+	__u32 max_depth;
+	__u32 max_buffer_kb;
+	/* Of all streams together: */
+	__u32 max_streams;
+	__u32 max_total_hz;
+	__u32 max_total_kb;
+};
+
+/* A zero asks for the default. The module writes back what it chose. */
+struct fpsample_config {
+	__u32 size;
+	__u32 flags;
+	__u32 hz; /* on each CPU */
+	__u32 depth; /* the most words in a stack */
+	__u32 buffer_kb; /* of each ring; rounded up to a power of two */
+	__u32 wakeup_ms; /* the longest that a record waits before poll() reports it */
+	__u32 watermark_percent; /* how full a ring gets before poll() reports it at once */
+	__u32 reserved;
+	__u64 cpus[16]; /* which CPUs tick; CPU n is bit n % 64 of word n / 64 */
+	char refusal[128]; /* out: why the request failed, in English */
+};
+
+/*
+ * There are two mappings, both MAP_SHARED. Ring n has its __u32 tail at n * tail_stride in the
+ * writable one, and starts at n * ring_stride in the read-only one: first its __u32 head, and at
+ * data_offset its data. Ring n belongs to CPU n, but the last one is for modules' records.
+ *
+ * Head and tail count bytes, and wrap at 2^32. Load the head with acquire, read the records from
+ * data + tail % data_size on, and store the tail with release. A record is never split: one that
+ * starts near the end runs on past data_size.
+ */
+struct fpsample_layout {
+	__u32 size;
+	__u32 nr_rings;
+	__u32 tails_offset;
+	__u32 tails_size;
+	__u32 tail_stride;
+	__u32 rings_offset;
+	__u32 rings_size;
+	__u32 ring_stride;
+	__u32 data_offset;
+	__u32 data_size;
+	__u64 period_ns;
+	__u64 start_ns; /* of the first slot; 0 before START */
+};
+
+#define FPSAMPLE_MODULE_NAME_LEN 64
+#define FPSAMPLE_SYMBOL_NAME_LEN 512
+
+/* The kernel's present name for an address, or ENOENT. Unlike kallsyms, it gives sizes. */
+struct fpsample_lookup {
+	__u32 size;
+	__u32 is_call; /* out: the instruction at the address is a call */
+	__u64 address;
+	__u64 start; /* out, like all that follows */
+	__u64 length;
+	char module[FPSAMPLE_MODULE_NAME_LEN];
+	char name[FPSAMPLE_SYMBOL_NAME_LEN];
+};
+
+enum fpsample_record_type {
+	FPSAMPLE_RECORD_SAMPLE = 1,
+	FPSAMPLE_RECORD_LOSS = 2,
+	FPSAMPLE_RECORD_SWITCH = 3,
+	FPSAMPLE_RECORD_WAKEUP = 4,
+	FPSAMPLE_RECORD_SYMBOL = 5,
+	FPSAMPLE_RECORD_MODULE = 6,
+};
+
+/* Skip types and trailing bytes that you do not know. Times do not fall within a ring. */
+struct fpsample_record {
+	__u16 type;
+	__u16 size; /* of the whole record; a multiple of 8 */
+	__u32 ring;
+	__u64 time_ns;
+};
+
+struct fpsample_task {
+	__u32 pid;
+	__u32 tid;
+	char comm[16]; /* untrusted; what follows the first NUL means nothing */
+};
+
+/* Why a walk ended. */
+enum fpsample_end {
+	FPSAMPLE_END_COMPLETE = 0,
+	FPSAMPLE_END_DEPTH = 1,
+	FPSAMPLE_END_MISALIGNED = 2,
+	FPSAMPLE_END_OUTSIDE = 3, /* a link to where no stack holds a whole record */
+	FPSAMPLE_END_DESCENDS = 4, /* a link that does not climb */
+	FPSAMPLE_END_NO_RECORD = 5, /* a link to something that holds no return address */
+};
+
+/*
+ * A stack is __u64 words, innermost first: the PC, x30, and then return addresses and marks, all
+ * without authentication bits. x30 may be the innermost caller, a repeat of it, or rubbish.
+ */
+struct fpsample_stack {
+	__u16 offset; /* of the words, from the start of the record */
+	__u16 words; /* 0 for user code */
+	__u8 end;
+	__u8 reserved;
+};
+
+#define FPSAMPLE_MARK_EXCEPTION 1 /* the interrupted PC and x30 follow */
+#define FPSAMPLE_MARK_GAP 2 /* the chain broke; the rest was found by scanning */
+#define FPSAMPLE_MARK_MAX 15 /* skip other words up to this */
+
+enum fpsample_context {
+	FPSAMPLE_CONTEXT_USER = 0,
+	FPSAMPLE_CONTEXT_TASK = 1,
+	FPSAMPLE_CONTEXT_SOFTIRQ = 2,
+	FPSAMPLE_CONTEXT_IDLE = 3,
+};
+
+#define FPSAMPLE_SAMPLE_UNMASKED (1U << 0) /* the instruction before the PC unmasks interrupts */
+#define FPSAMPLE_SAMPLE_OTHER_IRQS (1U << 1) /* others came since this CPU's last tick */
+#define FPSAMPLE_SAMPLE_IRQ (1U << 2) /* struct fpsample_irq follows the stack */
+
+struct fpsample_sample {
+	struct fpsample_record record;
+	struct fpsample_task task;
+	__u32 late_ns; /* since the tick was due; saturates */
+	__u32 missed; /* further ticks that fell due meanwhile; no LOSS record repeats them */
+	__u8 context;
+	__u8 flags;
+	struct fpsample_stack stack;
+};
+
+/* The handler that was running when the tick fell due. */
+struct fpsample_irq {
+	__u32 number;
+	char name[28];
+};
+
+/* Since the ring's last such record. Each slot is a sample, one of its missed, or counted here. */
+struct fpsample_loss {
+	struct fpsample_record record;
+	__u64 full; /* the tick found the ring full */
+	__u64 missed; /* the tick never fired */
+	__u64 throttled; /* the CPU was backing off */
+	__u64 offline; /* the CPU was offline */
+	__u64 events; /* not slots: other records that found the ring full */
+};
+
+enum fpsample_wait {
+	FPSAMPLE_WAIT_RUNNABLE = 0,
+	FPSAMPLE_WAIT_SLEEPING = 1,
+	FPSAMPLE_WAIT_UNINTERRUPTIBLE = 2,
+	FPSAMPLE_WAIT_DEAD = 3,
+};
+
+/* A task leaves the CPU. Idle and dead tasks have no stack. */
+struct fpsample_switch {
+	struct fpsample_record record;
+	struct fpsample_task task;
+	__u32 next_tid;
+	__u32 reserved;
+	__u8 wait;
+	__u8 flags;
+	struct fpsample_stack stack;
+};
+
+struct fpsample_wakeup {
+	struct fpsample_record record;
+	__u32 tid;
+	__u32 reserved;
+};
+
+#define FPSAMPLE_SYMBOL_INIT (1U << 0) /* freed once the module is LIVE */
+#define FPSAMPLE_SYMBOL_LOCAL (1U << 1)
+#define FPSAMPLE_SYMBOL_WEAK (1U << 2)
+
+/* A function of a module that is COMING. Both names end in a NUL. */
+struct fpsample_symbol {
+	struct fpsample_record record;
+	__u64 start;
+	__u32 length;
+	__u32 flags;
+	__u16 module_offset; /* from the start of the record */
+	__u16 name_offset;
+	__u32 reserved;
+};
+
+enum fpsample_module_state {
+	FPSAMPLE_MODULE_COMING = 0, /* its symbols follow, before any of its code runs */
+	FPSAMPLE_MODULE_LIVE = 1,
+	FPSAMPLE_MODULE_GONE = 2,
+};
+
+struct fpsample_module {
+	struct fpsample_record record;
+	__u32 state;
+	__u32 reserved;
+	char name[FPSAMPLE_MODULE_NAME_LEN];
+};
+
+#endif

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The scheduler fires both tracepoints with interrupts off, so they can share the tick's ring. */
+#include "waits.h"
+
+#include "capture.h"
+#include "sampler.h"
+
+static enum fpsample_wait wait_of(bool preempted, unsigned int state)
+{
+	/* A pending signal can undo a sleep after @state was read. */
+	if (preempted || task_is_running(current))
+		return FPSAMPLE_WAIT_RUNNABLE;
+	if (state & TASK_DEAD)
+		return FPSAMPLE_WAIT_DEAD;
+	if (state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) && !(state & TASK_NOLOAD))
+		return FPSAMPLE_WAIT_UNINTERRUPTIBLE;
+	return FPSAMPLE_WAIT_SLEEPING;
+}
+
+static void on_switch(void *data, bool preempted, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	const struct fpsample_sampler *sampler = data;
+	const struct fpsample_ticker *ticker = this_cpu_ptr(sampler->tickers);
+	u64 now_ns = ktime_get_ns();
+	struct fpsample_switch *out;
+
+	out = fpsample_channel_reserve_event(ticker->channel, ticker->record_size, now_ns);
+	if (!out)
+		return;
+	fpsample_capture_task(&out->task);
+	out->next_tid = next->pid;
+	out->reserved = 0;
+	out->wait = wait_of(preempted, prev_state);
+	out->flags = 0;
+	out->stack = (struct fpsample_stack){ .offset = sizeof(*out) };
+
+	if (prev->pid && out->wait != FPSAMPLE_WAIT_DEAD) {
+		const u64 *own_record = __builtin_frame_address(0);
+		const struct fpsample_unwind_regs caller = {
+			.fp = own_record[0],
+			.sp = (u64)own_record,
+			.pc = _RET_IP_,
+		};
+
+		fpsample_capture_stack(&out->stack, (u64 *)(out + 1), ticker->depth, &caller);
+	}
+	fpsample_channel_commit(ticker->channel, &out->record, FPSAMPLE_RECORD_SWITCH,
+				sizeof(*out) + out->stack.words * sizeof(u64), now_ns);
+}
+
+static void on_wakeup(void *data, struct task_struct *task)
+{
+	const struct fpsample_sampler *sampler = data;
+	struct fpsample_channel *channel = this_cpu_ptr(sampler->tickers)->channel;
+	struct fpsample_wakeup *out;
+	u64 now_ns;
+
+	/* A task that has not left the CPU is not waiting, and may wake itself unmasked. */
+	if (task == current)
+		return;
+	now_ns = ktime_get_ns();
+	out = fpsample_channel_reserve_event(channel, sizeof(*out), now_ns);
+	if (!out)
+		return;
+	out->tid = task->pid;
+	out->reserved = 0;
+	fpsample_channel_commit(channel, &out->record, FPSAMPLE_RECORD_WAKEUP, sizeof(*out), now_ns);
+}
+
+const struct fpsample_probe fpsample_wait_probes[] = {
+	{ "sched_wakeup", on_wakeup },
+	{ "sched_switch", on_switch },
+	{}
+};

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Records where tasks leave the CPU, and when they are woken. The reader pairs them up. */
+#ifndef FPSAMPLE_WAITS_H
+#define FPSAMPLE_WAITS_H
+
+#include "probes.h"
+
+/* Their data is the struct fpsample_sampler. */
+extern const struct fpsample_probe fpsample_wait_probes[];
+
+#endif
