@@ -40,13 +40,15 @@ static inline void fpsample_hrtimer_setup(struct hrtimer *timer,
 #endif
 }
 
-/*
- * How often a timer on this CPU fell due while other timers' callbacks ran. After 6.18 the count,
- * with <linux/hrtimer_defs.h>, became private to the timer core.
- */
+/* After 6.18, struct hrtimer_cpu_base moved to a header that <linux/hrtimer.h> leaves out. */
+#if __has_include(<linux/hrtimer_bases.h>)
+#include <linux/hrtimer_bases.h>
+#endif
+
+/* How often a timer on this CPU has fallen due while other timers' callbacks ran. */
 static inline u32 fpsample_hrtimer_retries(const struct hrtimer *timer)
 {
-#if defined(CONFIG_HIGH_RES_TIMERS) && defined(_LINUX_HRTIMER_DEFS_H)
+#ifdef CONFIG_HIGH_RES_TIMERS
 	return timer->base->cpu_base->nr_retries;
 #else
 	return 0;

@@ -240,7 +240,6 @@ int fpsample_sampler_init(struct fpsample_sampler *sampler, const struct fpsampl
 		ticker->period_ns = buffer->layout.period_ns;
 		ticker->depth = config->depth;
 		ticker->record_size = fpsample_largest_record(config->depth);
-		ticker->is_wanted = fpsample_config_has_cpu(config, cpu);
 		ticker->watches_irqs = config->flags & FPSAMPLE_CONFIG_IRQS;
 	}
 	return 0;
@@ -260,16 +259,20 @@ static void start_this_cpu(void *data)
 }
 
 /* By interrupt rather than through the hotplug threads, which a real-time task can starve. */
-u64 fpsample_sampler_start(struct fpsample_sampler *sampler)
+u64 fpsample_sampler_start(struct fpsample_sampler *sampler, const struct fpsample_config *config)
 {
 	unsigned int cpu;
 	u64 start_ns;
 
+	cpuhp_state_add_instance_nocalls(hotplug_state, &sampler->hotplug);
 	cpus_read_lock();
-	cpuhp_state_add_instance_nocalls_cpuslocked(hotplug_state, &sampler->hotplug);
 	start_ns = ktime_get_ns() + START_DELAY_NS;
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(sampler->tickers, cpu)->slot_ns = start_ns;
+	for_each_possible_cpu(cpu) {
+		struct fpsample_ticker *ticker = per_cpu_ptr(sampler->tickers, cpu);
+
+		ticker->slot_ns = start_ns;
+		ticker->is_wanted = fpsample_config_has_cpu(config, cpu);
+	}
 	on_each_cpu(start_this_cpu, sampler, true);
 	cpus_read_unlock();
 	return start_ns;
@@ -280,7 +283,6 @@ void fpsample_sampler_stop(struct fpsample_sampler *sampler)
 	unsigned int cpu;
 	u64 now_ns;
 
-	/* Timers first, while hotplug still looks after them. A CPU that comes up restarts its own. */
 	cpus_read_lock();
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu_ptr(sampler->tickers, cpu)->timer);

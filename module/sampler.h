@@ -23,7 +23,9 @@ struct fpsample_ticker {
 	u32 depth;
 	u32 record_size; /* the most that a record can need */
 	u32 irq_count; /* as of the last tick */
-	bool is_wanted, is_running, watches_irqs;
+	bool is_wanted; /* from start to stop, if chosen; changes with hotplug held off */
+	bool is_running; /* and online */
+	bool watches_irqs;
 	struct fpsample_irq_watch irqs;
 };
 
@@ -41,7 +43,7 @@ int fpsample_sampler_init(struct fpsample_sampler *sampler, const struct fpsampl
 void fpsample_sampler_deinit(struct fpsample_sampler *sampler);
 
 /* Returns the start of the first slot. */
-u64 fpsample_sampler_start(struct fpsample_sampler *sampler);
+u64 fpsample_sampler_start(struct fpsample_sampler *sampler, const struct fpsample_config *config);
 /* Counts the last slots into the rings' losses, so no other writer may still run. */
 void fpsample_sampler_stop(struct fpsample_sampler *sampler);
 

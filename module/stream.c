@@ -67,7 +67,7 @@ static int start(struct fpsample_stream *stream)
 	if (err)
 		goto detach_irqs;
 
-	stream->buffer.layout.start_ns = fpsample_sampler_start(&stream->sampler);
+	stream->buffer.layout.start_ns = fpsample_sampler_start(&stream->sampler, &stream->config);
 	fpsample_buffer_start(&stream->buffer);
 	set_state(stream, FPSAMPLE_STARTED);
 	return 0;

@@ -25,6 +25,16 @@ static const struct {
 	{ "process_scheduled_works", ROLE_WORKER },
 	{ "__arm64_*sys_*", ROLE_SYSCALL },
 	{ "__x64_sys_*", ROLE_SYSCALL },
+	{ "__traceiter_sched_switch", ROLE_SCHEDULER },
+	{ "__schedule", ROLE_SCHEDULER },
+	{ "schedule", ROLE_SCHEDULER },
+	{ "schedule_*timeout*", ROLE_SCHEDULER },
+	{ "schedule_preempt_disabled", ROLE_SCHEDULER },
+	{ "schedule_rtlock", ROLE_SCHEDULER },
+	{ "io_schedule*", ROLE_SCHEDULER },
+	{ "preempt_schedule*", ROLE_SCHEDULER },
+	{ "el1h_64_irq", ROLE_IRQ_ENTRY },
+	{ "el0t_[36][24]_irq", ROLE_IRQ_ENTRY },
 	{ "\\" MARKER_EXCEPTION, ROLE_EXCEPTION },
 };
 

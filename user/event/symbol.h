@@ -32,6 +32,8 @@ enum function_role {
 	ROLE_SOFTIRQ,	/* calls softirq handlers */
 	ROLE_WORKER,	/* calls work functions */
 	ROLE_SYSCALL,	/* is a system call's entry */
+	ROLE_SCHEDULER, /* only gives up the CPU, for its caller */
+	ROLE_IRQ_ENTRY, /* is an interrupt's outermost frame */
 	ROLE_EXCEPTION, /* MARKER_EXCEPTION */
 };
 

@@ -12,6 +12,24 @@ static u32 find_role(const struct stack *stack, u32 first, enum function_role ro
 	return first;
 }
 
+/* Helpers that every caller goes through say nothing about which one it was. */
+static void drop_innermost(struct stack *stack, enum function_role role)
+{
+	while (stack->depth > 1 && stack->frames->symbol->function->role == role) {
+		stack->frames++;
+		stack->depth--;
+	}
+}
+
+static void drop_interrupted(struct stack *stack)
+{
+	u32 softirq = find_role(stack, 0, ROLE_SOFTIRQ);
+
+	/* Other tools mark no boundary, but show the interrupt's entry. */
+	stack->depth = min(find_role(stack, softirq, ROLE_EXCEPTION),
+			   find_role(stack, softirq, ROLE_IRQ_ENTRY) + 1);
+}
+
 static struct stack marker_stack(struct frame markers[2], const char *outer, const char *inner)
 {
 	u32 depth = 0;
@@ -41,12 +59,11 @@ struct stack charge_frames(const struct charge_options *options, const struct sa
 				    NULL);
 
 	if (sample->context == CONTEXT_SOFTIRQ && !options->interrupted)
-		shown.depth = find_role(&shown, find_role(&shown, 0, ROLE_SOFTIRQ), ROLE_EXCEPTION);
-	while (sample->flags & SAMPLE_MASKED && shown.depth > 1 &&
-	       shown.frames->symbol->function->role == ROLE_UNMASK) {
-		shown.frames++;
-		shown.depth--;
-	}
+		drop_interrupted(&shown);
+	if (sample->flags & SAMPLE_MASKED)
+		drop_innermost(&shown, ROLE_UNMASK);
+	if (sample->context >= CONTEXT_SLEEPING)
+		drop_innermost(&shown, ROLE_SCHEDULER);
 	return shown;
 }
 
@@ -79,7 +96,7 @@ const char *charge_task(const struct charge_options *options, const struct event
 	if (sample->context == CONTEXT_HARDIRQ)
 		return text_intern(MARKER_HARDIRQ);
 	if (sample->context == CONTEXT_SOFTIRQ && !options->interrupted &&
-	    !text_starts_with(name, "ksoftirqd/"))
+	    !text_starts_with(name, "ksoftirqd"))
 		return text_intern("[softirq]");
 	if (text_starts_with(name, "kworker/"))
 		return kworker_name(options->threads ? name : "kworker", sample->stack);

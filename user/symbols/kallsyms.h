@@ -4,7 +4,9 @@
 #define FPSTAT_SYMBOLS_KALLSYMS_H
 
 #include "base/memory.h"
-#include "event/symbol.h"
+#include "symbols/symtab.h"
+
+#define RUNNING_KALLSYMS "/proc/kallsyms"
 
 struct kallsyms;
 
@@ -15,5 +17,9 @@ DEFINE_SCOPED(struct kallsyms *, kallsyms_destroy)
 
 /* The function that holds @address, or NULL. */
 const struct symbol *kallsyms_find(struct kallsyms *kallsyms, u64 address);
+
+/* The symbols of a module or of KERNEL_IMAGE, to change; empty if it had none. */
+struct symtab *kallsyms_image(struct kallsyms *kallsyms, const char *name);
+void kallsyms_forget_image(struct kallsyms *kallsyms, const char *name);
 
 #endif

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "source/live/names.h"
+
+#include "base/text.h"
+#include "symbols/kallsyms.h"
+
+struct names *names_create(struct kallsyms *kallsyms, const struct session *session)
+{
+	/* kallsyms lists these as modules, but they come and go unannounced. */
+	static const char *const generated[] = { "bpf", "__builtin__ftrace", "__builtin__kprobes" };
+	struct names *names = xcalloc(1, sizeof(*names));
+
+	names->kallsyms = kallsyms;
+	names->session = session;
+	names->generation = 1;
+	for (size_t i = 0; session && i < ARRAY_SIZE(generated); i++)
+		kallsyms_forget_image(kallsyms, generated[i]);
+	return names;
+}
+
+void names_destroy(struct names *names)
+{
+	kallsyms_destroy(names->kallsyms);
+	free(names);
+}
+
+static void add_symbol(struct names *names, const struct fpsample_symbol *symbol)
+{
+	const char *strings = (const char *)symbol;
+	struct symtab_entry entry = {
+		.start = symbol->start,
+		.size = symbol->length,
+		.binding = BINDING_GLOBAL,
+		.is_init = symbol->flags & FPSAMPLE_SYMBOL_INIT,
+	};
+
+	if (symbol->flags & FPSAMPLE_SYMBOL_LOCAL)
+		entry.binding = BINDING_LOCAL;
+	if (symbol->flags & FPSAMPLE_SYMBOL_WEAK)
+		entry.binding = BINDING_WEAK;
+	symtab_add(kallsyms_image(names->kallsyms, strings + symbol->module_offset),
+		   strings + symbol->name_offset, entry);
+}
+
+void names_update(struct names *names, const struct fpsample_record *record)
+{
+	const struct fpsample_module *module = (const void *)record;
+
+	if (record->type == FPSAMPLE_RECORD_SYMBOL) {
+		/* None of its code runs before the last of them, so what is cached stays right. */
+		add_symbol(names, (const void *)record);
+		return;
+	}
+	if (module->state == FPSAMPLE_MODULE_LIVE)
+		symtab_drop_init(kallsyms_image(names->kallsyms, module->name));
+	else
+		kallsyms_forget_image(names->kallsyms, module->name);
+	names->generation++;
+}
+
+void names_expire(struct names *names)
+{
+	if (!names->has_fleeting)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(names->cache); i++)
+		if (names->cache[i].is_fleeting)
+			names->cache[i].generation = 0;
+	names->has_fleeting = false;
+}
+
+/* For code that no table has: BPF programs, and functions whose records were lost. */
+static const struct symbol *ask_kernel(const struct session *session, u64 address)
+{
+	struct fpsample_lookup lookup = { .address = address };
+	bool is_bpf;
+
+	if (!session || !session_look_up(session, &lookup))
+		return NULL;
+	is_bpf = text_starts_with(lookup.name, "bpf_") && !*lookup.module;
+	/* The kernel also names data, but the tables have all of its own code. */
+	if (!is_bpf && !*lookup.module)
+		return NULL;
+	return symbol_intern(&(struct symbol){
+		.name = lookup.name,
+		.image = image_intern(is_bpf ? "bpf" : lookup.module, "", 0),
+		.start = lookup.start,
+		.size = lookup.length,
+		.kind = SYMBOL_KERNEL,
+	});
+}
+
+void names_fill(struct names *names, struct name *name, u64 address)
+{
+	*name = (struct name){ address, kallsyms_find(names->kallsyms, address), names->generation };
+	if (name->symbol)
+		return;
+	name->symbol = ask_kernel(names->session, address);
+	name->is_fleeting = true;
+	names->has_fleeting = true;
+}
+
+bool names_is_call(const struct names *names, u64 address)
+{
+	struct fpsample_lookup lookup = { .address = address };
+
+	return session_look_up(names->session, &lookup) && lookup.is_call;
+}

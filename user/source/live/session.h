@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One stream of /dev/fpsample, with its rings mapped. The only door to the module. */
+#ifndef FPSTAT_SOURCE_LIVE_SESSION_H
+#define FPSTAT_SOURCE_LIVE_SESSION_H
+
+#include "base/memory.h"
+#include "uapi/fpsample.h"
+
+#define DEVICE_PATH "/dev/fpsample"
+
+struct session {
+	int fd;
+	struct fpsample_config config; /* as the module chose */
+	struct fpsample_layout layout;
+	/* private */
+	char *tails;
+	const char *rings;
+	struct cursor *cursors;
+};
+
+/* Opens the device and checks its ABI, after loading an installed module if that is allowed. */
+int session_open_device(struct fpsample_info *info);
+
+struct session *session_create(const struct fpsample_config *config);
+void session_destroy(struct session *session);
+DEFINE_SCOPED(struct session *, session_destroy)
+
+int session_start(struct session *session);
+int session_stop(struct session *session);
+
+/* Whether the kernel has a name for @lookup->address right now. */
+bool session_look_up(const struct session *session, struct fpsample_lookup *lookup);
+
+/*
+ * Hands over, in place and in order of time, every record from before @horizon_ns. If that time had
+ * passed before the call, no record that was the cause of another can come after it.
+ */
+int session_drain(struct session *session, u64 horizon_ns,
+		  int (*consume)(void *context, const struct fpsample_record *record),
+		  void *context);
+
+#endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "source/live/stacks.h"
+
+#include "frames.h"
+
+#define MAX_BYTES (3 << 20)
+#define FOR_GOOD UINT32_MAX
+
+struct known_stack {
+	struct stack stack;
+	u32 last_batch; /* for which its names hold */
+	u8 end;
+};
+
+struct builder {
+	struct names *names;
+	struct frame *next;
+	bool is_fleeting;
+};
+
+static inline const struct symbol *find(struct builder *builder, u64 address)
+{
+	const struct name *name = names_find(builder->names, address);
+
+	builder->is_fleeting |= name->is_fleeting;
+	return name->symbol;
+}
+
+static inline void add_frame(struct builder *builder, u64 address, const struct symbol *symbol)
+{
+	*builder->next++ = (struct frame){ address, symbol ?: symbol_for_address(address, NULL) };
+}
+
+static void add_marker(struct builder *builder, u64 address, const char *label)
+{
+	if (label)
+		add_frame(builder, address, symbol_for_marker(label));
+}
+
+/* The label for @address, if it is the start of a tracer's trampoline. */
+static const char *trampoline_at(struct builder *builder, u64 address)
+{
+	const struct symbol *symbol = find(builder, address);
+
+	return symbol && symbol->start == address ? fpsample_trampoline_label(symbol->name) : NULL;
+}
+
+static inline bool is_inside(const struct symbol *symbol, u64 address)
+{
+	return symbol && address - symbol->start < symbol->size;
+}
+
+static inline void add_return(struct builder *builder, u64 address)
+{
+	const struct symbol *caller = find(builder, fpsample_call_site(address));
+	const char *label = is_inside(caller, address) ? NULL : trampoline_at(builder, address);
+
+	if (label)
+		add_marker(builder, address, label);
+	else
+		add_frame(builder, address, caller);
+}
+
+/* x30 can be a scratch register, and a kretprobe leaves its trampoline there. */
+static bool follows_code(struct builder *builder, u64 link)
+{
+	const struct name *name;
+
+	if (link % 4)
+		return false;
+	name = names_find(builder->names, fpsample_call_site(link));
+	if (!name->symbol)
+		return false;
+	if (name->is_fleeting)
+		return names_is_call(builder->names, fpsample_call_site(link));
+	return is_inside(name->symbol, link) || !trampoline_at(builder, link);
+}
+
+static void add_words(struct builder *builder, struct fpsample_words words)
+{
+	u64 start = 0, size = 0;
+
+	while (words.at < words.end) {
+		const struct symbol *symbol;
+		__u64 word;
+
+		switch (fpsample_words_next(&words, &word)) {
+		case FPSAMPLE_WORD_PC:
+			symbol = find(builder, word);
+			start = symbol ? symbol->start : 0;
+			size = symbol ? symbol->size : 0;
+			add_frame(builder, word, symbol);
+			break;
+		case FPSAMPLE_WORD_LINK:
+			if (fpsample_link_is_caller(word, fpsample_words_saved(&words), start, size) &&
+			    follows_code(builder, word))
+				add_return(builder, word);
+			break;
+		case FPSAMPLE_WORD_RETURN:
+			add_return(builder, word);
+			break;
+		case FPSAMPLE_WORD_MARK:
+			add_marker(builder, 0, fpsample_mark_label(word));
+			break;
+		}
+	}
+}
+
+static __noinline void resolve(struct stacks *stacks, struct known_stack *known, const __u64 *words,
+			       u32 count, u8 end)
+{
+	struct frame *frames = (struct frame *)(known + 1);
+	struct builder builder = { .names = stacks->names, .next = frames };
+
+	add_words(&builder, (struct fpsample_words){ .at = words, .end = words + count });
+	add_marker(&builder, 0, fpsample_end_label(end));
+	*known = (struct known_stack){
+		.stack = { event_new_id(), builder.next - frames, frames },
+		.last_batch = builder.is_fleeting ? stacks->batch : FOR_GOOD,
+		.end = end,
+	};
+}
+
+const struct stack *stacks_find(struct stacks *stacks, const __u64 *words, u32 count, u8 end)
+{
+	/* Each word gives at most one frame, and the end one more. */
+	size_t size = sizeof(struct known_stack) + (count + 1) * sizeof(struct frame);
+	struct known_stack *known;
+
+	if (unlikely(stacks->known.arena.bytes > MAX_BYTES))
+		stacks_flush(stacks);
+	known = table_intern(&stacks->known, words, count * sizeof(*words), size, NULL);
+	if (!known->stack.id || known->end != end || known->last_batch < stacks->batch)
+		resolve(stacks, known, words, count, end);
+	return &known->stack;
+}
+
+void stacks_flush(struct stacks *stacks)
+{
+	table_clear(&stacks->known);
+}
+
+void stacks_end_batch(struct stacks *stacks)
+{
+	names_expire(stacks->names);
+	stacks->batch++;
+}

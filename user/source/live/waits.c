@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "source/live/waits.h"
+
+#include <string.h>
+
+/* Thread ids are dense enough to be their own hash. */
+#define HASH_FUNCTION(key, length, hash) ((hash) = *(const u32 *)(key))
+#define uthash_malloc(size) xmalloc(size)
+#include <uthash.h>
+
+#define PIECE_NS NSEC_PER_SEC
+
+struct waiter {
+	struct fpsample_task task;
+	u64 left_ns; /* when it left the CPU; 0 while it runs */
+	u64 woken_ns; /* 0 while it sleeps */
+	u64 reported_ns; /* up to when it has been reported */
+	VECTOR(__u64) words; /* named only if the wait turns out long enough */
+	u16 cpu;
+	u8 end;
+	u8 context; /* until it is woken */
+	UT_hash_handle hh;
+};
+
+static struct waiter *find_waiter(const struct waits *waits, u32 tid)
+{
+	struct waiter *waiter;
+
+	HASH_FIND(hh, waits->waiters, &tid, sizeof(tid), waiter);
+	return waiter;
+}
+
+static void remove_waiter(struct waits *waits, struct waiter *waiter)
+{
+	HASH_DEL(waits->waiters, waiter);
+	free(waiter->words.items);
+	free(waiter);
+}
+
+/* Reports what is new of the phase from @from_ns to @to_ns. */
+static int report_phase(struct waits *waits, struct waiter *waiter, struct event *event,
+			enum context context, u64 from_ns, u64 to_ns, struct sink *sink)
+{
+	if (to_ns <= waiter->reported_ns)
+		return 0;
+	event->time_ns = to_ns;
+	event->sample = (struct sample){
+		.stack = stacks_find(waits->stacks, waiter->words.items, waiter->words.count,
+				     waiter->end),
+		.weight = to_ns - waiter->reported_ns,
+		.context = context,
+		.flags = waiter->reported_ns > from_ns ? SAMPLE_CONTINUED : 0,
+	};
+	waiter->reported_ns = to_ns;
+	return sink_put(sink, event);
+}
+
+static __noinline int report(struct waits *waits, struct waiter *waiter, u64 now_ns,
+			     struct sink *sink)
+{
+	char name[sizeof(waiter->task.comm) + 1] = "";
+	const struct task task = { event_new_id(), waiter->task.pid, waiter->task.tid, name };
+	struct event event = { .type = EVENT_WAIT, .cpu = waiter->cpu, .task = &task };
+	u64 woken_ns = waiter->woken_ns ?: now_ns;
+
+	memcpy(name, waiter->task.comm, sizeof(waiter->task.comm));
+	return report_phase(waits, waiter, &event, waiter->context, waiter->left_ns, woken_ns, sink) ?:
+		       report_phase(waits, waiter, &event, CONTEXT_RUNNABLE, woken_ns, now_ns, sink);
+}
+
+static void begin_wait(struct waits *waits, const struct fpsample_switch *record)
+{
+	struct waiter *waiter = find_waiter(waits, record->task.tid);
+	u64 now_ns = record->record.time_ns;
+
+	if (record->wait == FPSAMPLE_WAIT_DEAD || !record->stack.words) {
+		if (waiter)
+			remove_waiter(waits, waiter);
+		return;
+	}
+	if (!waiter) {
+		waiter = xcalloc(1, sizeof(*waiter));
+		waiter->task = record->task;
+		HASH_ADD(hh, waits->waiters, task.tid, sizeof(waiter->task.tid), waiter);
+	}
+	waiter->task = record->task;
+	waiter->left_ns = now_ns;
+	waiter->reported_ns = now_ns;
+	waiter->woken_ns = record->wait == FPSAMPLE_WAIT_RUNNABLE ? now_ns : 0;
+	waiter->context = record->wait == FPSAMPLE_WAIT_UNINTERRUPTIBLE ? CONTEXT_UNINTERRUPTIBLE :
+									  CONTEXT_SLEEPING;
+	waiter->cpu = record->record.ring;
+	waiter->end = record->stack.end;
+	vector_reserve(&waiter->words, record->stack.words);
+	waiter->words.count = record->stack.words;
+	memcpy(waiter->words.items, (const char *)record + record->stack.offset,
+	       record->stack.words * sizeof(__u64));
+}
+
+int waits_switch(struct waits *waits, const struct fpsample_switch *record, struct sink *sink)
+{
+	struct waiter *next = find_waiter(waits, record->next_tid);
+	u64 now_ns = record->record.time_ns;
+	int err = 0;
+
+	if (next && next->left_ns) {
+		if (now_ns - next->left_ns >= waits->min_ns)
+			err = report(waits, next, now_ns, sink);
+		next->left_ns = 0;
+	}
+	begin_wait(waits, record);
+	return err;
+}
+
+void waits_wakeup(struct waits *waits, const struct fpsample_wakeup *record)
+{
+	struct waiter *waiter = find_waiter(waits, record->tid);
+
+	if (waiter && !waiter->woken_ns)
+		waiter->woken_ns = record->record.time_ns;
+}
+
+int waits_sweep(struct waits *waits, u64 now_ns, bool final, struct sink *sink)
+{
+	u64 least_ns = final ? waits->min_ns : max(waits->min_ns, PIECE_NS);
+
+	if (!final && now_ns < waits->next_sweep_ns)
+		return 0;
+	waits->next_sweep_ns = now_ns + PIECE_NS / 2;
+	for (struct waiter *waiter = waits->waiters; waiter; waiter = waiter->hh.next)
+		if (waiter->left_ns && now_ns >= waiter->left_ns + least_ns &&
+		    report(waits, waiter, now_ns, sink))
+			return -1;
+	return 0;
+}
+
+void waits_forget(struct waits *waits)
+{
+	while (waits->waiters)
+		remove_waiter(waits, waits->waiters);
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/symtab.h"
+
+#include <fnmatch.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "symbols/running.h"
+
+/* Code is allocated in whole pages, and none is smaller. */
+#define SMALLEST_PAGE 4096
+
+struct symtab {
+	const char *image_name;
+	const char *build_id;
+	u64 base;
+	VECTOR(struct symtab_entry) entries;
+	struct arena names;
+	bool is_settled;
+};
+
+struct symtab *symtab_create(const char *image_name, bool live)
+{
+	struct symtab *symtab = xcalloc(1, sizeof(*symtab));
+
+	symtab->image_name = text_intern(image_name);
+	symtab->build_id = live ? running_build_id(image_name) : "";
+	return symtab;
+}
+
+void symtab_destroy(struct symtab *symtab)
+{
+	arena_clear(&symtab->names);
+	free(symtab->entries.items);
+	free(symtab);
+}
+
+const char *symtab_name(const struct symtab *symtab)
+{
+	return symtab->image_name;
+}
+
+static bool is_label(const char *name)
+{
+	const char *dollar = strchr(name, '$');
+
+	/* KVM's hypervisor has them with a prefix. */
+	if (dollar && (dollar == name || dollar[-1] == '_'))
+		return true;
+	return text_starts_with(name, ".L");
+}
+
+static bool ends_code(const char *name)
+{
+	return !strcmp(name, "_etext") || !strcmp(name, "_einittext") ||
+	       !strcmp(name, "__exittext_end");
+}
+
+void symtab_add(struct symtab *symtab, const char *name, struct symtab_entry entry)
+{
+	if (is_label(name))
+		return;
+	if (!strcmp(name, "_text"))
+		symtab->base = entry.start;
+	/* Before 6.4 kallsyms has no _text. The header before _stext fills one 64 KiB segment. */
+	else if (!strcmp(name, "_stext") && !symtab->base)
+		symtab->base = entry.start - 0x10000;
+	if (ends_code(name))
+		entry.binding = BINDING_NO_CODE;
+
+	entry.name = entry.binding == BINDING_NO_CODE ?
+			     "" :
+			     arena_strndup(&symtab->names, name, strlen(name));
+	*vector_add(&symtab->entries) = entry;
+	symtab->is_settled = false;
+}
+
+/* The linker's marks and the position-independent aliases are the last choice. */
+static bool is_poor_name(const char *name)
+{
+	static const char *const patterns[] = {
+		"__pi_*", "__efistub_*", "__*text_start", "__*text_end", "__*text_begin",
+		"_text",  "_stext",	 "_sinittext",	  "init_module", "cleanup_module",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
+}
+
+static int by_address_then_merit(const void *first, const void *second)
+{
+	const struct symtab_entry *a = first, *b = second;
+
+	return compare(a->start, b->start) ?:
+	       compare(a->binding == BINDING_NO_CODE, b->binding == BINDING_NO_CODE) ?:
+	       compare(is_poor_name(a->name), is_poor_name(b->name)) ?:
+	       compare(a->binding, b->binding) ?:
+	       compare(strspn(a->name, "_"), strspn(b->name, "_")) ?:
+					strcmp(a->name, b->name);
+}
+
+/* Without a size, the last function of a stretch of code is trusted to the end of its page. */
+static u32 guess_size(const struct symtab_entry *entry, const struct symtab_entry *next)
+{
+	u64 to_page_end = SMALLEST_PAGE - entry->start % SMALLEST_PAGE;
+	u64 to_next = next ? next->start - entry->start : UINT64_MAX;
+
+	if (to_next <= 64 * SMALLEST_PAGE && next->binding != BINDING_NO_CODE)
+		return to_next;
+	return min(to_next, to_page_end);
+}
+
+/* Of the sorted entries, keeps the best name for each function, and gives it a size. */
+static void keep_functions(struct symtab *symtab)
+{
+	struct symtab_entry *entries = symtab->entries.items;
+	size_t count = symtab->entries.count, kept = 0;
+
+	for (size_t i = 0, next; i < count; i = next) {
+		for (next = i + 1; next < count && entries[next].start == entries[i].start; next++)
+			;
+		if (entries[i].binding == BINDING_NO_CODE)
+			continue;
+		if (!entries[i].size)
+			entries[i].size = guess_size(&entries[i], next < count ? &entries[next] : NULL);
+		entries[kept++] = entries[i];
+	}
+	symtab->entries.count = kept;
+}
+
+struct namesake {
+	u32 hash; /* of the name without clone suffixes */
+	u32 index;
+};
+
+static int by_hash_then_address(const void *first, const void *second)
+{
+	const struct namesake *a = first, *b = second;
+
+	return compare(a->hash, b->hash) ?: compare(a->index, b->index);
+}
+
+static bool have_same_base(const char *a, const char *b)
+{
+	size_t length = symbol_base_length(a);
+
+	return length == symbol_base_length(b) && !memcmp(a, b, length);
+}
+
+/*
+ * A file's clones of a function differ in their suffixes, so a name that comes again belongs to
+ * another file. @earlier are the entries before @entry that may have its name, in order.
+ */
+static u16 find_twin(const struct symtab *symtab, const struct symtab_entry *entry,
+		     const struct namesake *earlier, size_t count)
+{
+	const struct symtab_entry *nearest = NULL;
+
+	while (count--) {
+		const struct symtab_entry *other = &symtab->entries.items[earlier[count].index];
+
+		if (!have_same_base(other->name, entry->name))
+			continue;
+		nearest = nearest ?: other;
+		if (other->twin != nearest->twin)
+			break;
+		if (!strcmp(other->name, entry->name))
+			return nearest->twin + 1;
+	}
+	return nearest ? nearest->twin : 0;
+}
+
+static void number_twins(struct symtab *symtab)
+{
+	struct symtab_entry *entries = symtab->entries.items;
+	size_t count = symtab->entries.count, first = 0;
+	struct namesake *order __free = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = entries[i].name;
+
+		order[i] = (struct namesake){ XXH3_64bits(name, symbol_base_length(name)), i };
+	}
+	qsort(order, count, sizeof(*order), by_hash_then_address);
+	for (size_t i = 0; i < count; i++) {
+		struct symtab_entry *entry = &entries[order[i].index];
+
+		if (order[i].hash != order[first].hash)
+			first = i;
+		entry->twin = find_twin(symtab, entry, order + first, i - first);
+	}
+}
+
+static void settle(struct symtab *symtab)
+{
+	if (symtab->is_settled)
+		return;
+	vector_sort(&symtab->entries, by_address_then_merit);
+	keep_functions(symtab);
+	number_twins(symtab);
+	symtab->is_settled = true;
+}
+
+void symtab_drop_init(struct symtab *symtab)
+{
+	size_t kept = 0;
+
+	vector_for_each(entry, &symtab->entries)
+		if (!entry->is_init)
+			symtab->entries.items[kept++] = *entry;
+	symtab->entries.count = kept;
+}
+
+static int locate(const void *key, const void *item)
+{
+	const struct symtab_entry *entry = item;
+	u64 address = *(const u64 *)key;
+
+	return address < entry->start ? -1 : address - entry->start >= entry->size;
+}
+
+const struct symbol *symtab_find(struct symtab *symtab, u64 address)
+{
+	struct symtab_entry *entry;
+
+	settle(symtab);
+	if (!symtab->entries.count)
+		return NULL;
+	entry = bsearch(&address, symtab->entries.items, symtab->entries.count, sizeof(*entry),
+			locate);
+	if (entry && !entry->symbol)
+		entry->symbol = symbol_intern(&(struct symbol){
+			.name = entry->name,
+			.image = image_intern(symtab->image_name, symtab->build_id, symtab->base),
+			.start = entry->start,
+			.size = entry->size,
+			.twin = entry->twin,
+			.kind = SYMBOL_KERNEL,
+		});
+	return entry ? entry->symbol : NULL;
+}
