@@ -14,7 +14,7 @@ static_assert(sizeof(struct fpsample_switch) == 56);
 static_assert(sizeof(struct fpsample_loss) == 56);
 static_assert(sizeof(struct fpsample_symbol) == 40);
 
-#define for_each_channel(channel, buffer)     \
+#define for_each_channel(channel, buffer)    \
 	for ((channel) = (buffer)->channels; \
 	     (channel) < (buffer)->channels + (buffer)->layout.nr_rings; (channel)++)
 
@@ -119,8 +119,7 @@ void fpsample_buffer_deinit(struct fpsample_buffer *buffer)
 {
 	struct fpsample_channel *channel;
 
-	for_each_channel(channel, buffer)
-		irq_work_sync(&channel->wake);
+	for_each_channel(channel, buffer) irq_work_sync(&channel->wake);
 	vfree(buffer->rings);
 	vfree(buffer->tails);
 	kfree(buffer->channels);
@@ -136,8 +135,7 @@ void fpsample_buffer_stop(struct fpsample_buffer *buffer)
 	struct fpsample_channel *channel;
 
 	cancel_delayed_work_sync(&buffer->flush);
-	for_each_channel(channel, buffer)
-		fpsample_ring_report_loss(&channel->ring, ktime_get_ns());
+	for_each_channel(channel, buffer) fpsample_ring_report_loss(&channel->ring, ktime_get_ns());
 	mark_everything_due(buffer);
 }
 
@@ -145,7 +143,8 @@ bool fpsample_buffer_is_due(const struct fpsample_buffer *buffer)
 {
 	const struct fpsample_channel *channel;
 
-	for_each_channel(channel, buffer) {
+	for_each_channel(channel, buffer)
+	{
 		u32 tail = READ_ONCE(*channel->ring.shared_tail);
 
 		if (READ_ONCE(*channel->ring.shared_head) - tail >= channel->watermark ||

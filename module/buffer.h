@@ -16,7 +16,7 @@ struct vm_area_struct;
 struct fpsample_channel {
 	struct fpsample_ring ring;
 	u32 watermark;
-	u32 flushed_head; /* the reader is due while its tail is behind this */
+	u32 flushed_head;     /* the reader is due while its tail is behind this */
 	struct irq_work wake; /* not HARD: on PREEMPT_RT a wait queue's lock sleeps */
 	wait_queue_head_t *readers;
 } ____cacheline_aligned;

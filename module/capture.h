@@ -38,7 +38,7 @@ static inline bool fpsample_follows_unmask(const struct pt_regs *regs)
 		return false;
 	instruction = le32_to_cpup((const __le32 *)regs->pc - 1);
 	return (instruction & 0xfffff2ff) == 0xd50342ff || /* msr daifclr, with the I bit */
-	       (instruction & 0xffffffe0) == 0xd51b4220; /* msr daif, Xn */
+	       (instruction & 0xffffffe0) == 0xd51b4220;   /* msr daif, Xn */
 }
 
 #endif

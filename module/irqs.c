@@ -30,8 +30,6 @@ static void on_exit(void *sampler, int irq, struct irqaction *action, int result
 }
 
 /* The exit first, so that no entry is seen without it. */
-const struct fpsample_probe fpsample_irq_probes[] = {
-	{ "irq_handler_exit", on_exit },
-	{ "irq_handler_entry", on_entry },
-	{}
-};
+const struct fpsample_probe fpsample_irq_probes[] = { { "irq_handler_exit", on_exit },
+						      { "irq_handler_entry", on_entry },
+						      {} };

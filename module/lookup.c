@@ -17,7 +17,7 @@ static bool is_call(u64 address)
 		return false;
 	instruction = le32_to_cpu(word);
 	return (instruction & 0xfc000000) == 0x94000000 || /* BL */
-	       (instruction & 0xfefff000) == 0xd63f0000; /* BLR, also with authentication */
+	       (instruction & 0xfefff000) == 0xd63f0000;   /* BLR, also with authentication */
 }
 
 /* Takes "name+0x10/0x40 [module]" apart; nothing that returns the parts is exported. */

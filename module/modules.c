@@ -15,7 +15,8 @@ static void put_state(struct fpsample_channel *channel, const struct module *mod
 		return;
 	*out = (struct fpsample_module){ .state = state };
 	strscpy(out->name, module->name, sizeof(out->name));
-	fpsample_channel_commit(channel, &out->record, FPSAMPLE_RECORD_MODULE, sizeof(*out), now_ns);
+	fpsample_channel_commit(channel, &out->record, FPSAMPLE_RECORD_MODULE, sizeof(*out),
+				now_ns);
 }
 
 static u32 symbol_flags(const struct module *module, const Elf_Sym *symbol)

@@ -22,8 +22,8 @@ struct fpsample_ticker {
 	u32 paused_slots; /* those before @slot_ns that are being sat out, and not yet counted */
 	u32 depth;
 	u32 record_size; /* the most that a record can need */
-	u32 irq_count; /* as of the last tick */
-	bool is_wanted; /* from start to stop, if chosen; changes with hotplug held off */
+	u32 irq_count;	 /* as of the last tick */
+	bool is_wanted;	 /* from start to stop, if chosen; changes with hotplug held off */
 	bool is_running; /* and online */
 	bool watches_irqs;
 	struct fpsample_irq_watch irqs;

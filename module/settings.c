@@ -174,12 +174,12 @@ int fpsample_config_complete(struct fpsample_config *config)
 	memset(config->refusal, 0, sizeof(config->refusal));
 	if (config->flags & ~KNOWN_FLAGS || config->reserved)
 		return refuse(config, -EINVAL, "unknown flags or reserved bits are set");
-	err = complete_setting(config, &config->hz, &hz) ?:
-	      complete_setting(config, &config->depth, &depth) ?:
-	      complete_setting(config, &config->buffer_kb, &buffer_kb) ?:
-	      complete_setting(config, &config->wakeup_ms, &wakeup_ms) ?:
-	      complete_setting(config, &config->watermark_percent, &watermark_percent) ?:
-	      complete_cpus(config);
+	err = complete_setting(config, &config->hz, &hz)				       ?:
+		      complete_setting(config, &config->depth, &depth)			       ?:
+		      complete_setting(config, &config->buffer_kb, &buffer_kb)		       ?:
+		      complete_setting(config, &config->wakeup_ms, &wakeup_ms)		       ?:
+		      complete_setting(config, &config->watermark_percent, &watermark_percent) ?:
+		      complete_cpus(config);
 	if (err)
 		return err;
 
@@ -202,9 +202,10 @@ int fpsample_quota_get(struct fpsample_config *config, u64 bytes)
 			     "other readers leave only %u of %u Hz; lower the rate or end one",
 			     MAX_TOTAL_HZ - total_hz, MAX_TOTAL_HZ);
 	} else if (total_bytes + bytes > max_total_bytes()) {
-		err = refuse(config, -ENOMEM,
-			     "the rings need %llu KiB, and all readers may have %llu; lower buffer_kb",
-			     bytes / SZ_1K, max_total_bytes() / SZ_1K);
+		err = refuse(
+			config, -ENOMEM,
+			"the rings need %llu KiB, and all readers may have %llu; lower buffer_kb",
+			bytes / SZ_1K, max_total_bytes() / SZ_1K);
 	} else {
 		total_streams++;
 		total_hz += config->hz;

@@ -15,7 +15,6 @@
 #define NAME_CACHE_BITS 8
 #define NAME_LIFE_JIFFIES (HZ / 10)
 
-
 #define FRAME_BYTES (FPSAMPLE_SYMBOL_NAME_LEN + FPSAMPLE_MODULE_NAME_LEN + 32)
 #define FIELDS_BYTES 512
 
@@ -190,7 +189,8 @@ static void put_loss(struct fpsample_text *text, const struct fpsample_record *r
 static void put_sample(struct fpsample_text *text, const struct fpsample_sample *sample)
 {
 	if (sample->missed)
-		put_loss(text, &sample->record, &(struct fpsample_loss){ .missed = sample->missed });
+		put_loss(text, &sample->record,
+			 &(struct fpsample_loss){ .missed = sample->missed });
 	put_time_and_cpu(text, &sample->record);
 	put(text, "%u %u %s ", sample->task.pid, sample->task.tid, context_names[sample->context]);
 	put_name(text, sample->task.comm, sizeof(sample->task.comm));

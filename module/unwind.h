@@ -38,12 +38,12 @@ struct fpsample_walk {
 	const struct fpsample_unwind_rules *rules;
 	/* The stack that the walk is on, and one that it may move to for good; empty for none. */
 	struct fpsample_unwind_stack stack, next_stack;
-	__u64 final_fp; /* a link to here ends the chain; 0 in AAPCS64 */
+	__u64 final_fp;	      /* a link to here ends the chain; 0 in AAPCS64 */
 	__u64 *out, *out_end; /* room for at least two words */
 
 	/* private */
-	__u64 fp; /* the next record, not yet checked */
-	__u64 floor; /* no record lies below this on @stack */
+	__u64 fp;					/* the next record, not yet checked */
+	__u64 floor;					/* no record lies below this on @stack */
 	const struct fpsample_unwind_regs *interrupted; /* while @fp is still their x29 */
 };
 

@@ -65,11 +65,10 @@ static void on_wakeup(void *data, struct task_struct *task)
 		return;
 	out->tid = task->pid;
 	out->reserved = 0;
-	fpsample_channel_commit(channel, &out->record, FPSAMPLE_RECORD_WAKEUP, sizeof(*out), now_ns);
+	fpsample_channel_commit(channel, &out->record, FPSAMPLE_RECORD_WAKEUP, sizeof(*out),
+				now_ns);
 }
 
-const struct fpsample_probe fpsample_wait_probes[] = {
-	{ "sched_wakeup", on_wakeup },
-	{ "sched_switch", on_switch },
-	{}
-};
+const struct fpsample_probe fpsample_wait_probes[] = { { "sched_wakeup", on_wakeup },
+						       { "sched_switch", on_switch },
+						       {} };

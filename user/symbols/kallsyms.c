@@ -94,7 +94,8 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 		if (!text[strspn(text, " \t")])
 			continue;
 		if (!parse_line(text, &line) || kallsyms->images.count > MAX_IMAGES)
-			return fail("%s:%" PRIu64 ": expected 'ADDRESS TYPE NAME', as in " RUNNING_KALLSYMS,
+			return fail("%s:%" PRIu64
+				    ": expected 'ADDRESS TYPE NAME', as in " RUNNING_KALLSYMS,
 				    reader->name, reader->line_number);
 		has_address |= line.address;
 		/* The kernel's own come in order, so of a run of data only the first ends code. */
@@ -106,8 +107,9 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 		previous = line;
 	}
 	if (!more && !has_address)
-		return fail("%s hides its addresses; read it as root or with CAP_SYSLOG, and if need be run 'sysctl kernel.kptr_restrict=1'",
-			    reader->name);
+		return fail(
+			"%s hides its addresses; read it as root or with CAP_SYSLOG, and if need be run 'sysctl kernel.kptr_restrict=1'",
+			reader->name);
 	return more;
 }
 

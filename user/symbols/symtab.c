@@ -96,12 +96,12 @@ static int by_address_then_merit(const void *first, const void *second)
 {
 	const struct symtab_entry *a = first, *b = second;
 
-	return compare(a->start, b->start) ?:
-	       compare(a->binding == BINDING_NO_CODE, b->binding == BINDING_NO_CODE) ?:
-	       compare(is_poor_name(a->name), is_poor_name(b->name)) ?:
-	       compare(a->binding, b->binding) ?:
-	       compare(strspn(a->name, "_"), strspn(b->name, "_")) ?:
-					strcmp(a->name, b->name);
+	return compare(a->start, b->start)						     ?:
+		       compare(a->binding == BINDING_NO_CODE, b->binding == BINDING_NO_CODE) ?:
+		       compare(is_poor_name(a->name), is_poor_name(b->name))		     ?:
+		       compare(a->binding, b->binding)					     ?:
+		       compare(strspn(a->name, "_"), strspn(b->name, "_"))		     ?:
+		       strcmp(a->name, b->name);
 }
 
 /* Without a size, the last function of a stretch of code is trusted to the end of its page. */
@@ -127,7 +127,8 @@ static void keep_functions(struct symtab *symtab)
 		if (entries[i].binding == BINDING_NO_CODE)
 			continue;
 		if (!entries[i].size)
-			entries[i].size = guess_size(&entries[i], next < count ? &entries[next] : NULL);
+			entries[i].size =
+				guess_size(&entries[i], next < count ? &entries[next] : NULL);
 		entries[kept++] = entries[i];
 	}
 	symtab->entries.count = kept;

@@ -33,7 +33,7 @@ struct device {
 	struct stacks stacks;
 	struct waits waits;
 	struct sink *sink; /* during a read */
-	u64 stopped_ns; /* 0 until then */
+	u64 stopped_ns;	   /* 0 until then */
 	struct known_task tasks[KNOWN_TASKS];
 };
 
@@ -125,7 +125,8 @@ static int device_read(struct source *source, struct sink *sink)
 
 	device->sink = sink;
 	if (session_drain(device->session, horizon_ns, put_record, device) ||
-	    waits_sweep(&device->waits, device->stopped_ns ?: sync.time_ns, device->stopped_ns, sink) ||
+	    waits_sweep(&device->waits, device->stopped_ns ?: sync.time_ns, device->stopped_ns,
+			sink) ||
 	    sink_put(sink, &sync))
 		return -1;
 	stacks_end_batch(&device->stacks);

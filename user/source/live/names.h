@@ -41,7 +41,8 @@ void names_fill(struct names *names, struct name *name, u64 address);
 /* The result holds until the next call. */
 static inline const struct name *names_find(struct names *names, u64 address)
 {
-	struct name *name = &names->cache[(address >> 2 ^ address >> 15) % ARRAY_SIZE(names->cache)];
+	struct name *name =
+		&names->cache[(address >> 2 ^ address >> 15) % ARRAY_SIZE(names->cache)];
 
 	if (unlikely(name->address != address || name->generation != names->generation))
 		names_fill(names, name, address);

@@ -36,11 +36,13 @@ static int fail_to_open(int cause)
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
-		return fail("the fpsample module is not loaded; run 'sudo insmod fpsample.ko' where it was built, or 'sudo modprobe fpsample' if it is installed; 'fpstat doctor' tells more");
+		return fail(
+			"the fpsample module is not loaded; run 'sudo insmod fpsample.ko' where it was built, or 'sudo modprobe fpsample' if it is installed; 'fpstat doctor' tells more");
 	case EACCES:
 		return fail("no permission to open " DEVICE_PATH "; run fpstat with sudo");
 	case EPERM:
-		return fail("no permission to sample: it needs CAP_PERFMON and a kernel that is not locked down; run fpstat with sudo, or see 'fpstat doctor'");
+		return fail(
+			"no permission to sample: it needs CAP_PERFMON and a kernel that is not locked down; run fpstat with sudo, or see 'fpstat doctor'");
 	default:
 		errno = cause;
 		return fail_errno("cannot open " DEVICE_PATH);
@@ -62,8 +64,10 @@ int session_open_device(struct fpsample_info *info)
 	if (!ioctl(fd, FPSAMPLE_IOC_INFO, info) && info->abi == FPSAMPLE_ABI)
 		return fd;
 	close(fd);
-	return fail(DEVICE_PATH " speaks ABI %u, and this fpstat ABI %u; build both from one source, then run 'sudo rmmod fpsample' and load the module again",
-		    info->abi, FPSAMPLE_ABI);
+	return fail(
+		DEVICE_PATH
+		" speaks ABI %u, and this fpstat ABI %u; build both from one source, then run 'sudo rmmod fpsample' and load the module again",
+		info->abi, FPSAMPLE_ABI);
 }
 
 static void *map(const struct session *session, u32 offset, u32 size, int protection)
@@ -93,8 +97,8 @@ struct session *session_create(const struct fpsample_config *config)
 			fail_errno("cannot set up sampling");
 		return NULL;
 	}
-	session->tails = map(session, layout->tails_offset, layout->tails_size,
-			     PROT_READ | PROT_WRITE);
+	session->tails =
+		map(session, layout->tails_offset, layout->tails_size, PROT_READ | PROT_WRITE);
 	session->rings = map(session, layout->rings_offset, layout->rings_size, PROT_READ);
 	if (!session->tails || !session->rings) {
 		fail_errno("cannot map the rings of " DEVICE_PATH);

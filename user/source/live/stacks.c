@@ -92,7 +92,8 @@ static void add_words(struct builder *builder, struct fpsample_words words)
 			add_frame(builder, word, symbol);
 			break;
 		case FPSAMPLE_WORD_LINK:
-			if (fpsample_link_is_caller(word, fpsample_words_saved(&words), start, size) &&
+			if (fpsample_link_is_caller(word, fpsample_words_saved(&words), start,
+						    size) &&
 			    follows_code(builder, word))
 				add_return(builder, word);
 			break;

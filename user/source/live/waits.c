@@ -12,9 +12,9 @@
 
 struct waiter {
 	struct fpsample_task task;
-	u64 left_ns; /* when it left the CPU; 0 while it runs */
-	u64 woken_ns; /* 0 while it sleeps */
-	u64 reported_ns; /* up to when it has been reported */
+	u64 left_ns;	     /* when it left the CPU; 0 while it runs */
+	u64 woken_ns;	     /* 0 while it sleeps */
+	u64 reported_ns;     /* up to when it has been reported */
 	VECTOR(__u64) words; /* named only if the wait turns out long enough */
 	u16 cpu;
 	u8 end;
@@ -65,7 +65,8 @@ static __noinline int report(struct waits *waits, struct waiter *waiter, u64 now
 
 	memcpy(name, waiter->task.comm, sizeof(waiter->task.comm));
 	return report_phase(waits, waiter, &event, waiter->context, waiter->left_ns, woken_ns, sink) ?:
-		       report_phase(waits, waiter, &event, CONTEXT_RUNNABLE, woken_ns, now_ns, sink);
+		       report_phase(waits, waiter, &event, CONTEXT_RUNNABLE, woken_ns, now_ns,
+				    sink);
 }
 
 static void begin_wait(struct waits *waits, const struct fpsample_switch *record)

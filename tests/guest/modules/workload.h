@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Kernel work with known answers. "echo NAME ARG... > /proc/workload" does it in the writer's task,
+ * and returns when it is done. Several can run at once.
+ *
+ * Call chains; each runs for MS milliseconds under workload_write, outermost first:
+ *   chain MS		wl_outer, wl_middle, wl_inner, and the frameless leaf wl_spin
+ *   split MS		wl_heavy and wl_light, 3:1, each over wl_spin
+ *   lockstep MS US	wl_in_step for the first tenth of every US, else wl_out_of_step
+ *   phases MS		wl_phases, which spins in its prologue, body and epilogue
+ *   indirect MS	wl_by_pointer, wl_spin through a pointer
+ *   recurse MS N	wl_recurse N times; mutual MS N: wl_ping, wl_pong, ...
+ *   memcpy MS		wl_copy, the kernel's memcpy; callback MS: wl_sort, sort, wl_compare
+ *   fault MS		wl_fault, a user copy that faults; needs no set-up
+ *   clobber MS HOW	wl_clobber, with x29 zero (0), wild (1) or at zeros on the stack (2)
+ *   lastcall MS	wl_last_call, whose call is its last instruction
+ *   softirq MS BUSY	wl_tasklet on interrupt exit, over wl_outer if BUSY, else over idle
+ *   work MS		wl_work in a kworker
+ *   deep COUNT N	a fixed amount of work, COUNT times 20,000 instructions, under N wl_recurse
+ *
+ * Times, exact under --icount:
+ *   masks MS		wl_mask_1us 5%, wl_mask_20us 10%, wl_mask_300us 15%, wl_mask_5ms 20%
+ *   stall COUNT US GAP_US	wl_stall masks interrupts COUNT times, with wl_unmasked between
+ *   irq MS US PERIOD_US BUSY	the handler "workload" takes US of every PERIOD_US (not on pi3)
+ *   timer MS US PERIOD_US BUSY	the same in a timer's callback
+ *   sleep COUNT US	wl_sleep; block COUNT US: wl_block, uninterruptibly
+ *
+ * Reading the file gives what stack_trace_save() last saw in wl_inner or wl_tasklet.
+ */
+#ifndef FPSTAT_GUEST_MODULES_WORKLOAD_H
+#define FPSTAT_GUEST_MODULES_WORKLOAD_H
+
+#include <linux/ktime.h>
+#include <linux/sched/signal.h>
+
+/* A function of its own, under its own name. */
+#define distinct __attribute__((__noipa__))
+
+struct workload {
+	const char *name;
+	/* Either is set: @step is repeated for args[0] milliseconds, and @run is called once. */
+	void (*step)(const unsigned long *args);
+	int (*run)(const unsigned long *args);
+};
+
+extern const struct workload workload_chains[], workload_timings[];
+
+void workload_save_stack(void);
+void wl_outer(const unsigned long *args);
+/* Calls @action in a hard timer, as the four arguments of "timer" say. */
+void workload_repeat_in_timer(void (*action)(u64 length_ns), const unsigned long *args);
+
+/* Two instructions a turn. */
+void wl_spin(unsigned long turns);
+void wl_phases(unsigned long turns);
+void wl_clobber(unsigned long turns, unsigned long how);
+void wl_last_call(unsigned long turns);
+
+static inline u64 deadline_after_ms(unsigned long ms)
+{
+	return ktime_get_ns() + ms * NSEC_PER_MSEC;
+}
+
+static __always_inline bool goes_on(u64 deadline_ns)
+{
+	cond_resched();
+	return ktime_get_ns() < deadline_ns && !signal_pending(current);
+}
+
+#endif
