@@ -10,6 +10,8 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
+#define __out_of_line noinline
+
 #else
 
 #include <linux/types.h>
@@ -20,7 +22,7 @@
 
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
-#define noinline __attribute__((__noinline__))
+#define __out_of_line __attribute__((noinline))
 
 #endif
 

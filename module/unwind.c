@@ -148,7 +148,7 @@ static void put_regs(struct fpsample_walk *walk, const struct fpsample_unwind_re
 	*walk->out++ = regs->lr | walk->rules->auth_bits;
 }
 
-static noinline enum fpsample_end follow_any_records(struct fpsample_walk *walk)
+static __out_of_line enum fpsample_end follow_any_records(struct fpsample_walk *walk)
 {
 	for (;;) {
 		__u64 return_address = 0;
@@ -241,7 +241,7 @@ static bool scan(struct fpsample_walk *walk)
 	return false;
 }
 
-static noinline enum fpsample_end follow_and_recover(struct fpsample_walk *walk)
+static __out_of_line enum fpsample_end follow_and_recover(struct fpsample_walk *walk)
 {
 	enum fpsample_end end = follow_any_records(walk);
 

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A module that works only while it loads and unloads, under names that start with VISITOR. */
+/* A module that works only while it loads and unloads, partly in a function named VISITOR_BODY. */
 #ifndef FPSTAT_GUEST_MODULES_VISITOR_H
 #define FPSTAT_GUEST_MODULES_VISITOR_H
 
 #include <linux/ktime.h>
 #include <linux/module.h>
-
-#define NAMED(suffix) __PASTE(VISITOR, suffix)
 
 static unsigned int ms = 200;
 module_param(ms, uint, 0);
@@ -20,25 +18,25 @@ static __always_inline void work(void)
 			barrier();
 }
 
-static noinline void NAMED(_body)(void)
+static noinline void VISITOR_BODY(void)
 {
 	work();
 }
 
-static int __init NAMED(_init)(void)
+static int __init visitor_init(void)
 {
 	work();
-	NAMED(_body)();
+	VISITOR_BODY();
 	return 0;
 }
 
-static void __exit NAMED(_exit)(void)
+static void __exit visitor_exit(void)
 {
 	work();
 }
 
-module_init(NAMED(_init));
-module_exit(NAMED(_exit));
+module_init(visitor_init);
+module_exit(visitor_exit);
 
 MODULE_DESCRIPTION("Code that is gone before anyone can look it up, for fpsample's tests");
 MODULE_LICENSE("GPL");

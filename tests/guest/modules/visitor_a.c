@@ -1,3 +1,3 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#define VISITOR first
+#define VISITOR_BODY first_body
 #include "visitor.h"

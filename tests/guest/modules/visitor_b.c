@@ -1,3 +1,3 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#define VISITOR second
+#define VISITOR_BODY second_body
 #include "visitor.h"
