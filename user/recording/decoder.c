@@ -12,12 +12,17 @@ struct state {
 	struct sample sample;
 };
 
+struct scene {
+	u32 state, node;
+};
+
 struct decoder {
 	struct stack_decoder stacks;
 	/* Of the chunk: */
 	struct arena arena;
 	VECTOR(const struct task *) tasks;
 	VECTOR(struct state) states;
+	VECTOR(struct scene) scenes;
 	u64 last_ns;
 };
 
@@ -32,6 +37,7 @@ void decoder_destroy(struct decoder *self)
 	arena_clear(&self->arena);
 	free(self->tasks.items);
 	free(self->states.items);
+	free(self->scenes.items);
 	free(self);
 }
 
@@ -139,9 +145,10 @@ static int decode_record(struct decoder *self, struct cursor *records, struct si
 	return fields.overrun ? DECODER_MALFORMED : 0;
 }
 
-static int decode_sample(struct decoder *self, const struct state *state, struct sections *sections,
+static int decode_sample(struct decoder *self, const struct scene *scene, struct sections *sections,
 			 struct sink *sink)
 {
+	const struct state *state = &self->states.items[scene->state];
 	struct cursor *times = &sections->of[SECTION_TIMES];
 	struct event event;
 	u64 value;
@@ -153,14 +160,27 @@ static int decode_sample(struct decoder *self, const struct state *state, struct
 	event.time_ns = self->last_ns;
 	event.task = state->task;
 	event.sample = state->sample;
-	event.sample.stack = stack_decoder_next(&self->stacks, sections);
+	event.sample.stack = stack_decoder_stack(&self->stacks, scene->node);
 	if (state->wait)
 		event.sample.weight = value;
 	else
 		event.sample.late_ns = value;
-	if (!event.sample.stack || times->overrun)
+	if (times->overrun)
 		return DECODER_MALFORMED;
 	return state->known ? sink_put(sink, &event) : 0;
+}
+
+static int decode_new_scene(struct decoder *self, struct sections *sections, struct sink *sink)
+{
+	struct cursor *states = &sections->of[SECTION_STATES];
+	u64 state = cursor_number(states);
+	ssize_t node = stack_decoder_read(&self->stacks, sections);
+	struct scene scene = { state, node };
+
+	if (states->overrun || state >= self->states.count || node < 0)
+		return DECODER_MALFORMED;
+	*vector_add(&self->scenes) = scene;
+	return decode_sample(self, &scene, sections, sink);
 }
 
 int decoder_run(struct decoder *self, struct sections *sections, struct sink *sink)
@@ -169,20 +189,22 @@ int decoder_run(struct decoder *self, struct sections *sections, struct sink *si
 	int status = 0;
 
 	arena_clear(&self->arena);
-	self->tasks.count = self->states.count = 0;
+	self->tasks.count = self->states.count = self->scenes.count = 0;
 	self->last_ns = 0;
 	if (!stack_decoder_begin_chunk(&self->stacks, sections))
 		return DECODER_MALFORMED;
 	while (!status && cursor_left(events)) {
-		u64 state = cursor_number(events);
+		u64 entry = cursor_number(events);
 
-		if (events->overrun || state > self->states.count)
+		if (events->overrun || entry >= ENTRY_FIRST_SCENE + self->scenes.count)
 			status = DECODER_MALFORMED;
-		else if (state == SPELT_OUT)
+		else if (entry == ENTRY_RECORD)
 			status = decode_record(self, &sections->of[SECTION_RECORDS], sink);
+		else if (entry == ENTRY_NEW_SCENE)
+			status = decode_new_scene(self, sections, sink);
 		else
-			status =
-				decode_sample(self, &self->states.items[state - 1], sections, sink);
+			status = decode_sample(self, &self->scenes.items[entry - ENTRY_FIRST_SCENE],
+					       sections, sink);
 	}
 	return status;
 }

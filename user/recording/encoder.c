@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A sample is four numbers: its state, its stack, its time and its lateness. The state holds all
- * that seldom changes, such as the task and the CPU. Each kind of number goes to a section of its
- * own, so that zstd finds the patterns and never searches the jitter of the times.
+ * A sample is three numbers: its scene, its time and its lateness. A scene is a stack and a state,
+ * which holds all that seldom changes, such as the task and the CPU. Each kind of number goes to a
+ * section of its own, so that zstd sees only what has patterns, and never the jitter of the times.
  */
 #include "recording/encoder.h"
 
@@ -14,12 +14,20 @@
 /* A task and a state may come with an event. */
 #define ENTRIES_FOR_EVENT 3
 
+/*
+ * In a chunk with more events than this, scenes repeat so often that their definitions are a small
+ * part of it, and the CPU time is worth more than the bytes.
+ */
+#define BUSY_CHUNK_EVENTS 4096
+
 #define KNOWN_TASKS 256
 #define KNOWN_STATES 1024
+#define KNOWN_SCENES 8192
 
 /* Direct-mapped, and numbered through all chunks like the nodes of the stacks. */
 struct known {
 	u64 task_id;
+	u64 stack_id;
 	u64 circumstances;
 	u64 number;
 };
@@ -34,14 +42,16 @@ struct chunk_encoder {
 	u32 room; /* for so many more events */
 	u32 others, waits;
 	u64 last_ns;
-	struct numbering states, tasks;
-	struct known known_states[KNOWN_STATES];
-	struct known known_tasks[KNOWN_TASKS];
+	struct numbering scenes, states, tasks;
 	struct stack_encoder stacks;
 
 	struct chunk_sink *next;
 	struct buffer chunk;
 	ZSTD_CCtx *zstd;
+
+	struct known known_scenes[KNOWN_SCENES];
+	struct known known_states[KNOWN_STATES];
+	struct known known_tasks[KNOWN_TASKS];
 };
 
 static struct chunk_encoder *chunk_encoder_of(struct encoder *encoder)
@@ -57,24 +67,33 @@ static void begin_chunk(struct chunk_encoder *self)
 	self->room = CHUNK_EVENTS_LIMIT;
 	self->others = self->waits = 0;
 	self->last_ns = 0;
+	self->scenes.first = ++self->scenes.next;
 	self->states.first = ++self->states.next;
 	self->tasks.first = ++self->tasks.next;
 	stack_encoder_next_chunk(&self->stacks);
 }
 
+static bool is_worth_compressing(enum section_kind kind, u32 events)
+{
+	if (kind == SECTION_NAMES || kind == SECTION_RECORDS)
+		return true;
+	return kind != SECTION_TIMES && events <= BUSY_CHUNK_EVENTS;
+}
+
 int encoder_flush(struct encoder *encoder)
 {
 	struct chunk_encoder *self = chunk_encoder_of(encoder);
+	u32 events = CHUNK_EVENTS_LIMIT - self->room;
 	int status;
 
-	if (self->room == CHUNK_EVENTS_LIMIT)
+	if (!events)
 		return 0;
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 		chunk_put_section(&self->chunk, kind, &self->sections[kind],
-				  kind == SECTION_TIMES ? NULL : self->zstd);
+				  is_worth_compressing(kind, events) ? self->zstd : NULL);
 	status = self->next->put(self->next, self->chunk.start, buffer_size(&self->chunk));
 	if (!status) {
-		encoder->samples += CHUNK_EVENTS_LIMIT - self->room - self->others - self->waits;
+		encoder->samples += events - self->others - self->waits;
 		encoder->waits += self->waits;
 	}
 	begin_chunk(self);
@@ -83,7 +102,7 @@ int encoder_flush(struct encoder *encoder)
 
 static size_t begin_record(struct chunk_encoder *self, enum record_kind kind)
 {
-	buffer_store(&self->sections[SECTION_EVENTS], SPELT_OUT);
+	buffer_store(&self->sections[SECTION_EVENTS], ENTRY_RECORD);
 	return buffer_begin_record(&self->sections[SECTION_RECORDS], kind);
 }
 
@@ -104,7 +123,7 @@ static u64 task_number(struct chunk_encoder *self, const struct task *task)
 	return known->number - self->tasks.first;
 }
 
-static u64 add_state(struct chunk_encoder *self, const struct event *event)
+static __noinline u64 add_state(struct chunk_encoder *self, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
 	struct buffer *out = &self->sections[SECTION_RECORDS];
@@ -140,47 +159,72 @@ static inline u64 circumstances_of(const struct event *event)
 	       event->sample.context;
 }
 
-static inline struct known *state_slot(struct chunk_encoder *self, const struct event *event)
+static inline struct known key_of(const struct event *event, u64 stack_id)
 {
-	u64 hash = (circumstances_of(event) + (event->task->id << 40)) * 0x9e3779b97f4a7c15;
-
-	return &self->known_states[hash / (UINT64_MAX / KNOWN_STATES + 1)];
+	return (struct known){ event->task->id, stack_id, circumstances_of(event), 0 };
 }
 
-static inline bool holds_state(const struct chunk_encoder *self, const struct known *known,
-			       const struct event *event)
+/* Ids are mostly consecutive, which spreads them well. */
+static inline size_t hash_of(const struct known *key)
 {
-	return known->task_id == event->task->id &&
-	       known->circumstances == circumstances_of(event) &&
-	       known->number >= self->states.first && is_plain(event);
+	return key->stack_id +
+	       61 * (key->task_id + key->circumstances + (key->circumstances >> 11));
+}
+
+static inline bool holds(const struct known *known, const struct known *key,
+			 const struct numbering *numbering)
+{
+	return known->task_id == key->task_id && known->stack_id == key->stack_id &&
+	       known->circumstances == key->circumstances && known->number >= numbering->first;
 }
 
 /* encoder_create() has reserved the room. */
-static inline void store_sample(struct chunk_encoder *self, const struct event *event, u64 state,
-				u64 stack, u64 value)
+static inline void store_sample(struct chunk_encoder *self, u64 entry, u64 time_ns, u64 value)
 {
 	struct buffer *times = &self->sections[SECTION_TIMES];
-	u64 step = zigzag(event->time_ns - self->last_ns);
+	u64 step = zigzag(time_ns - self->last_ns);
 
-	self->last_ns = event->time_ns;
+	self->last_ns = time_ns;
 	times->at = store_number(store_number(times->at, step), value);
-	buffer_store(&self->sections[SECTION_EVENTS], state - self->states.first + 1);
-	buffer_store(&self->sections[SECTION_STACKS], stack);
+	buffer_store(&self->sections[SECTION_EVENTS], entry);
+}
+
+static u64 state_number(struct chunk_encoder *self, const struct event *event)
+{
+	struct known key = key_of(event, 0);
+	struct known *known = &self->known_states[hash_of(&key) % KNOWN_STATES];
+
+	if (!is_plain(event))
+		return add_state(self, event) - self->states.first;
+	if (!holds(known, &key, &self->states)) {
+		key.number = add_state(self, event);
+		*known = key;
+	}
+	return known->number - self->states.first;
+}
+
+static u64 scene_entry(struct chunk_encoder *self, const struct event *event)
+{
+	struct known key = key_of(event, event->sample.stack->id);
+	struct known *known = &self->known_scenes[hash_of(&key) % KNOWN_SCENES];
+
+	if (is_plain(event) && holds(known, &key, &self->scenes))
+		return known->number - self->scenes.first + ENTRY_FIRST_SCENE;
+	key.number = self->scenes.next++;
+	if (is_plain(event))
+		*known = key;
+	buffer_store(&self->sections[SECTION_STATES], state_number(self, event));
+	stack_encoder_put(&self->stacks, event->sample.stack);
+	return ENTRY_NEW_SCENE;
 }
 
 static void put_sample_or_wait(struct chunk_encoder *self, const struct event *event)
 {
-	const struct sample *sample = &event->sample;
-	struct known *known = state_slot(self, event);
-	u64 state = holds_state(self, known, event) ? known->number : add_state(self, event);
-	u64 stack = stack_encoder_find(&self->stacks, sample->stack) ?:
-			    stack_encoder_add(&self->stacks, sample->stack);
 	bool wait = event->type == EVENT_WAIT;
 
-	if (is_plain(event))
-		*known = (struct known){ event->task->id, circumstances_of(event), state };
 	self->waits += wait;
-	store_sample(self, event, state, stack, wait ? sample->weight : sample->late_ns);
+	store_sample(self, scene_entry(self, event), event->time_ns,
+		     wait ? event->sample.weight : event->sample.late_ns);
 }
 
 static size_t begin_event_record(struct chunk_encoder *self, enum record_kind kind,
@@ -263,21 +307,22 @@ static __noinline int put_any(struct chunk_encoder *self, const struct event *ev
 	return encoder_flush(&self->encoder);
 }
 
-/* Most events are samples whose state and stack the chunk already holds. They make no call. */
+/* Most events are samples whose scene the chunk already holds. They make no call. */
 static int encoder_put(struct sink *sink, struct event *event)
 {
 	struct chunk_encoder *self = container_of(sink, struct chunk_encoder, encoder.sink);
 	const struct known *known;
-	u64 stack;
+	struct known key;
 
-	if (event->type != EVENT_SAMPLE || self->room == 1)
+	if (event->type != EVENT_SAMPLE || self->room == 1 || !is_plain(event))
 		return put_any(self, event);
-	stack = stack_encoder_find(&self->stacks, event->sample.stack);
-	known = state_slot(self, event);
-	if (!stack || !holds_state(self, known, event))
+	key = key_of(event, event->sample.stack->id);
+	known = &self->known_scenes[hash_of(&key) % KNOWN_SCENES];
+	if (!holds(known, &key, &self->scenes))
 		return put_any(self, event);
 	self->room--;
-	store_sample(self, event, known->number, stack, event->sample.late_ns);
+	store_sample(self, known->number - self->scenes.first + ENTRY_FIRST_SCENE, event->time_ns,
+		     event->sample.late_ns);
 	return 0;
 }
 
@@ -291,7 +336,7 @@ struct encoder *encoder_create(struct chunk_sink *next, bool standalone)
 	self->zstd = ZSTD_createCCtx();
 	buffer_reserve(&self->sections[SECTION_EVENTS], ENTRIES_FOR_EVENT * column);
 	buffer_reserve(&self->sections[SECTION_TIMES], 2 * column);
-	buffer_reserve(&self->sections[SECTION_STACKS], column);
+	buffer_reserve(&self->sections[SECTION_STATES], column);
 	stack_encoder_init(&self->stacks, self->sections, standalone);
 	begin_chunk(self);
 	return &self->encoder;

@@ -38,8 +38,8 @@ enum section_kind {
 	SECTION_EVENTS = 3,
 	SECTION_RECORDS = 4,
 	SECTION_TIMES = 5,
-	SECTION_STACKS = 6,
-	SECTION_BRANCHES = 7,
+	SECTION_STATES = 6,
+	SECTION_STACKS = 7,
 	SECTION_FRAMES = 8,
 	SECTION_COUNT
 };
@@ -66,8 +66,12 @@ enum state_kind {
 	STATE_WAIT = 1,
 };
 
-/* In SECTION_EVENTS and SECTION_STACKS: this one is spelt out in another section. */
-#define SPELT_OUT 0
+/* What SECTION_EVENTS holds. A scene is a state with a stack. */
+enum entry {
+	ENTRY_RECORD = 0,
+	ENTRY_NEW_SCENE = 1,
+	ENTRY_FIRST_SCENE = 2, /* and up: a scene that the chunk has had before */
+};
 
 /* Small differences of either sign become small numbers. */
 static inline u64 zigzag(u64 difference)

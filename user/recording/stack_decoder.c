@@ -67,18 +67,18 @@ static struct frame read_frame(const struct stack_decoder *self, struct cursor *
 	return (struct frame){ symbol->start + offset, symbol };
 }
 
-static const struct stack_node *read_branch(struct stack_decoder *self, struct sections *sections)
+ssize_t stack_decoder_read(struct stack_decoder *self, struct sections *sections)
 {
-	struct cursor *frames = &sections->of[SECTION_FRAMES];
-	u64 parent = cursor_number(&sections->of[SECTION_BRANCHES]);
-	u64 count = cursor_number(&sections->of[SECTION_BRANCHES]);
+	struct cursor *stacks = &sections->of[SECTION_STACKS],
+		      *frames = &sections->of[SECTION_FRAMES];
+	u64 parent = cursor_number(stacks), count = cursor_number(stacks);
 	u32 depth;
 
-	if (parent >= self->nodes.count)
-		return NULL;
+	if (stacks->overrun || parent >= self->nodes.count)
+		return -1;
 	depth = self->nodes.items[parent].depth;
-	if (!count || count > STACK_MAX_DEPTH - depth)
-		return NULL;
+	if (count > STACK_MAX_DEPTH - depth)
+		return -1;
 	while (count-- && !frames->overrun) {
 		struct stack_node node = { read_frame(self, frames), parent, ++depth,
 					   event_new_id() };
@@ -86,20 +86,13 @@ static const struct stack_node *read_branch(struct stack_decoder *self, struct s
 		parent = self->nodes.count;
 		*vector_add(&self->nodes) = node;
 	}
-	return frames->overrun ? NULL : &self->nodes.items[parent];
+	return frames->overrun ? -1 : (ssize_t)parent;
 }
 
-const struct stack *stack_decoder_next(struct stack_decoder *self, struct sections *sections)
+const struct stack *stack_decoder_stack(struct stack_decoder *self, u32 index)
 {
-	u64 reference = cursor_number(&sections->of[SECTION_STACKS]);
-	const struct stack_node *node;
+	const struct stack_node *node = &self->nodes.items[index];
 
-	if (sections->of[SECTION_STACKS].overrun || reference > self->nodes.count)
-		return NULL;
-	node = reference == SPELT_OUT ? read_branch(self, sections) :
-					&self->nodes.items[reference - 1];
-	if (!node)
-		return NULL;
 	if (self->stack.id == node->stack_id)
 		return &self->stack;
 	self->stack = (struct stack){ node->stack_id, node->depth, self->frames };

@@ -22,8 +22,10 @@ struct stack_decoder {
 
 /* Returns whether the chunk's symbols are well formed. */
 bool stack_decoder_begin_chunk(struct stack_decoder *self, struct sections *sections);
-/* The next event's stack, which lasts until the next call; NULL if it is malformed. */
-const struct stack *stack_decoder_next(struct stack_decoder *self, struct sections *sections);
+/* Reads a new scene's stack. Returns its node, or -1 if it is malformed. */
+ssize_t stack_decoder_read(struct stack_decoder *self, struct sections *sections);
+/* It lasts until the next call. */
+const struct stack *stack_decoder_stack(struct stack_decoder *self, u32 node);
 void stack_decoder_forget_symbols(struct stack_decoder *self);
 void stack_decoder_deinit(struct stack_decoder *self);
 

@@ -13,6 +13,7 @@
 void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone)
 {
 	self->sections = sections;
+	self->nodes = xcalloc(KNOWN_NODES, sizeof(*self->nodes));
 	self->epoch_chunks = standalone ? 1 : EPOCH_CHUNKS;
 	stack_encoder_next_chunk(self);
 }
@@ -20,6 +21,7 @@ void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, boo
 void stack_encoder_deinit(struct stack_encoder *self)
 {
 	free(self->symbols.items);
+	free(self->nodes);
 }
 
 void stack_encoder_next_chunk(struct stack_encoder *self)
@@ -86,21 +88,17 @@ static u32 symbol_number(struct stack_encoder *self, const struct symbol *symbol
 	return first_use_in_chunk(self, symbol);
 }
 
-static struct known_node *node_slot(struct stack_encoder *self, u64 parent,
-				    const struct frame *frame)
+static struct known_node *node_slot(struct known_node *nodes, u64 parent, const struct frame *frame)
 {
-	return &self->nodes[(parent * 2731 + (frame->address >> 2)) % KNOWN_NODES];
+	return &nodes[(parent * 2731 + (frame->address >> 2)) % KNOWN_NODES];
 }
 
-/* Hangs the innermost @count of @frames under @parent, and returns the last new node. */
-static u64 add_branch(struct stack_encoder *self, u64 parent, const struct frame *frames, u32 count)
+/* Hangs the innermost @count of @frames under @parent. */
+static void add_branch(struct stack_encoder *self, u64 parent, const struct frame *frames,
+		       u32 count)
 {
-	struct buffer *branches = &self->sections[SECTION_BRANCHES];
 	struct buffer *out = &self->sections[SECTION_FRAMES];
 
-	buffer_reserve(branches, 2 * NUMBER_MAX_BYTES);
-	buffer_store(branches, parent - self->root);
-	buffer_store(branches, count);
 	buffer_reserve(out, count * 2 * NUMBER_MAX_BYTES);
 	while (count--) {
 		const struct frame *frame = &frames[count];
@@ -108,29 +106,30 @@ static u64 add_branch(struct stack_encoder *self, u64 parent, const struct frame
 		u32 number = symbol_number(self, frame->symbol);
 		u64 node = ++self->last_node;
 
-		*node_slot(self, parent, frame) = (struct known_node){ *frame, parent, node };
+		*node_slot(self->nodes, parent, frame) =
+			(struct known_node){ *frame, parent, node };
 		out->at = store_number(store_number(out->at, number), offset);
 		parent = node;
 	}
-	return parent;
 }
 
-u64 stack_encoder_add(struct stack_encoder *self, const struct stack *stack)
+void stack_encoder_put(struct stack_encoder *self, const struct stack *stack)
 {
-	u32 left = stack->depth;
+	struct buffer *out = &self->sections[SECTION_STACKS];
+	size_t left = stack->depth;
 	u64 node = self->root;
 
 	for (; left; left--) {
 		const struct frame *frame = &stack->frames[left - 1];
-		const struct known_node *known = node_slot(self, node, frame);
+		const struct known_node *known = node_slot(self->nodes, node, frame);
 
 		if (known->parent != node || known->frame.address != frame->address ||
 		    known->frame.symbol != frame->symbol)
 			break;
 		node = known->node;
 	}
+	buffer_reserve(out, 2 * NUMBER_MAX_BYTES);
+	out->at = store_number(store_number(out->at, node - self->root), left);
 	if (left)
-		node = add_branch(self, node, stack->frames, left);
-	self->stacks[stack->id % KNOWN_STACKS] = (struct known_stack){ stack->id, node };
-	return left ? SPELT_OUT : node - self->root + 1;
+		add_branch(self, node, stack->frames, left);
 }

@@ -6,14 +6,8 @@
 #include "event/event.h"
 #include "recording/bytes.h"
 
-/* Both caches are direct-mapped. A collision only makes the chunk a few bytes longer. */
-#define KNOWN_STACKS 4096
+/* The cache is direct-mapped. A collision only makes the chunk a few bytes longer. */
 #define KNOWN_NODES 16384
-
-struct known_stack {
-	u64 id;
-	u64 node;
-};
 
 struct known_node {
 	struct frame frame;
@@ -27,7 +21,7 @@ struct known_symbol {
 };
 
 struct stack_encoder {
-	/* Nodes are numbered through all chunks, so what the caches hold expires by itself. */
+	/* Nodes are numbered through all chunks, so what the cache holds expires by itself. */
 	u64 root, last_node;
 	struct buffer *sections; /* the encoder's, by kind */
 	u64 chunk;
@@ -36,8 +30,7 @@ struct stack_encoder {
 	const struct image *last_image;
 	u64 last_start;
 	VECTOR(struct known_symbol) symbols; /* by id */
-	struct known_stack stacks[KNOWN_STACKS];
-	struct known_node nodes[KNOWN_NODES];
+	struct known_node *nodes;
 };
 
 /* @self must be all zeroes. With @standalone, each chunk holds every symbol that it uses. */
@@ -45,16 +38,7 @@ void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, boo
 void stack_encoder_deinit(struct stack_encoder *self);
 void stack_encoder_next_chunk(struct stack_encoder *self);
 
-/* What stands for @stack in SECTION_STACKS, if the chunk is known to hold it; otherwise 0. */
-static inline u64 stack_encoder_find(const struct stack_encoder *self, const struct stack *stack)
-{
-	const struct known_stack *known = &self->stacks[stack->id % KNOWN_STACKS];
-
-	return known->id == stack->id && known->node >= self->root ? known->node - self->root + 1 :
-								     0;
-}
-
-/* Adds the frames that the chunk lacks, and returns what stands for @stack this once. */
-u64 stack_encoder_add(struct stack_encoder *self, const struct stack *stack);
+/* Writes @stack as a node of the tree and the frames that the tree still lacks. */
+void stack_encoder_put(struct stack_encoder *self, const struct stack *stack);
 
 #endif

@@ -85,14 +85,12 @@ static bool shows_task(const char *stack)
 	return second && starts_kernel_stack(second + 1) && !starts_kernel_stack(stack);
 }
 
-static int learn_dialect(struct folded *self, const char *head, size_t size)
+static int learn_dialect(struct folded *self, char *head)
 {
-	char *copy __free = head_copy(head, size);
 	size_t stacks = 0, with_two_counts = 0;
 
-	for (char *rest = copy, *line; (line = head_next_line(&rest));) {
-		if (is_comment(line) || (!rest && size == FORMAT_HEAD_BYTES) ||
-		    !split_off_count(line))
+	for (char *line; (line = head_next_line(&head));) {
+		if (is_comment(line) || !split_off_count(line))
 			continue;
 		stacks++;
 		with_two_counts += !!find_count(line);
@@ -219,15 +217,11 @@ static struct source *folded_open(struct reader *reader, const char *path,
 {
 	struct folded *self = xcalloc(1, sizeof(*self));
 	struct source *source __scoped(source_destroy) = &self->importer.source;
-	const char *head;
-	ssize_t size = reader_peek(reader, FORMAT_HEAD_BYTES, &head);
+	char *head __free = importer_init(&self->importer, reader);
 
-	self->importer.reader = reader;
 	source->read = folded_read;
 	source->destroy = folded_destroy;
-	if (size < 0 || learn_dialect(self, head, min(size, FORMAT_HEAD_BYTES)))
-		return NULL;
-	return take(source);
+	return head && !learn_dialect(self, head) ? take(source) : NULL;
 }
 
 const struct format folded_format = { folded_matches, folded_open };

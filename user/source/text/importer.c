@@ -20,6 +20,24 @@ static const struct {
 	{ "cpu_startup_entry", CONTEXT_IDLE },
 };
 
+char *importer_init(struct importer *importer, struct reader *reader)
+{
+	const char *bytes;
+	ssize_t size = reader_peek(reader, FORMAT_HEAD_BYTES, &bytes);
+	char *head __free = size < 0 ? NULL : head_copy(bytes, min(size, FORMAT_HEAD_BYTES));
+	char *last_end = head ? strrchr(head, '\n') : NULL;
+
+	importer->reader = reader;
+	if (head && !last_end && strchr(head, '\r') && strchr(head, '\r')[1]) {
+		fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
+		     reader->name);
+		return NULL;
+	}
+	if (last_end && size >= FORMAT_HEAD_BYTES)
+		*last_end = '\0';
+	return take(head);
+}
+
 void importer_deinit(struct importer *importer)
 {
 	reader_destroy(importer->reader);

@@ -28,6 +28,11 @@ struct importer {
 	u64 total;
 };
 
+/*
+ * Takes @reader, and returns head_copy() of its file, whose last line is whole. After a failure it
+ * returns NULL, and @importer must still be ended.
+ */
+char *importer_init(struct importer *importer, struct reader *reader);
 void importer_deinit(struct importer *importer);
 
 /* Makes markers, "0x..." and "name#2" what they were before an export. It may change @name. */

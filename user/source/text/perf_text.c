@@ -263,19 +263,15 @@ static struct source *perf_text_open(struct reader *reader, const char *path,
 {
 	struct perf_text *self = xcalloc(1, sizeof(*self));
 	struct source *source __scoped(source_destroy) = &self->importer.source;
-	char *copy __free = NULL;
+	char *head __free = importer_init(&self->importer, reader);
 	struct perf_header first;
-	const char *head;
-	ssize_t size = reader_peek(reader, FORMAT_HEAD_BYTES, &head);
 
-	self->importer.reader = reader;
 	self->wanted = options->event;
 	source->read = perf_text_read;
 	source->destroy = perf_text_destroy;
-	if (size < 0)
+	if (!head)
 		return NULL;
-	copy = head_copy(head, min(size, FORMAT_HEAD_BYTES));
-	if (find_first_header(copy, &first)) {
+	if (find_first_header(head, &first)) {
 		source->origin.unit =
 			max(unit_of_period(options->event ?: first.event), UNIT_SAMPLES);
 		source->origin.features = first.timed ? ORIGIN_TIMES : 0;
