@@ -100,7 +100,9 @@ static int record_everything(struct record *self)
 	struct input *input __scoped(input_destroy) = NULL;
 	struct encoder *encoder __scoped(encoder_destroy) = NULL;
 
-	if (!writer || !(input = input_create(NULL, &self->arguments, INPUT_RAW)))
+	if (writer)
+		input = input_create(NULL, &self->arguments, INPUT_RAW);
+	if (!input)
 		return -1;
 	writer->origin = *input->origin;
 	encoder = encoder_create(&writer->sink, false);
@@ -139,8 +141,9 @@ static int record_flight(struct record *self)
 
 	trigger_catch_signal();
 	input = input_create(NULL, &self->arguments, INPUT_RAW);
-	if (!input || !(flight = flight_create(&options, input->origin)))
+	if (!input)
 		return -1;
+	flight = flight_create(&options, input->origin);
 	announce_flight(self, input->origin);
 	trigger = trigger_create(&self->triggers, input->origin);
 	trigger->next = &flight->sink;
@@ -190,7 +193,9 @@ static int prepare_flight(struct record *self)
 			device->min_wait_ns = triggers->runnable_ns;
 		device->waits = true;
 	}
-	return triggers->stall_ns ? prepare_for_stalls(triggers->stall_ns, device) : 0;
+	if (triggers->stall_ns && prepare_for_stalls(triggers->stall_ns, device))
+		return -1;
+	return flight_check_path(self->path);
 }
 
 static int flag_percent(void *target, const char *value)

@@ -178,7 +178,7 @@ static int flight_put(struct sink *sink, struct event *event)
 	return event->type == EVENT_SYNC && self->triggers ? save(self) : 0;
 }
 
-static int check_path(const char *path)
+int flight_check_path(const char *path)
 {
 	char *copy __free = xstrdup(path);
 	char *folder __free = xasprintf("%s/", dirname(copy));
@@ -190,11 +190,8 @@ static int check_path(const char *path)
 
 struct flight *flight_create(const struct flight_options *options, const struct origin *origin)
 {
-	struct recorder *self;
+	struct recorder *self = xcalloc(1, sizeof(*self));
 
-	if (check_path(options->path))
-		return NULL;
-	self = xcalloc(1, sizeof(*self));
 	self->flight.sink.put = flight_put;
 	self->options = *options;
 	self->origin = *origin;

@@ -23,6 +23,8 @@ struct flight {
 };
 
 /* Fails if the files' folder cannot be written, but does not touch it. */
+int flight_check_path(const char *path);
+
 struct flight *flight_create(const struct flight_options *options, const struct origin *origin);
 void flight_destroy(struct flight *flight);
 DEFINE_SCOPED(struct flight *, flight_destroy)

@@ -55,7 +55,7 @@ static bool parse_time(const struct word *word, u64 *time_ns)
 	if (word->end[-1] != ':' || !read_digits(&at, &seconds) || *at++ != '.')
 		return false;
 	decimals = read_digits(&at, &fraction);
-	if (!decimals || decimals > 9 || at + 1 != word->end ||
+	if (decimals < 6 || decimals > 9 || at + 1 != word->end ||
 	    seconds >= UINT64_MAX / NSEC_PER_SEC)
 		return false;
 	while (decimals++ < 9)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The size of a recording, and what reading files costs, beside perf on the mixed load."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from harness.bench import row
+from harness.guest import Guest
+from harness.host import build, tool
+
+STRESSORS = "pipe fork mmap open dentry hdd switch futex"
+MIXED_LOAD = f"sh -c 'for s in {STRESSORS}; do stress-ng -q --temp-path /tmp --$s 1 -t 1; done'"
+RATES_HZ = (997, 10000)
+
+
+def record(guest: Guest, hz: int) -> None:
+    guest.run(f"""
+        perf record -q -a -g -e cpu-clock -F {hz} -o /tmp/perf.data -- {MIXED_LOAD}
+        fpstat record -F {hz} -o /tmp/mixed.fps -- {MIXED_LOAD}
+        cp /tmp/mixed.fps /share/mixed-{hz}.fps""", timeout=3600)
+    ours_bytes, perf_bytes, perf_samples = map(int, guest.run("""
+        stat -c %s /tmp/mixed.fps /tmp/perf.data
+        perf script -i /tmp/perf.data -F tid -G | wc -l""", timeout=3600).stdout.split())
+    ours = ours_bytes / count_samples(guest.share / f"mixed-{hz}.fps")
+    peer = perf_bytes / perf_samples
+    row(f"bytes a sample, mixed load at {hz} Hz", ours, peer, f"<= {peer / 15:.1f}", ours <= peer / 15)
+
+
+def count_samples(path: Path) -> int:
+    events = subprocess.run([tool("events"), path], capture_output=True, check=True).stdout
+    return len(re.findall(rb"^sample\t", events, re.M))
+
+
+def instructions(guest: Guest, command: str) -> float:
+    """Under icount, a nanosecond on the CPU is an instruction."""
+    output = guest.run(f"perf stat -x, -e task-clock -o /tmp/stat -- {command} >/dev/null\n"
+                       "cat /tmp/stat", timeout=3600).stdout
+    return float(re.search(r"^([\d.]+),msec", output, re.M)[1]) * 1e6
+
+
+def read_in_guest(guest: Guest) -> None:
+    ours = instructions(guest, "fpstat report /tmp/mixed.fps")
+    peer = instructions(guest, "perf report --stdio -i /tmp/perf.data")
+    row("report: million instructions", ours / 1e6, peer / 1e6, f"<= {peer / 50e6:.0f}", ours <= peer / 50)
+
+    size = int(guest.run("perf script -i /tmp/perf.data >/tmp/perf.txt; stat -c %s /tmp/perf.txt",
+                         timeout=3600).stdout)
+    each = instructions(guest, "fpstat report /tmp/perf.txt") / size
+    row("report on perf text: instructions a byte", each, None, "<= 20", each <= 20)
+
+
+def report_on_host(path: Path) -> tuple[float, float]:
+    """CPU seconds and peak MiB. GNU time starts it, so that this script's memory does not count."""
+    result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", build("fpstat"), "report", path],
+                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    user_s, system_s, peak_kib = map(float, result.stderr.split()[-3:])
+    return user_s + system_s, peak_kib / 1024
+
+
+def read_millions(seed: Path) -> None:
+    """On this host, from the mixed load's recording repeated."""
+    rounds = -(-1_000_000 // count_samples(seed))
+    results = []
+    for scale in 1, 10:
+        path = seed.with_name(f"{scale}M.fps")
+        subprocess.run([tool("rerecord"), seed, path, "650", str(scale * rounds)], check=True)
+        results.append(min(report_on_host(path) for _ in range(5)))
+    (one_s, _), (ten_s, ten_mib) = results
+    row("report on ten million samples: MiB", ten_mib, None, "< 100", ten_mib < 100)
+    row("report on ten million samples: seconds", ten_s)
+    row("  against one million", ten_s / one_s, None, "<= 11", ten_s <= 11 * one_s)
+
+
+def main() -> None:
+    with Guest("6.12", icount=True) as guest:
+        guest.run("insmod fpsample.ko; echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent")
+        for hz in RATES_HZ:
+            record(guest, hz)
+            if hz == RATES_HZ[0]:
+                read_in_guest(guest)
+        read_millions(guest.share / f"mixed-{RATES_HZ[-1]}.fps")
+
+
+main()

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs a format over bytes, and checks that its events keep the promises of event.h. */
+#ifndef FPSTAT_FUZZ_FORMAT_H
+#define FPSTAT_FUZZ_FORMAT_H
+
+#include <assert.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "source/source.h"
+
+static int check_event(struct sink *sink, struct event *event)
+{
+	const struct stack *stack = event->sample.stack;
+
+	assert(event->cpu < MAX_CPUS || event->cpu == CPU_UNKNOWN);
+	if (event->type == EVENT_LOSS || event->type == EVENT_MARK)
+		return 0;
+	assert(event->task->id && strlen(event->task->name) < SIZE_MAX / 2);
+	if (event->type == EVENT_BINDER)
+		return 0;
+	assert(event->sample.context < CONTEXT_COUNT);
+	assert(stack->id && stack->depth <= STACK_MAX_DEPTH);
+	for (u32 i = 0; i < stack->depth; i++)
+		assert(stack->frames[i].symbol->function->kind <= SYMBOL_MARKER);
+	return 0;
+}
+
+static inline void read_as(const struct format *format, const void *bytes, size_t size)
+{
+	int fd = memfd_create("input", 0);
+	char *path __free = xasprintf("/proc/self/fd/%d", fd);
+	struct source *source __scoped(source_destroy) = NULL;
+	struct sink sink = { check_event };
+
+	if (size && write(fd, bytes, size) == (ssize_t)size) {
+		format->matches(bytes, min(size, (size_t)FORMAT_HEAD_BYTES));
+		source = format->open(reader_create(path), path, &(struct file_options){});
+	}
+	close(fd);
+	while (source && source->read(source, &sink) > 0)
+		;
+}
+
+#endif

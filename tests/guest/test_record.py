@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""fpstat record on a live kernel. Its files are read on the host, as on a laptop."""
+
+import re
+
+import pytest
+
+from harness.events import Events
+
+pytestmark = pytest.mark.vm(icount=True)
+
+LOAD = "insmod fpsample.ko; insmod workload.ko\n"
+CHAIN = ["wl_spin", "wl_inner", "wl_middle", "wl_outer"]
+
+
+def work(*jobs):
+    return "-- sh -c '" + "; ".join(f"echo {job} >/proc/workload" for job in jobs) + "'"
+
+
+def saved(guest):
+    paths = sorted(guest.share.glob("f-*.fps"), key=lambda path: int(path.stem[2:]))
+    return [Events(path) for path in paths]
+
+
+def test_a_recording_holds_stacks_waits_and_its_cost(guest):
+    result = guest.run(LOAD + "fpstat record --off-cpu -o /share/p.fps "
+                       + work("chain 100", "sleep 10 100000"))
+    events = Events(guest.share / "p.fps")
+    assert events.messages == ""
+    assert f"recorded {len(events.samples)} samples and {len(events.waits)} waits" in result.stderr
+    assert f"wrote {(guest.share / 'p.fps').stat().st_size} bytes" in result.stderr
+    chains = [sample for sample in events.samples if sample.names[:4] == CHAIN]
+    assert 85 <= len(chains) <= 101
+    assert {frame.module for frame in chains[0].frames[:4]} == {"workload"}
+    slept_ns = sum(wait.weight for wait in events.waits
+                   if "wl_sleep" in wait.names and wait.context == "sleeping")
+    assert slept_ns == pytest.approx(1e9, rel=0.02)
+
+
+def test_a_pipe_gets_the_recording_and_not_the_commands_output(guest):
+    result = guest.run(LOAD + "fpstat record -o - -- sh -c 'echo hello; sleep 1' | cat", text=False)
+    events = Events(result.stdout)
+    assert events.messages == ""
+    assert len(events.samples) >= 990
+    assert "hello" in result.stderr
+
+
+def test_kill_9_costs_less_than_a_second_and_wake_ups_are_few(guest):
+    result = guest.run(LOAD + """
+        fpstat record -o /tmp/p.fps &
+        while [ ! -e /tmp/p.fps ]; do sleep 0.1; done
+        cat /proc/$!/task/*/status | grep ^voluntary; sleep 5
+        cat /proc/$!/task/*/status | grep ^voluntary
+        sleep 0.15; kill -9 $!; cut -d' ' -f1 /proc/uptime; cp /tmp/p.fps /share""")
+    before, after, killed_s = map(float, re.findall(r"[\d.]+", result.stdout))
+    events = Events(guest.share / "p.fps")
+    assert "cut short" in events.messages
+    assert 0 < killed_s - events.samples[-1].time_ns / 1e9 < 1
+    assert after - before <= 2 * 5
+
+
+def test_the_old_file_outlives_a_failed_start_and_a_full_card(guest):
+    result = guest.run("""
+        mkdir /tmp/card; mount -t tmpfs -o size=32k card /tmp/card; cd /tmp/card; echo old >p.fps
+        fpstat record -o p.fps -d 1 && echo started without the module
+        insmod $OLDPWD/fpsample.ko
+        fpstat record -o p.fps -- no-such-program && echo started without the command
+        fpstat record -o p.fps -d 0.1 -p 999999 && echo started without a sample
+        ls; cat p.fps
+        fpstat record -o p.fps -d 60 && echo the card held it all
+        cat p.fps.old; stat -c %a p.fps; cp p.fps /share; cd /; umount /tmp/card""", check=False)
+    assert result.stdout.split() == ["p.fps", "old", "old", "600"]
+    assert re.search(r"No space left on device; its first \d+ bytes still open", result.stderr)
+    assert len(Events(guest.share / "p.fps").samples) > 1000
+
+
+@pytest.mark.kernels("rt", "latest")
+def test_every_stall_is_caught_with_its_stack(guest):
+    guest.run(LOAD + "fpstat record --last 1s --stall 2ms -o /share/f.fps "
+              + work("stall 50 2000 1337", "sleep 1 700000", "stall 50 2000 733"))
+    files = saved(guest)
+    assert len(files) >= 2
+    assert len({mark for events in files for mark in events.marks}) == 100
+    assert sum(len(events.marks) for events in files) == 100
+    for events in files:
+        stacks = {sample.time_ns: sample.names for sample in events.samples}
+        for mark in events.marks:
+            assert mark.reason.startswith("stall: interrupts off") and mark.cpu == 0
+            assert "wl_stall" in stacks[mark.time_ns]
+
+
+@pytest.mark.kernels("rt", "latest")
+def test_a_quiet_run_writes_nothing(guest):
+    result = guest.run(LOAD + "mkdir /tmp/card; touch -t 200101010000 /tmp/card\n"
+                       "fpstat record --stall 2ms -o /tmp/card/f.fps "
+                       + work("chain 200", "stall 50 900 500", "sleep 20 100000")
+                       + "\nstat -c %y /tmp/card")
+    assert "no trigger" in result.stderr
+    assert result.stdout.startswith("2001-01-01")
+
+
+def test_a_long_handler_is_a_stall(guest):
+    guest.run(LOAD + "fpstat record --stall 2ms -o /share/f.fps "
+              + work("sleep 1 100000", "irq 275 2000 50000 0"))
+    reasons = [mark.reason for events in saved(guest) for mark in events.marks]
+    assert len(reasons) == 5
+    assert all("interrupt handler" in reason for reason in reasons)
+
+
+def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):
+    (guest.share / "f-2.fps").write_text("kept 1\n")
+    result = guest.run(LOAD + "fpstat record --last 2s --max-files 2 -o /share/f.fps -- sh -c "
+                       "'for i in 1 2 3; do sleep 5; kill -USR1 $PPID; done'")
+    assert "stopped at --max-files 2" in result.stderr
+    first, kept, second = saved(guest)
+    assert kept.samples[0].names == ["kept"]
+    for events in first, second:
+        (mark,) = events.marks
+        assert mark.reason == "SIGUSR1" and events.messages == ""
+        assert 2e9 <= mark.time_ns - events.samples[0].time_ns < 3e9
+
+
+def test_a_thread_kept_runnable_is_a_trigger(guest):
+    guest.run(LOAD + """
+        cp /bin/busybox /tmp/sleep
+        fpstat record --runnable 20ms --thread sleep -o /share/f.fps -- sh -c '
+            /tmp/sleep 0.1; /tmp/sleep 0.05 & usleep 30000
+            echo stall 1 60000 0 >/proc/workload; wait' 2>/dev/null
+        [ ! -e /share/f-1.fps ] || mv /share/f-1.fps /share/asleep.fps
+        fpstat record --runnable 20ms --thread sleep -o /share/f.fps -- sh -c '
+            /tmp/sleep 0.05 & usleep 30000
+            chrt -f 1 sh -c "echo chain 80 >/proc/workload"; wait'""")
+    assert not (guest.share / "asleep.fps").exists()
+    ((mark,),) = [events.marks for events in saved(guest)]
+    assert re.fullmatch(r"runnable: sleep \(\d+\) waited \d\d\.\dms for a CPU", mark.reason)
+
+
+def test_kernel_share_is_a_trigger(guest):
+    guest.run(LOAD + "fpstat record --kernel-share 15 -o /share/f.fps "
+              + work("sleep 1 1200000", "chain 300", "sleep 1 1500000"))
+    ((mark,),) = [events.marks for events in saved(guest)]
+    assert re.match(r"kernel share: (29|3\d)%", mark.reason)

@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Reading perf script text and folded stacks, as they are really written and saved."""
+
+import gzip
+
+import pytest
+
+from harness.events import Events
+
+NO_CPU = 0xffff
+MASKED = 4
+
+
+def kernel(*names):
+    return "".join(f"\tffff800080000{i}10 {name}+0x10 ([kernel.kallsyms])\n"
+                   for i, name in enumerate(names))
+
+
+def sample(frames=kernel("vfs_read", "ksys_read"), comm="dd", tid=42, event="cpu-clock"):
+    return f"{comm} {tid} [001] 100.001000: 1003009 {event}: \n{frames}\n"
+
+
+@pytest.mark.parametrize("name, event, count", [
+    ("arm64-6.12-mixed.perf-script.gz", [], 22204),
+    ("perf-iperf-stacks-pidtid-01.txt", [], 201),
+    ("perf-dd-stacks-01.txt", [], 11),
+    ("perf-java-stacks-02.txt", [], 2),
+    ("perf-cycles-instructions-01.txt", ["cycles"], 111),
+    ("perf-cycles-instructions-01.txt", ["instructions"], 333),
+    ("speedscope-system-wide.linux-perf.txt", [], 556),
+    ("speedscope-simple-with-header.linux-perf.txt", [], 136),
+    ("speedscope-rust-mangled.linux-perf.txt", [], 96),
+    ("speedscope-simple.txt", [], 14),
+    ("speedscope-simple-crlf.txt", [], 14),
+])
+def test_public_files_have_their_known_counts(testdata, name, event, count):
+    events = Events(testdata / "profiles" / name, *event)
+    assert sum(sample.weight for sample in events.samples) == count
+
+
+@pytest.mark.parametrize("comm", [
+    "HDMI polling ta", "[ET_NET 0]", "Worker 1 io", "#hash", "# 5", "1234", "x", "a: b", "7 [1] 1.5: x",
+])
+def test_any_comm_is_read_whole(comm):
+    assert [(s.task, s.tid) for s in Events(sample(comm=comm) * 2).samples] == [(comm, 42)] * 2
+
+
+@pytest.mark.parametrize("header, pid, cpu, time_ns", [
+    ("dd 41/42 [003] 5.000001: 250000 cycles:u: ", 41, 3, 5_000_001_000),
+    ("dd 42 5.000000007: armv8_cortex_a76/cycles/:", -1, NO_CPU, 5_000_000_007),
+    ("      dd\t42 [000] 5.000001: sched:sched_switch: a:1 [120] S ==> b:2", -1, 0, 5_000_001_000),
+    ("dd 41/42 [000] 5.000001:", 41, 0, 5_000_001_000),
+    ("dd 42 cycles:", -1, NO_CPU, 0),
+    ("dd 42 [002] 1000 cycles:", -1, 2, 0),
+])
+def test_header_fields_are_optional_and_a_sample_counts_once(header, pid, cpu, time_ns):
+    (read,) = Events(f"{header}\n{kernel('vfs_read')}").samples
+    assert read[:7] == (time_ns, cpu, "dd", pid, 42, "task", 1)
+    assert read.names == ["vfs_read"]
+
+
+@pytest.mark.parametrize("line, kind, module, name", [
+    ("ffff800080000100 f+0x10 ([my_drv])", "kernel", "my_drv", "f"),
+    ("\t1c f+0x10 (/lib/modules/6.12/my-drv.ko.xz)", "kernel", "my_drv", "f"),
+    ("\t  414b3b f (/boot/vmlinux-6.12)", "kernel", "kernel", "f"),
+    ("\tffff800080000100 f.isra.0#2+0x4 ([kernel.kallsyms])", "kernel", "kernel", "f.isra.0#2"),
+    ("\tffff800080000100 [unknown] ([kernel.kallsyms])", "address", "kernel", "0xffff800080000100"),
+    ("\tffff800080000100 f (inlined)", "kernel", "", "f"),
+    ("\tffff800080000100 f", "kernel", "", "f"),
+    ("\t7f00 A::b(int) const ([JIT app cache])", "user", "[JIT app cache]", "A::b(int) const"),
+    ("\t7f00 f+0x4 (/tmp/a (deleted))", "user", "a (deleted)", "f"),
+    ("\tffff804d8598 f+0x98 ([vdso])", "user", "[vdso]", "f"),
+    ("\t7f00 a\033[2Jb (/bin/x)", "user", "x", "a?[2Jb"),
+    ("\t0 [truncated:depth] ([unknown])", "marker", "", "[truncated:depth]"),
+])
+def test_frames(line, kind, module, name):
+    (frame,) = Events(sample(line + "\n")).samples[0].frames
+    assert frame[1:] == (kind, module, name)
+
+
+USER = "\t7f00 read (/lib/libc.so.6)\n"
+
+
+@pytest.mark.parametrize("frames, comm, tid, context", [
+    (USER, "dd", 42, "user"),
+    ("\t0 [user] ([unknown])\n", "dd", 42, "user"),
+    (kernel("vfs_read") + USER, "dd", 42, "task"),
+    (kernel("arch_local_irq_enable"), "swapper", 0, "idle"),
+    (kernel("net_rx_action", "handle_softirqs", "do_idle"), "swapper", 0, "softirq"),
+    (kernel("net_rx_action", "__do_softirq", "vfs_read") + USER, "dd", 42, "softirq"),
+    (kernel("eth_irq", "handle_irq_event", "handle_softirqs"), "swapper", 0, "hardirq"),
+])
+def test_context_comes_from_frames_and_task(frames, comm, tid, context):
+    assert Events(sample(frames, comm, tid)).samples[0].context == context
+
+
+def test_one_line_samples_and_source_lines():
+    one_line = "      dd 42 [000] 1.000000: 1 cpu-clock:  ffff800080000100 f+0x4 ([kernel.kallsyms])\n"
+    with_source = sample(kernel("g") + "  read_write.c:476\n" + USER + "  libc.so.6[7f00]\n")
+    events = Events(one_line * 2 + with_source)
+    assert [s.names for s in events.samples] == [["f"], ["f"], ["g", "read"]]
+
+
+def test_several_events_are_never_mixed():
+    text = sample(event="cycles:u") * 2 + sample(event="pmu/instructions/") * 3
+    first = Events(text)
+    assert len(first.samples) == 2 and "left out 3 of 'pmu/instructions/'" in first.messages
+    assert len(Events(text, "instructions").samples) == 3
+    missing = Events(text, "cyc", check=False)
+    assert missing.status and "2 of 'cycles:u'" in missing.messages
+
+
+def test_only_our_own_periods_are_weights():
+    assert Events(sample(event="fpstat-samples")).samples[0].weight == 1003009
+
+
+def test_losses_are_carried():
+    assert Events(sample() + "dd 42 [001] 100.200000: PERF_RECORD_LOST lost 7\n").lost["full"] == 7
+    folded = Events("a;b 1\n[lost] 12\n")
+    assert folded.lost["full"] == 12 and len(folded.samples) == 1
+
+
+def test_a_sample_cut_in_a_line_is_left_out_and_told():
+    events = Events((sample() * 2)[:-25])
+    assert len(events.samples) == 1 and "middle of a line" in events.messages
+
+
+def test_folded_root_is_a_task_only_where_the_file_shows_it():
+    (plain,) = Events("a;b c;d 3\n").samples
+    assert (plain.task, plain.names, plain.weight) == ("", ["d", "b c", "a"], 3)
+    user, masked, idle = Events("dd;[user] 1\ndd;f;[irqs-off] 2\nswapper;g 3\n").samples
+    assert (user.task, user.context, user.frames[0].kind) == ("dd", "user", "marker")
+    assert (masked.task, masked.names, masked.flags) == ("dd", ["f"], MASKED)
+    assert idle.context == "idle"
+
+
+def test_folded_kernel_suffix():
+    inside, outside = Events("main;read;vfs_read_[k] 1\nmain 1\n").samples
+    assert [frame[1::2] for frame in inside.frames[:2]] == [("kernel", "vfs_read"), ("user", "read")]
+    assert (inside.context, outside.context) == ("task", "user")
+
+
+@pytest.mark.parametrize("text", [sample() + sample(comm="cc1"), "a;b 1\na;c 20\n"], ids=["perf", "folded"])
+@pytest.mark.parametrize("save", [
+    lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    lambda text: "\n" + text.replace("\n", " \n\n"),
+    lambda text: "# ========\n# cmdline : perf record -F 999\n#\n" + text.rstrip(),
+    lambda text: "My profile\n" + text,
+    lambda text: gzip.compress(text.encode()),
+], ids=["windows", "blanks", "comments", "title", "gzip"])
+def test_files_as_people_save_them(text, save):
+    assert Events(save(text)).samples == Events(text).samples
+
+
+@pytest.mark.parametrize("text, message", [
+    ("a;b 1\na;c\n", ":2: the line has no count"),
+    ("a;b 1,234\n", "'1,234' is not a count"),
+    ("a;b 1.5\n", "'1.5' is not a count"),
+    ("a;b -1\n", "'-1' is not a count"),
+    ("a;b 1 2\na;c 3 4\n", "two counts"),
+    ("a;b 1\ra;c 2\r", "CR alone"),
+    (f"a;b {2**62}\na;c {2**62}\n", "limit of 2^63"),
+    ("a;" * 5000 + "b 1\n", "limit of 4096 frames"),
+    (sample() + "Warning:\n", ":5: 'Warning:' is neither"),
+], ids=lambda value: value[:20])
+def test_what_is_ambiguous_is_refused_with_its_cause(text, message):
+    events = Events(text, check=False)
+    assert events.status == 1 and message in events.messages
