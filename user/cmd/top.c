@@ -82,7 +82,7 @@ static int watch(struct input *input, const struct report *report,
 	if (!screen)
 		return -1;
 	while ((more = input_step(input, &recent->sink, screen_fd(screen))) > 0) {
-		bool stale = refresh_is_due(&meter);
+		bool stale = refresh_is_due(&meter), paused;
 
 		if (!screen_handle_keys(screen))
 			return 0;
@@ -90,7 +90,8 @@ static int watch(struct input *input, const struct report *report,
 			recent_advance(recent);
 			screen_set_cost(screen, cost_lap(&meter));
 		}
-		if (recent_hold(recent, screen_is_paused(screen)) || stale)
+		paused = screen_is_paused(screen);
+		if (recent_hold(recent, paused) || (stale && !paused))
 			screen_show(screen, recent_profile(recent));
 	}
 	return more;

@@ -26,6 +26,18 @@ struct tree_node *tree_find(const struct tree *tree, const struct tree_node *par
 	return table_find(&tree->nodes, &key, sizeof(key));
 }
 
+const struct tree_node *tree_nearest(const struct tree *tree, const struct tree_node *other)
+{
+	const struct tree_node *parent;
+
+	if (!other->parent)
+		return &tree->root;
+	parent = tree_nearest(tree, other->parent);
+	if (parent->depth != other->parent->depth)
+		return parent;
+	return tree_find(tree, parent, &other->subject) ?: parent;
+}
+
 static struct tree_node *intern_child(struct tree *tree, struct tree_node *parent,
 				      const struct subject *subject)
 {

@@ -59,6 +59,9 @@ void tree_sort_by_name(struct tree *tree);
 struct tree_node *tree_find(const struct tree *tree, const struct tree_node *parent,
 			    const struct subject *subject);
 
+/* The node that lies furthest along the way to @other, a node of another tree. */
+const struct tree_node *tree_nearest(const struct tree *tree, const struct tree_node *other);
+
 struct tree_ends {
 	VECTOR(const struct tree_node *) nodes;
 };

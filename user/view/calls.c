@@ -94,35 +94,33 @@ struct tree *stacks_create(const struct profile *profile, const struct subject *
 							    .whole = true });
 }
 
-void list_frames(struct listing *listing, const struct tree_node *end)
+void list_stack(struct listing *listing, enum unit unit, const struct tree_node *end)
 {
-	for (; end->subject.function; end = end->parent) {
+	char *weight __free = describe_weight(unit, end->self);
+	const struct tree_node *group = end;
+
+	while (group->subject.function)
+		group = group->parent;
+	listing_printf(listing, "%s", weight);
+	if (group->parent)
+		listing_printf(listing, ", %s %s", group_names[group->subject.group],
+			       group->subject.name);
+	for (; end != group; end = end->parent) {
 		listing_add(listing, &end->subject);
 		listing_printf(listing, "%10s", "");
 		listing_name(listing, &end->subject);
 	}
 }
 
-static void add_stack(struct listing *listing, const struct profile *profile,
-		      const struct tree_node *end)
-{
-	char *weight __free = describe_weight(profile->unit, end->self);
-	const struct tree_node *group = end;
-
-	while (group->subject.function)
-		group = group->parent;
-	listing_add(listing, group->parent ? &group->subject : NULL)->title = true;
-	listing_printf(listing, "%6.2f%% %s", percent(end->self, profile->totals.weight), weight);
-	if (group->parent)
-		listing_printf(listing, ", %s %s", group_names[group->subject.group],
-			       group->subject.name);
-	list_frames(listing, end);
-}
-
 void list_stacks(struct listing *listing, const struct profile *profile,
 		 const struct tree_ends *ends, size_t limit)
 {
-	for (size_t i = 0; i < min(limit, ends->nodes.count); i++)
-		add_stack(listing, profile, ends->nodes.items[i]);
+	for (size_t i = 0; i < min(limit, ends->nodes.count); i++) {
+		const struct tree_node *end = ends->nodes.items[i];
+
+		listing_add(listing, NULL)->title = true;
+		listing_printf(listing, "%6.2f%% ", percent(end->self, profile->totals.weight));
+		list_stack(listing, profile->unit, end);
+	}
 	listing_add_rest(listing, ends->nodes.count, limit);
 }

@@ -32,7 +32,7 @@ struct tree *stacks_create(const struct profile *profile, const struct subject *
 /* The first @limit of the stacks that end at @ends. */
 void list_stacks(struct listing *listing, const struct profile *profile,
 		 const struct tree_ends *ends, size_t limit);
-/* A line for each frame of the stack that ends at @end, innermost first. */
-void list_frames(struct listing *listing, const struct tree_node *end);
+/* Appends the weight and group of the stack that ends at @end, and adds a line for each frame. */
+void list_stack(struct listing *listing, enum unit unit, const struct tree_node *end);
 
 #endif

@@ -6,19 +6,6 @@
 #include "view/append.h"
 #include "view/summary.h"
 
-/* The node of @tree that lies furthest along the way to @old, which is of another tree. */
-static const struct tree_node *counterpart(const struct tree *tree, const struct tree_node *old)
-{
-	const struct tree_node *parent;
-
-	if (!old || !old->parent)
-		return &tree->root;
-	parent = counterpart(tree, old->parent);
-	if (parent->depth != old->parent->depth)
-		return parent;
-	return tree_find(tree, parent, &old->subject) ?: parent;
-}
-
 void icicle_update(struct icicle *icicle, const struct profile *profile,
 		   const struct tree_options *options)
 {
@@ -26,8 +13,8 @@ void icicle_update(struct icicle *icicle, const struct profile *profile,
 
 	icicle->tree = tree_create(profile, options);
 	tree_sort_by_name(icicle->tree);
-	icicle->zoom = counterpart(icicle->tree, icicle->zoom);
-	icicle->selected = counterpart(icicle->tree, icicle->selected);
+	icicle->zoom = old ? tree_nearest(icicle->tree, icicle->zoom) : &icicle->tree->root;
+	icicle->selected = old ? tree_nearest(icicle->tree, icicle->selected) : icicle->zoom;
 	icicle->unit = profile->unit;
 	icicle->whole = profile->totals.weight;
 }

@@ -18,7 +18,7 @@ static bool in_flame(struct screen *screen)
 	return open_page(screen)->kind == PAGE_FLAME;
 }
 
-/* What the cursor is on; all zeroes for everything. */
+/* What the cursor is on; all zeroes for nothing. */
 static struct subject selection(struct screen *screen)
 {
 	const struct tree_node *node = screen->icicle.selected;
@@ -56,7 +56,9 @@ static void switch_panel(struct screen *screen, int unused)
 
 static void open_selection(struct screen *screen, int kind)
 {
-	page_push(screen, kind, selection(screen));
+	struct subject subject = selection(screen);
+
+	page_push(screen, kind, subject.name ? subject : open_page(screen)->subject);
 }
 
 static void open_whole(struct screen *screen, int kind)

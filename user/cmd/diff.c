@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/diff.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cmd/input.h"
+#include "cmd/view_flags.h"
+#include "view/flame/flame.h"
+#include "view/summary.h"
+
+#define EXIT_REGRESSION 3
+
+struct request {
+	struct arguments arguments;
+	struct comparison_options options;
+	size_t limit;
+	double fail_above; /* negative unless given */
+	const char *output, *flame;
+	bool json;
+};
+
+/* @input must outlive the side. */
+static struct side *read_side(struct input *input, const struct arguments *arguments)
+{
+	struct side *side __scoped(side_destroy) = side_create(input->origin, &arguments->charge);
+
+	if (input_run(input, &side->sink))
+		return NULL;
+	if (!side->profile->totals.weight) {
+		fail("found nothing to compare in %s; check the filters", input->origin->name);
+		return NULL;
+	}
+	return take(side);
+}
+
+static int write_diff(const struct request *request, struct comparison *comparison)
+{
+	struct output *output __scoped(output_destroy) = output_create(request->output);
+	struct diff_style style = { request->limit, max(request->fail_above, 0.0) };
+
+	if (!output)
+		return -1;
+	if (request->json)
+		diff_print_json(output->file, comparison, &style);
+	else
+		diff_print(output->file, comparison, &style);
+	return output_commit(output);
+}
+
+static int verdict(const struct request *request, struct comparison *comparison)
+{
+	const struct subject_change *worst = NULL;
+	size_t count = 0;
+
+	comparison_sort(comparison, false);
+	vector_for_each(change, &comparison->subjects) {
+		if (request->fail_above >= 0 && change_is_regression(change, request->fail_above)) {
+			worst = worst ?: change;
+			count++;
+		}
+	}
+	if (!worst)
+		return EXIT_SUCCESS;
+	notice("%zu regression%s above %g, first %s: self %+.2f, total %+.2f", count,
+	       count == 1 ? "" : "s", request->fail_above, worst->subject.name,
+	       change_points(&worst->self), change_points(&worst->total));
+	return EXIT_REGRESSION;
+}
+
+static int compare_sides(const struct request *request, const struct side *before,
+			 const struct side *after)
+{
+	struct comparison *comparison __scoped(comparison_destroy) = NULL;
+	const struct flame flame = {
+		.profile = after->profile,
+		.before = before->profile,
+		.root = request->options.group == GROUP_MODULE ? GROUP_FUNCTION :
+								 request->options.group,
+	};
+
+	if (before->profile->unit != after->profile->unit)
+		return fail("cannot compare %s with %s; make both files in the same way",
+			    unit_heading(before->profile->unit),
+			    unit_heading(after->profile->unit));
+	comparison = comparison_create(before, after, &request->options);
+	if (request->options.only && !comparison->subjects.count)
+		return fail("no %s in either file matches '%s'; check --only",
+			    group_names[request->options.group], request->options.only);
+	if (request->flame && flame_save(&flame, request->flame))
+		return -1;
+	return write_diff(request, comparison) ?: verdict(request, comparison);
+}
+
+static int compare_files(const struct request *request)
+{
+	const struct arguments *arguments = &request->arguments;
+	struct input *first __scoped(input_destroy) = NULL, *second __scoped(input_destroy) = NULL;
+	struct side *before __scoped(side_destroy) = NULL, *after __scoped(side_destroy) = NULL;
+
+	if (!strcmp(arguments->operands[0], "-") && !strcmp(arguments->operands[1], "-"))
+		return fail("only one of the two can be standard input");
+	first = input_create(arguments->operands[0], arguments, 0);
+	second = first ? input_create(arguments->operands[1], arguments, 0) : NULL;
+	before = second ? read_side(first, arguments) : NULL;
+	after = before ? read_side(second, arguments) : NULL;
+	return after ? compare_sides(request, before, after) : -1;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct request request = { .fail_above = -1 };
+	const struct flag flags[] = {
+		{ "group", 'g', "NAME", GROUP_FLAG_HELP, flag_group, &request.options.group },
+		{ "only", 0, "PATTERN", "judge only these names, as shares of everything",
+		  flag_string, &request.options.only },
+		{ "absolute", 0, NULL, "both runs did the same job: compare time, not shares",
+		  flag_bool, &request.options.absolute },
+		{ "fail-above", 0, "P",
+		  "exit with 3 if a share grew by over P points, beyond noise", flag_percent,
+		  &request.fail_above },
+		{ "flame", 0, "FILE", "also draw a differential flame graph, .svg or .html",
+		  flag_string, &request.flame },
+		{ "limit", 'n', "N|all", "so many rows and stacks", flag_limit, &request.limit },
+		{ "json", 0, NULL, "print JSON", flag_bool, &request.json },
+		{ "output", 'o', "FILE", "write to FILE", flag_string, &request.output },
+		{}
+	};
+
+	arguments_parse(&request.arguments, command, flags, argc, argv);
+	return compare_files(&request);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "BEFORE AFTER",
+	.summary = "Show what changed between two profiles, and what of that is noise",
+	.takes = TAKES_FILES | TAKES_FILTERS,
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run,
+};

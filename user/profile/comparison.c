@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "profile/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "profile/noise.h"
+#include "profile/ranking.h"
+
+/* The weight that counts as 100% in a run. */
+static double whole_of(const struct comparison *comparison, enum when when)
+{
+	const struct profile *first = comparison->sides[BEFORE]->profile;
+	const struct profile *own = comparison->sides[when]->profile;
+
+	if (!comparison->options.absolute)
+		return own->totals.weight;
+	if (own->unit == UNIT_SAMPLES && own->origin->hz && first->origin->hz)
+		return (double)first->totals.weight * own->origin->hz / first->origin->hz;
+	return first->totals.weight;
+}
+
+static struct trial trial_of(const struct comparison *comparison, enum when when, u64 weight,
+			     u64 squares)
+{
+	const struct side *side = comparison->sides[when];
+	struct trial trial = {
+		.inside = { weight, squares * side->squares_scale },
+		.exposure = whole_of(comparison, when),
+	};
+
+	if (!comparison->options.absolute)
+		trial.outside = (struct tally){
+			side->profile->totals.weight - weight,
+			(side->squares->totals.weight - squares) * side->squares_scale,
+		};
+	return trial;
+}
+
+/* Each of @nr_tests gets an equal part of the risk. */
+static struct change judge(const struct comparison *comparison, const u64 weights[2],
+			   const u64 squares[2], size_t nr_tests)
+{
+	struct change change;
+	struct trial trials[2];
+
+	for (enum when when = BEFORE; when <= AFTER; when++) {
+		trials[when] = trial_of(comparison, when, weights[when], squares[when]);
+		change.weights[when] = weights[when];
+		change.percents[when] = 100.0 * weights[when] / trials[when].exposure;
+	}
+	change.significant =
+		noise_chance(&trials[BEFORE], &trials[AFTER]) * nr_tests < COMPARISON_RISK;
+	return change;
+}
+
+static bool is_wanted(const struct comparison *comparison, const struct subject *subject)
+{
+	return !comparison->options.only || subject_matches(subject, comparison->options.only);
+}
+
+struct rankings {
+	struct ranking *weights[2], *squares[2];
+};
+
+static void judge_subject(const struct comparison *comparison, const struct rankings *rankings,
+			  struct subject_change *change)
+{
+	size_t nr_tests = comparison->subjects.count * (1 + group_nests(comparison->options.group));
+	u64 self[2], self_squares[2], total[2], total_squares[2], busy = 0;
+
+	for (enum when when = BEFORE; when <= AFTER; when++) {
+		const struct rank *rank = ranking_find(rankings->weights[when], &change->subject);
+		const struct rank *square = ranking_find(rankings->squares[when], &change->subject);
+
+		self[when] = rank->self.weight;
+		self_squares[when] = square->self.weight;
+		total[when] = rank->total;
+		total_squares[when] = square->total;
+		busy += rank->total - rank->total_idle;
+	}
+	change->self = judge(comparison, self, self_squares, nr_tests);
+	change->total = judge(comparison, total, total_squares, nr_tests);
+	change->spare = !busy || !strcmp(change->subject.name, MARKER_USER) ||
+			(change->subject.group == GROUP_CONTEXT &&
+			 !strcmp(change->subject.name, context_names[CONTEXT_USER]));
+}
+
+static void compare_subjects(struct comparison *comparison)
+{
+	enum group group = comparison->options.group;
+	struct rankings rankings;
+
+	for (enum when when = BEFORE; when <= AFTER; when++) {
+		rankings.weights[when] = ranking_create(comparison->sides[when]->profile, group);
+		rankings.squares[when] = ranking_create(comparison->sides[when]->squares, group);
+		vector_for_each(rank, &rankings.weights[when]->ranks) {
+			const struct subject *subject = &(*rank)->subject;
+			bool is_new =
+				when == BEFORE ||
+				!ranking_find(rankings.weights[BEFORE], subject)->subject.name;
+
+			if (is_new && is_wanted(comparison, subject))
+				vector_add(&comparison->subjects)->subject = *subject;
+		}
+	}
+	vector_for_each(change, &comparison->subjects)
+		judge_subject(comparison, &rankings, change);
+	for (enum when when = BEFORE; when <= AFTER; when++) {
+		ranking_destroy(rankings.weights[when]);
+		ranking_destroy(rankings.squares[when]);
+	}
+}
+
+/* The weight in @tree of the stack that ends at @end, which is of another tree. */
+static u64 weight_in(const struct tree *tree, const struct tree_node *end)
+{
+	const struct tree_node *nearest = tree_nearest(tree, end);
+
+	return nearest->depth == end->depth ? nearest->self : 0;
+}
+
+static bool stack_is_wanted(const struct comparison *comparison, const struct tree_node *end)
+{
+	for (; end->parent; end = end->parent)
+		if (is_wanted(comparison, &end->subject))
+			return true;
+	return false;
+}
+
+static struct tree *stacks_of(const struct comparison *comparison, const struct profile *profile)
+{
+	enum group group = comparison->options.group;
+
+	return tree_create(profile, &(struct tree_options){
+					    .mark_masked = true,
+					    .mark_waits = true,
+					    .root = group_nests(group) ? GROUP_FUNCTION : group,
+				    });
+}
+
+static void find_unmatched(struct comparison *comparison, enum when when)
+{
+	struct tree *squares __scoped(tree_destroy) =
+		stacks_of(comparison, comparison->sides[when]->squares);
+	struct tree_ends ends = tree_ends(comparison->trees[when]);
+
+	vector_for_each(end, &ends.nodes) {
+		u64 weights[2] = {}, its_squares[2] = {};
+
+		if (weight_in(comparison->trees[!when], *end) || !stack_is_wanted(comparison, *end))
+			continue;
+		weights[when] = (*end)->self;
+		its_squares[when] = weight_in(squares, *end);
+		*vector_add(&comparison->unmatched[when].stacks) =
+			(struct stack_change){ *end, judge(comparison, weights, its_squares,
+							   ends.nodes.count) };
+	}
+	free(ends.nodes.items);
+}
+
+struct comparison *comparison_create(const struct side *before, const struct side *after,
+				     const struct comparison_options *options)
+{
+	struct comparison *comparison = xmalloc(sizeof(*comparison));
+
+	*comparison = (struct comparison){ .sides = { before, after }, .options = *options };
+	compare_subjects(comparison);
+	comparison->trees[BEFORE] = stacks_of(comparison, before->profile);
+	comparison->trees[AFTER] = stacks_of(comparison, after->profile);
+	find_unmatched(comparison, BEFORE);
+	find_unmatched(comparison, AFTER);
+	return comparison;
+}
+
+void comparison_destroy(struct comparison *comparison)
+{
+	for (enum when when = BEFORE; when <= AFTER; when++) {
+		tree_destroy(comparison->trees[when]);
+		free(comparison->unmatched[when].stacks.items);
+	}
+	free(comparison->subjects.items);
+	free(comparison);
+}
+
+static double weight_moved(const struct change *change)
+{
+	return fabs((double)change->weights[AFTER] - change->weights[BEFORE]);
+}
+
+static int by_size(const struct change *a, const struct change *b)
+{
+	if (a->significant != b->significant)
+		return compare(b->significant, a->significant);
+	return compare(fabs(change_points(b)), fabs(change_points(a))) ?:
+		       compare(weight_moved(b), weight_moved(a));
+}
+
+static int by_self_change(const void *a, const void *b)
+{
+	const struct subject_change *x = a, *y = b;
+
+	return by_size(&x->self, &y->self) ?: subject_compare(&x->subject, &y->subject);
+}
+
+static int by_total_change(const void *a, const void *b)
+{
+	const struct subject_change *x = a, *y = b;
+
+	return by_size(&x->total, &y->total) ?: by_self_change(a, b);
+}
+
+void comparison_sort(struct comparison *comparison, bool by_total)
+{
+	vector_sort(&comparison->subjects, by_total ? by_total_change : by_self_change);
+}
+
+static bool grew(const struct change *change, double points)
+{
+	return change->significant && change_points(change) > points;
+}
+
+bool change_is_regression(const struct subject_change *change, double points)
+{
+	return !change->spare && (grew(&change->self, points) || grew(&change->total, points));
+}

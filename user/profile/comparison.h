@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What changed between two runs. */
+#ifndef FPSTAT_PROFILE_COMPARISON_H
+#define FPSTAT_PROFILE_COMPARISON_H
+
+#include "profile/side.h"
+#include "profile/tree.h"
+
+/* The chance that two runs of the same thing show any significant change of a function at all. */
+#define COMPARISON_RISK 0.01
+
+enum when {
+	BEFORE,
+	AFTER
+};
+
+struct comparison_options {
+	enum group group;
+	/* Both runs did the same job: compare weights, as shares of the first run's total. */
+	bool absolute;
+	const char *only; /* a pattern for the subjects and stacks; NULL for all */
+};
+
+struct change {
+	u64 weights[2];	    /* by enum when */
+	double percents[2]; /* likewise */
+	bool significant;   /* beyond the noise, given how many changes were looked at */
+};
+
+static inline double change_points(const struct change *change)
+{
+	return change->percents[AFTER] - change->percents[BEFORE];
+}
+
+struct subject_change {
+	struct subject subject;
+	struct change self, total;
+	bool spare; /* idle time or MARKER_USER, which grow when the kernel gets cheaper */
+};
+
+struct stack_change {
+	const struct tree_node *end;
+	struct change change;
+};
+
+struct stack_changes {
+	VECTOR(struct stack_change) stacks; /* heaviest first */
+};
+
+struct comparison {
+	const struct side *sides[2];
+	struct comparison_options options;
+	VECTOR(struct subject_change) subjects;
+	struct stack_changes unmatched[2]; /* [BEFORE] have vanished, and [AFTER] have appeared */
+	/* private */
+	struct tree *trees[2];
+};
+
+/* The sides must have the same unit, some weight, and outlive the comparison. */
+struct comparison *comparison_create(const struct side *before, const struct side *after,
+				     const struct comparison_options *options);
+void comparison_destroy(struct comparison *comparison);
+DEFINE_SCOPED(struct comparison *, comparison_destroy)
+
+/* Significant changes first, then the largest. */
+void comparison_sort(struct comparison *comparison, bool by_total);
+
+/* Whether self or total grew significantly, and by more than @points of a hundred. */
+bool change_is_regression(const struct subject_change *change, double points);
+
+#endif
