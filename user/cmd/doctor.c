@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/json.h"
+#include "cmd/arguments.h"
+#include "doctor/checks.h"
+
+static const char *const verdict_names[] = {
+	[VERDICT_OK] = "ok",
+	[VERDICT_SKIPPED] = "skipped",
+	[VERDICT_WARNING] = "warning",
+	[VERDICT_PROBLEM] = "problem",
+};
+
+static void print_text(const struct finding *findings, bool ready)
+{
+	for (const struct finding *finding = findings; finding < findings + NR_CHECKS; finding++) {
+		printf("%-8s %-14s %s\n", verdict_names[finding->verdict], finding->name,
+		       finding->detail);
+		if (finding->remedy)
+			printf("%-8s -> %s\n", "", finding->remedy);
+	}
+	puts(ready ? "\nReady to sample." : "\nNot ready to sample.");
+}
+
+static void print_json(const struct finding *findings, bool ready)
+{
+	struct json_object *root __scoped(json_object_put) = json_object_new_object();
+	struct json_object *checks = json_add_array(root, "checks");
+
+	for (const struct finding *finding = findings; finding < findings + NR_CHECKS; finding++) {
+		struct json_object *check = json_append_object(checks);
+
+		json_add_string(check, "name", finding->name);
+		json_add_string(check, "status", verdict_names[finding->verdict]);
+		json_add_string(check, "detail", finding->detail);
+		json_add_string(check, "remedy", finding->remedy);
+	}
+	json_add_bool(root, "ready", ready);
+	json_print(stdout, root);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	bool json = false, ready = true;
+	const struct flag flags[] = { { "json", 0, NULL, "print JSON", flag_bool, &json }, {} };
+	struct finding findings[NR_CHECKS];
+	struct arguments arguments;
+	struct facts facts;
+
+	arguments_parse(&arguments, command, flags, argc, argv);
+	facts_gather(&facts);
+	checks_run(&facts, findings);
+	for (size_t i = 0; i < NR_CHECKS; i++)
+		ready &= findings[i].verdict != VERDICT_PROBLEM;
+	(json ? print_json : print_text)(findings, ready);
+	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.operands = "",
+	.summary = "Check that this machine can sample, and say how to mend it",
+	.run = run,
+};
