@@ -50,7 +50,7 @@ def test_overlay_loads_the_module_with_its_defaults_and_a_parameter_wins(tmp_pat
 
 @pytest.mark.validator
 def test_bad_values_are_reported_and_ignored(tmp_path):
-    with dtoverlay(tmp_path, hz=4_000_000_000, depth=0) as guest:
+    with dtoverlay(tmp_path, hz=4_000_000_000, depth=1) as guest:
         log = guest.run("insmod fpsample.ko; dmesg | grep fpsample:").stdout
         assert "hz" in log and "depth" in log
         assert guest.run(SETTINGS).stdout.split()[:2] == ["997", "127"]

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What gets installed: the files, the packages, the man page and the completion."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness.host import ROOT, build, finish
+
+
+def run(*command, check=True):
+    result = subprocess.run(command, cwd=ROOT, env={**os.environ, "MAKEFLAGS": ""},
+                            capture_output=True)
+    return finish(result, check, text=True)
+
+
+def files_under(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_man_page_names_every_command_and_flag(fpstat):
+    page = build("fpstat.1").read_text().replace("\\-", "-")
+    commands = re.findall(r"^  ([a-z]+) ", fpstat("--help").stdout, re.M)
+    assert "doctor" in commands
+    for command in commands:
+        assert f"fpstat {command}" in page
+        flags = re.findall(r"^ +(?:-., )?(--[-a-z]+)", fpstat(command, "--help").stdout, re.M)
+        assert [flag for flag in flags if not re.search(f"{flag}(?![-a-z])", page)] == []
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("do", ["doctor"]),
+    ("doctor --j", ["--json"]),
+    ("export --format p", ["perf", "pprof", "perfetto"]),
+    ("trace s", ["summary"]),
+    ("report some", []),
+])
+def test_completion(fpstat, line, expected):
+    script = """
+        . user/fpstat.bash
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _fpstat "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[@]}"
+    """
+    assert run("bash", "-c", script, "bash", fpstat.path, *line.split()).stdout.split() == expected
+
+
+def test_the_packages_have_the_programs_version(fpstat):
+    version = fpstat("--version").stdout.split()[1]
+    assert (ROOT / "debian/changelog").read_text().startswith(f"fpsample ({version})")
+
+
+@pytest.mark.parametrize("machine, bits, cause", [
+    ("x86_64", 64, "is for arm64 kernels"),
+    ("armv7l", 32, "needs a 64-bit kernel"),
+    ("aarch64", 32, "32-bit system on a 64-bit kernel"),
+    ("aarch64", 64, "no kernel headers"),
+])
+def test_an_unsupported_target_gets_one_sentence(tmp_path, monkeypatch, machine, bits, cause):
+    for name, answer in (("uname", machine), ("getconf", bits)):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {answer}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    result = run("make", f"KDIR={tmp_path}", check=False)
+    sentence, make_error = result.stderr.splitlines()
+    assert result.returncode and cause in sentence and make_error.startswith("make")
+
+
+@pytest.mark.validator
+def test_uninstall_removes_what_install_put_there(tmp_path):
+    (tmp_path / "boot/firmware/overlays").mkdir(parents=True)
+    places = [f"DESTDIR={tmp_path}", "PREFIX=/opt/x"]
+    run("make", f"-j{os.cpu_count()}", "install-fpstat", "install-overlay", *places)
+    assert files_under(tmp_path) == {
+        "boot/firmware/overlays/fpsample.dtbo", "opt/x/bin/fpstat",
+        "opt/x/include/linux/fpsample.h", "opt/x/share/bash-completion/completions/fpstat",
+        "opt/x/share/fpsample/fpsample.dtbo", "opt/x/share/man/man1/fpstat.1",
+        "opt/x/share/man/man4/fpsample.4"}
+    run("make", "uninstall", *places)
+    assert files_under(tmp_path) == set()
+
+
+@pytest.mark.validator
+def test_packages_are_lintian_clean_and_their_source_builds(tmp_path):
+    run("make", "deb")
+    run("lintian", "--fail-on", "error,warning", *(ROOT / "build/deb").glob("*.changes"))
+    for package in (ROOT / "build/deb").glob("fps*_*.deb"):
+        run("dpkg-deb", "-x", package, tmp_path)
+    assert any(name.endswith("/fpstat-flight.service") for name in files_under(tmp_path))
+    source, = (tmp_path / "usr/src").iterdir()
+    run("tests/vm", "--module", source)
+    assert (source / "fpsample.ko").exists()
