@@ -29,7 +29,7 @@ ln -sf mawk /usr/bin/awk
 dpkg --install --force-depends /share/essential/base-passwd_*.deb
 dpkg --install --force-depends /share/essential/*.deb
 apt-get update
-apt-get install -y --no-install-recommends git sudo kmod make
+apt-get install -y --no-install-recommends git sudo kmod passwd libcap2-bin make
 useradd --create-home pi
 echo 'pi ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/pi
 git config --system safe.directory '*'

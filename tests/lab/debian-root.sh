@@ -26,5 +26,5 @@ make_debian_root() {
 
 use_kernel "$1"
 # shellcheck disable=SC2046 # a list of packages
-cached debian-root make_debian_root "$suite" "linux-headers-$2" git sudo kmod dkms man-db \
-	$("$LAB/packages.sh" list build extras deb)
+cached debian-root make_debian_root "$suite" "linux-headers-$2" git sudo kmod passwd \
+	libcap2-bin dkms $("$LAB/packages.sh" list build extras deb)
