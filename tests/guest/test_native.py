@@ -18,6 +18,8 @@ cd /tmp/debian
 tar -xf /share/root.tar
 mkdir -p share dev proc sys boot/firmware/overlays var/lib/dpkg
 for folder in share dev proc sys; do mount --rbind /$folder $folder; done
+echo 'Raspberry Pi, as far as make run can tell' >/tmp/model
+mount --bind /tmp/model sys/firmware/devicetree/base/model
 touch var/lib/dpkg/status
 echo 'deb [trusted=yes] file:/share/pool ./' >etc/apt/sources.list
 echo "127.0.0.1 localhost $(hostname)" >etc/hosts
@@ -93,6 +95,13 @@ def test_clone_run_install_and_purge(guest):
 
     assert_samples_shown(debian.as_pi("sudo modprobe fpsample; sudo cat /dev/fpsample | head -50"))
     debian.as_pi("sudo rmmod fpsample; sudo fpstat top --batch -d 2; sudo fpstat doctor")
+
+    # Access without root, as docs/install.md gives it; this guest has no udev to set the mode.
+    debian.as_root("""
+        chgrp pi /dev/fpsample; chmod 660 /dev/fpsample
+        install -m 750 -g pi /usr/bin/fpstat /home/pi/fpstat-user
+        setcap cap_perfmon,cap_syslog=ep /home/pi/fpstat-user""")
+    debian.as_pi("./fpstat-user top --batch -d 1")
 
     debian.as_root("rmmod fpsample; apt-get purge -y fpstat fpsample-dkms")
     assert debian.as_root("find /boot /etc /usr /var/lib/dkms -name 'fps*'") == ""
