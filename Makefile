@@ -34,11 +34,17 @@ module:
 include user/fpstat.mk
 include tests/tests.mk
 
-extras:
+extras: fpstat
 	@tests/lab/packages.sh require extras
 	@$(MAKE) build/fpstat.1 build/fpsample.4 build/fpsample.dtbo
 
-build/fpstat.1 build/fpsample.4: build/%: docs/man/%.scd
+build/commands.scd: docs/man/commands.sh build/fpstat
+	$(call step,MAN) $^ >$@
+
+build/fpstat.1: docs/man/fpstat.1.scd build/commands.scd
+	$(call step,MAN) sed '/^;.*commands.sh/r build/commands.scd' $< | scdoc >$@
+
+build/fpsample.4: docs/man/fpsample.4.scd
 	$(call step,MAN) scdoc <$< >$@
 
 build/fpsample.dtbo: dts/fpsample-overlay.dts
@@ -51,7 +57,7 @@ WANTS_MODULE := $(filter aarch64 arm% command,$(shell uname -m) $(origin KDIR))
 
 install: install-fpstat $(if $(WANTS_MODULE),install-overlay install-module) ## Install [DESTDIR= PREFIX=]
 
-install-fpstat: fpstat extras
+install-fpstat: extras
 	install -D -m 755 build/fpstat $(ROOTED)/bin/fpstat
 	install -D -m 644 build/fpstat.1 $(ROOTED)/share/man/man1/fpstat.1
 	install -D -m 644 build/fpsample.4 $(ROOTED)/share/man/man4/fpsample.4

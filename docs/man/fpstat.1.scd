@@ -1,0 +1,57 @@
+fpstat(1)
+
+; SPDX-License-Identifier: GPL-2.0-or-later
+
+# NAME
+
+fpstat - show where the kernel's time goes
+
+# SYNOPSIS
+
+*fpstat* _command_ [_options_] [_operands_] [*--* _program_...]
+
+*fpstat* [_command_] *--help*
+
+*fpstat --version*
+
+# DESCRIPTION
+
+*fpstat* takes samples of the kernel's call stacks from *fpsample*(4), and shows
+them live, saves them, or turns them into reports and flame graphs. It also reads
+its own recordings, the text of *perf-script*(1), folded stacks and CoreSight
+traces, on a machine of any architecture.
+
+Sampling needs root, or the access that *fpsample*(4) describes. Run as root,
+*fpstat* loads the installed module when it needs it. With *--* _program_ it
+samples the whole system until that program ends.
+
+Output goes to standard output unless *-o* is given, and messages go to standard
+error. The file name *-* is standard input. Counts are samples, unless a column
+says that it is time.
+
+; The build puts what commands.sh prints here.
+
+# EXIT STATUS
+
+0 on success, 1 on failure or if *doctor* finds a problem, 2 for a mistake in
+the command line, and 3 if *diff --fail-above* finds growth.
+
+# EXAMPLES
+
+See what the kernel is busy with:
+
+	sudo fpstat top
+
+Record ten seconds, and draw them:
+
+	sudo fpstat record -d 10++
+	fpstat flame profile.fps -o profile.html
+
+Find out why it does not work:
+
+	sudo fpstat doctor
+
+# SEE ALSO
+
+*fpsample*(4), *perf*(1), and the guides in _/usr/share/doc/fpstat_ or the
+source's _docs_ folder.
