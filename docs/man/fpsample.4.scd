@@ -28,7 +28,7 @@ Reading gives one line for each sample, in fields that hold no spaces:
 
 The _time_ is CLOCK_MONOTONIC in seconds, and the _context_ is *user*, *task*,
 *softirq* or *idle*. The _stack_ has its innermost frame first, and *;* between
-frames. Bytes of a name that could break the format are written *\\x*_HH_.
+frames. Bytes of a name that could break the format are written as in *\\x20*.
 
 Ticks that gave no sample are counted in lines whose context is *lost*.
 
