@@ -130,18 +130,21 @@ int input_run(struct input *input, struct sink *sink)
 	return more;
 }
 
+int input_check_found(const struct input *input, const struct profile *profile)
+{
+	if (profile->totals.weight)
+		return 0;
+	return fail("found no %s in %s; check the filters, or sample for longer",
+		    profile->options.off_cpu ? "waits" : "samples",
+		    input->origin->name ?: "this run");
+}
+
 struct profile *input_profile(struct input *input)
 {
 	struct profile *profile __scoped(profile_destroy) =
 		profile_create(input->origin, &input->arguments->charge);
 
-	if (input_run(input, &profile->sink))
+	if (input_run(input, &profile->sink) || input_check_found(input, profile))
 		return NULL;
-	if (!profile->totals.weight) {
-		fail("found no %s in %s; check the filters, or sample for longer",
-		     profile->options.off_cpu ? "waits" : "samples",
-		     input->origin->name ?: "this run");
-		return NULL;
-	}
 	return take(profile);
 }

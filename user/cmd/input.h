@@ -36,7 +36,9 @@ DEFINE_SCOPED(struct input *, input_destroy)
 int input_step(struct input *input, struct sink *sink, int wake_fd);
 /* Delivers everything. */
 int input_run(struct input *input, struct sink *sink);
-/* Reads everything into a profile, which @input must outlive. Having no sample is a failure. */
+/* Fails, saying what to try, if @profile has counted nothing. */
+int input_check_found(const struct input *input, const struct profile *profile);
+/* Reads everything into a profile, which @input must outlive, and checks it so. */
 struct profile *input_profile(struct input *input);
 
 #endif

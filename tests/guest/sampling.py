@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Reads what cat and fpstat give, for the tests of the module."""
+
+import re
+from collections import namedtuple
+
+LOAD = "insmod fpsample.ko\ninsmod workload.ko\n"
+MIXED_LOAD = ("sh -c 'for stressor in pipe fork mmap open dentry hdd switch futex; do "
+              "stress-ng --quiet --temp-path /tmp --$stressor 1 --timeout 1; done'")
+
+Sample = namedtuple("Sample", "time cpu pid tid context task frames addresses")
+LINE = re.compile(r"(\d+\.\d{9}) (\d+) (\d+) (\d+) (user|task|softirq|idle) (\S+) (\S+) late_ns=\d+")
+LOSS = re.compile(r"\d+\.\d{9} \d+ - - lost - - full=\d+ missed=\d+ throttled=\d+ offline=\d+")
+
+
+def function(frame):
+    """'name.isra.0+0x10[module]' without all that follows the name."""
+    return frame if frame.startswith("[") else re.split(r"[.+]", frame)[0]
+
+
+def read_text(text):
+    """The samples in the device's text. Every line must be a sample or a loss."""
+    samples = []
+    for line in text.split("\n")[:-1]:
+        if LOSS.fullmatch(line):
+            continue
+        match = LINE.fullmatch(line)
+        assert match, line
+        time, cpu, pid, tid, context, task, stack = match.groups()
+        samples.append(Sample(float(time), int(cpu), int(pid), int(tid), context, task,
+                              [function(frame) for frame in stack.split(";")], None))
+    return samples
+
+
+def read_perf_text(text):
+    """The samples in 'perf script' text, from perf or from fpstat."""
+    samples = []
+    for block in text.strip("\n").split("\n\n"):
+        head, *lines = block.split("\n")
+        fields = [line.split() for line in lines]
+        samples.append(Sample(None, None, None, None, None, head.split()[0],
+                              [function(field[1]) for field in fields],
+                              [int(field[0], 16) for field in fields]))
+    return samples
+
+
+def watch(guest, script):
+    """What cat and fpstat, at the same time, see of a script."""
+    guest.run(f"""
+        cat /dev/fpsample >/tmp/text &
+        fpstat record -o /tmp/profile.fps -- sh -ec '{script}'
+        kill $!
+        fpstat export --format perf /tmp/profile.fps >/share/perf
+        cp /tmp/text /share/text
+    """)
+    return {"cat": read_text((guest.share / "text").read_text()),
+            "fpstat": read_perf_text((guest.share / "perf").read_text())}
+
+
+def work(*lines):
+    return "; ".join(f"echo {line} >/proc/workload" for line in lines)

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Whatever users do, no warning, hang or leak, and every slot is accounted for."""
+
+import json
+from contextlib import contextmanager
+
+import pytest
+from sampling import LOAD, work
+
+ALL_PROBES = 7
+SEED = 20261
+LONG = 6 * 3600
+
+
+@contextmanager
+def witness(guest, hz=499):
+    """A reader with every probe on runs alongside, and checks its own sums when it ends."""
+    guest.run(f"""
+        (account 0 {hz} {ALL_PROBES} >/tmp/witness 2>&1 & echo $! >/tmp/pid; wait $!) &
+        until [ -s /tmp/witness -a -s /tmp/pid ]; do sleep 0.1; done
+    """)
+    sums = {}
+    yield sums
+    out = guest.run("""
+        kill $(cat /tmp/pid)
+        while [ -e /proc/$(cat /tmp/pid) ]; do sleep 0.1; done
+        tail -n +2 /tmp/witness
+    """).stdout
+    assert out.startswith("{"), out
+    sums.update(json.loads(out))
+    assert sums["samples"] > 0
+
+
+def assert_no_leak(guest):
+    """The module stays loaded, so that a leak of its own still has its name."""
+    leaks = guest.run("""
+        grep -E 'fpsample' /proc/vmallocinfo /proc/timer_list || true
+        cd /sys/kernel/debug
+        if [ -e kmemleak ]; then
+            sleep 5; echo scan >kmemleak; echo scan >kmemleak; cat kmemleak
+        fi
+    """, timeout=900).stdout
+    assert not leaks
+
+
+def test_loading_and_unloading(guest, stress_scale):
+    guest.run(f"""
+        for cycle in $(seq {stress_scale(10, 1000)}); do
+            insmod fpsample.ko hz=$((cycle * 37 % 3000 + 100))
+            head -n 1 /dev/fpsample >/dev/null
+            rmmod fpsample
+        done
+    """, timeout=LONG)
+
+
+def test_cpus_going_and_coming(guest, stress_scale):
+    guest.run(LOAD)
+    with witness(guest) as sums:
+        guest.run(f"""
+            (while [ ! -e /tmp/done ]; do head -n 1 /dev/fpsample >/dev/null; done) &
+            for cycle in $(seq {stress_scale(10, 1000)}); do
+                echo 0 >/sys/devices/system/cpu/cpu$((cycle % 3 + 1))/online
+                echo 1 >/sys/devices/system/cpu/cpu$((cycle % 3 + 1))/online
+            done
+            touch /tmp/done; wait $!
+        """, timeout=LONG)
+    assert sums["offline"] > 0
+
+
+@pytest.mark.parametrize("abuse, short, full", [
+    ("readers", 8, 300), ("calls", 6000, 1000000), ("garbage", 200, 20000)])
+def test_abuse(guest, stress_scale, abuse, short, full):
+    guest.run(LOAD)
+    with witness(guest):
+        guest.run(f"abuse {abuse} {stress_scale(short, full)} {SEED}", timeout=LONG)
+
+
+@pytest.mark.kernels("debug", only=True)
+def test_each_allocation_failing(guest, stress_scale):
+    failures = guest.run(f"""
+        cd /sys/kernel/debug
+        for injector in failslab fail_page_alloc; do
+            echo 0 >$injector/verbose; echo N >$injector/ignore-gfp-wait
+        done
+        echo 0 >fail_page_alloc/min-order; echo N >fail_page_alloc/ignore-gfp-highmem
+        cd - >/dev/null
+        insmod fpsample.ko
+        abuse allocations 0 {SEED}
+        account 200 997 {ALL_PROBES} >/dev/null
+    """, timeout=LONG).stdout
+    assert int(failures) >= 8
+
+
+def test_a_shell_answers_under_the_most_streams_at_the_highest_rate(guest, stress_scale):
+    out = guest.run(f"""
+        insmod fpsample.ko depth=1024
+        for rates in "25000 25000" "6250 6250 6250 6250 6250 6250 6250 6250"; do
+            pids=
+            for hz in $rates; do account {stress_scale(1500, 60000)} $hz 3 & pids="$pids $!"; done
+            for turn in $(seq {stress_scale(3, 100)}); do ls / >/dev/null; done
+            for pid in $pids; do wait $pid; done
+        done
+    """, timeout=stress_scale(300, 1800)).stdout
+    sums = [json.loads(line) for line in out.splitlines() if line != "ready"]
+    assert len(sums) == 10
+    # No emulator keeps up with this.
+    assert sum(each["throttled"] for each in sums) > 0
+
+
+def test_tracers_and_modules_changing_under_the_sampler(guest, stress_scale):
+    guest.run(LOAD)
+    with witness(guest):
+        guest.run(f"""
+            {work("chain 36000000")} &
+            cat /dev/fpsample >/dev/null &
+            tracing=/sys/kernel/tracing
+            echo 'wl_* vfs_* hrtimer_* ktime_get*' >$tracing/set_ftrace_filter
+            for cycle in $(seq {stress_scale(1, 30)}); do
+                echo function_graph >$tracing/current_tracer
+                echo r:wl wl_middle >$tracing/kprobe_events
+                echo r:vfs vfs_read >>$tracing/kprobe_events
+                echo 1 >$tracing/events/kprobes/enable
+                insmod visitor_a.ko ms=50; rmmod visitor_a
+                echo nop >$tracing/current_tracer
+                insmod visitor_b.ko ms=50; rmmod visitor_b
+                echo 0 >$tracing/events/kprobes/enable
+                echo >$tracing/kprobe_events
+            done
+        """, timeout=LONG)
+
+
+def test_nothing_has_leaked(guest, stress_scale):
+    """Last, so that it looks at the boot that the tests above have shared."""
+    guest.run(LOAD + f"abuse calls 1000 {SEED}; abi")
+    assert_no_leak(guest)

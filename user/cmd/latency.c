@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/latency.h"
+
+#include "base/error.h"
+#include "base/output.h"
+#include "cmd/input.h"
+#include "cmd/view_flags.h"
+
+#define DEFAULT_ROWS 10
+
+static struct latency *measure(struct input *input)
+{
+	const struct origin *origin = input->origin;
+	struct latency *latency __scoped(latency_destroy) = NULL;
+
+	if (!(origin->features & ORIGIN_LATENESS) || !origin->hz) {
+		fail("%s does not say how late its samples were; make it with 'fpstat record'",
+		     origin->name);
+		return NULL;
+	}
+	latency = latency_create(origin, &input->arguments->charge);
+	if (input_run(input, &latency->sink) || input_check_found(input, latency->profile))
+		return NULL;
+	return take(latency);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	struct output *output __scoped(output_destroy) = NULL;
+	struct input *input __scoped(input_destroy) = NULL;
+	struct latency *latency __scoped(latency_destroy) = NULL;
+	struct arguments arguments;
+	const char *path = NULL;
+	bool json = false;
+	size_t limit = 0;
+	const struct flag flags[] = {
+		{ "limit", 'n', "N|all", "so many rows in each table", flag_limit, &limit },
+		{ "json", 0, NULL, "print JSON", flag_bool, &json },
+		{ "output", 'o', "FILE", "write to FILE", flag_string, &path },
+		{}
+	};
+
+	arguments_parse(&arguments, command, flags, argc, argv);
+	if (arguments.charge.off_cpu)
+		return fail("latency is about ticks; for waits, use 'fpstat report --off-cpu'");
+	output = output_create(path);
+	input = output ? input_create(arguments_operand(&arguments, 0), &arguments, 0) : NULL;
+	if (!input)
+		return -1;
+	if (input->live && !arguments.until.duration_ns && !arguments.until.command)
+		notice("sampling; press Ctrl-C for the result");
+	latency = measure(input);
+	if (!latency)
+		return -1;
+	if (json)
+		latency_print_json(output->file, latency, limit ?: SIZE_MAX);
+	else
+		latency_print(output->file, latency, limit ?: DEFAULT_ROWS);
+	return output_commit(output);
+}
+
+const struct command latency_command = {
+	.name = "latency",
+	.operands = "[FILE]",
+	.summary = "Show who keeps interrupts off, and for how long",
+	.takes = TAKES_SAMPLING | TAKES_FILTERS,
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "profile/latency.h"
+
+#include <string.h>
+
+static enum delay delay_of(u8 context, bool masked)
+{
+	if (context == CONTEXT_HARDIRQ)
+		return DELAY_HARDIRQ;
+	if (masked)
+		return DELAY_MASKED;
+	return context == CONTEXT_IDLE ? DELAY_IDLE : DELAY_ORDINARY;
+}
+
+static size_t bucket_of(u64 late_ns)
+{
+	size_t bucket = 0;
+
+	while (bucket + 1 < LATENCY_BUCKETS && late_ns >= latency_bucket_end_ns(bucket))
+		bucket++;
+	return bucket;
+}
+
+static void delayer_add(struct delayer *sum, const struct delayer *part)
+{
+	sum->weight += part->weight;
+	sum->ticks += part->ticks;
+	if (!sum->key || part->max_ns > sum->max_ns) {
+		sum->key = part->key;
+		sum->max_ns = part->max_ns;
+		sum->max_at_ns = part->max_at_ns;
+	}
+}
+
+static void add_delay(struct latency *latency, const struct event *event,
+		      const struct profile_key *key)
+{
+	const struct delayer one = { key, event->sample.weight, 1, event->sample.late_ns,
+				     event->time_ns };
+	u64 *cpu_max_ns = &latency->max_ns.items[event->cpu];
+
+	delayer_add(table_intern(&latency->delayers, &key, sizeof(key), sizeof(one), NULL), &one);
+	*cpu_max_ns = max(*cpu_max_ns, one.max_ns);
+}
+
+static void add_sample(struct latency *latency, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	const struct profile_entry *entry = profile_add(latency->profile, event);
+	enum delay delay = delay_of(sample->context, sample->flags & SAMPLE_MASKED);
+
+	vector_reserve(&latency->max_ns, event->cpu + 1);
+	latency->histogram[bucket_of(sample->late_ns)][delay]++;
+	if (entry && delay >= DELAY_MASKED)
+		add_delay(latency, event, entry->key);
+	history_add_sample(&latency->history, event, entry ? entry->key : NULL);
+}
+
+static int latency_put(struct sink *sink, struct event *event)
+{
+	struct latency *latency = container_of(sink, struct latency, sink);
+
+	if (event->type == EVENT_SAMPLE && event->cpu != CPU_UNKNOWN)
+		add_sample(latency, event);
+	else if (event->type == EVENT_MARK)
+		history_add_mark(&latency->history, event);
+	else if (event->type == EVENT_LOSS)
+		loss_add(&latency->profile->loss, &event->loss);
+	return 0;
+}
+
+struct latency *latency_create(const struct origin *origin, const struct charge_options *options)
+{
+	struct latency *latency = xcalloc(1, sizeof(*latency));
+
+	latency->sink.put = latency_put;
+	latency->profile = profile_create(origin, options);
+	return latency;
+}
+
+void latency_destroy(struct latency *latency)
+{
+	profile_destroy(latency->profile);
+	history_deinit(&latency->history);
+	table_clear(&latency->delayers);
+	free(latency->max_ns.items);
+	free(latency);
+}
+
+static int by_longest(const void *first, const void *second)
+{
+	const struct delayer *a = first, *b = second;
+
+	return compare(b->max_ns, a->max_ns) ?: compare(a->max_at_ns, b->max_at_ns);
+}
+
+static int by_time(const void *first, const void *second)
+{
+	const struct delayer *a = first, *b = second;
+
+	return compare(b->weight, a->weight) ?: by_longest(a, b);
+}
+
+struct delayers latency_rank(const struct latency *latency, enum delay delay, bool whole_stacks,
+			     enum latency_order order)
+{
+	struct table sums __cleanup(table_clear) = {};
+	struct delayers ranked = {};
+	const struct delayer *part;
+
+	table_for_each(part, &latency->delayers) {
+		const struct path *path = part->key->path;
+		const void *identity = whole_stacks ? (const void *)path : path->function;
+
+		if (delay_of(part->key->context, part->key->masked) == delay)
+			delayer_add(table_intern(&sums, &identity, sizeof(identity), sizeof(*part),
+						 NULL),
+				    part);
+	}
+	table_for_each(part, &sums)
+		*vector_add(&ranked.list) = *part;
+	vector_sort(&ranked.list, order == LATENCY_BY_TIME ? by_time : by_longest);
+	return ranked;
+}

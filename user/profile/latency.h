@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where ticks were held up: by code with interrupts off, or by a handler. */
+#ifndef FPSTAT_PROFILE_LATENCY_H
+#define FPSTAT_PROFILE_LATENCY_H
+
+#include "profile/history.h"
+
+enum delay {
+	DELAY_ORDINARY,
+	DELAY_IDLE, /* ordinary too, but with the exit from idle */
+	DELAY_MASKED,
+	DELAY_HARDIRQ,
+	DELAY_COUNT
+};
+
+/* Bucket 0 is under a microsecond, and each further one reaches twice as far. */
+#define LATENCY_BUCKETS 24
+
+static inline u64 latency_bucket_end_ns(size_t bucket)
+{
+	return NSEC_PER_USEC << bucket;
+}
+
+/* A function or a whole stack at which delays ended. */
+struct delayer {
+	const struct profile_key *key; /* of its longest delay */
+	u64 weight;
+	u64 ticks; /* that it held up, without those they missed */
+	u64 max_ns;
+	u64 max_at_ns;
+};
+
+struct delayers {
+	VECTOR(struct delayer) list;
+};
+
+struct latency {
+	struct sink sink;
+	struct profile *profile;
+	u64 histogram[LATENCY_BUCKETS][DELAY_COUNT];
+	VECTOR(u64) max_ns; /* by CPU, of masked ticks and those in handlers */
+	struct history history;
+	/* private */
+	struct table delayers; /* by profile key */
+};
+
+/* @origin must have ORIGIN_LATENESS, and outlive the result. */
+struct latency *latency_create(const struct origin *origin, const struct charge_options *options);
+void latency_destroy(struct latency *latency);
+DEFINE_SCOPED(struct latency *, latency_destroy)
+
+enum latency_order { LATENCY_BY_TIME, LATENCY_BY_LONGEST };
+
+/* Of DELAY_MASKED or DELAY_HARDIRQ, for each function or each stack. Free list.items. */
+struct delayers latency_rank(const struct latency *latency, enum delay delay, bool whole_stacks,
+			     enum latency_order order);
+
+/* The time that so many ticks stand for. */
+static inline u64 latency_ns(const struct latency *latency, u64 weight)
+{
+	return weight * (NSEC_PER_SEC / latency->profile->origin->hz);
+}
+
+#endif
