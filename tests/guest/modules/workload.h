@@ -16,7 +16,7 @@
  *   lastcall MS	wl_last_call, whose call is its last instruction
  *   softirq MS BUSY	wl_tasklet on interrupt exit, over wl_outer if BUSY, else over idle
  *   work MS		wl_work in a kworker
- *   deep COUNT N	a fixed amount of work, COUNT times 20,000 instructions, under N wl_recurse
+ *   deep COUNT N SCAN	COUNT times 20,000 instructions under N wl_recurse; in wl_clobber if SCAN
  *
  * Times, exact under --icount:
  *   masks MS		wl_mask_1us 5%, wl_mask_20us 10%, wl_mask_300us 15%, wl_mask_5ms 20%

@@ -11,6 +11,8 @@
 #include "workload.h"
 
 #define TURNS 10000
+/* An odd number of turns, so that wl_recurse() needs no larger frame to pass it down. */
+#define CLOBBER 1
 
 static distinct void wl_inner(void)
 {
@@ -84,6 +86,8 @@ static distinct void wl_recurse(unsigned long levels, unsigned long turns)
 {
 	if (levels > 1)
 		wl_recurse(levels - 1, turns);
+	else if (turns & CLOBBER)
+		wl_clobber(turns, 1);
 	else
 		wl_spin(turns);
 }
@@ -96,7 +100,7 @@ static distinct void wl_run_recurse(const unsigned long *args)
 static distinct int wl_deep(const unsigned long *args)
 {
 	for (unsigned long done = 0; done < args[0]; done += 100) {
-		wl_recurse(min(args[1], 200UL), 100 * TURNS);
+		wl_recurse(min(args[1], 400UL), 100 * TURNS + (args[2] ? CLOBBER : 0));
 		cond_resched();
 	}
 	return 0;

@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Everything that a sample costs: interrupt, walk, ring, wake-ups, reader and file.
+
+Each sampler watches a fixed piece of kernel work, at two lengths. What the longer run adds to the
+machine's busy time, less what it adds without a sampler, is divided by the ticks that it adds. In
+the guest a nanosecond is an instruction. On an arm64 machine with its headers it is a nanosecond.
+
+Arguments pick parts by name.
+"""
+
+import json
+import re
+import sys
+
+from harness.bench import row
+from harness.machine import open_machine
+
+HZ = 10000
+PERF = f"perf record -q -a -g -e cpu-clock -F {HZ} -o /tmp/out --"
+SAMPLERS = {
+    "loaded": "WORK",
+    "empty timer": f"insmod empty_timer.ko hz={HZ}; WORK; rmmod empty_timer",
+    "fpstat top": f"fpstat top --batch -F {HZ} -- WORK",
+    "fpstat record": f"fpstat record -F {HZ} -o /tmp/out -- WORK",
+    "perf record": f"{PERF} WORK",
+    "bpftrace": f"bpftrace -q -e 'profile:hz:{HZ} {{ @[kstack] = count(); }}' -c \"/bin/WORK\"",
+}
+# Busy time and context switches so far. The scheduler adds a task's time up when it leaves the CPU.
+COUNTERS = ("awk '/^cpu/ { busy += $8 } END { printf \"%.0f \", busy }' /proc/schedstat; "
+            "awk '/^ctxt/ { print $2 }' /proc/stat")
+NOW = "awk '/^now at/ { print $3; exit }' /proc/timer_list"
+
+
+def deep(count, levels=10, scan=0):
+    return f"echo deep {count} {levels} {scan} >/proc/workload"
+
+
+def mixed(scale):
+    """The stressors of the mixed load, for a fixed number of operations and about equal times."""
+    operations = {"pipe": 9000, "fork": 45, "mmap": 1, "open": 1800, "dentry": 1500, "hdd": 600,
+                  "switch": 6000, "futex": 3000}
+    return "; ".join(f"stress-ng -q --temp-path /tmp --seed 1 --{name} 1 --{name}-ops {ops * scale}"
+                     + {"mmap": " --mmap-bytes 8m", "hdd": " --hdd-bytes 8m"}.get(name, "")
+                     for name, ops in operations.items())
+
+
+def measure(machine, sampler, work):
+    """Busy nanoseconds up to the sampler's exit, context switches, and the work's own duration."""
+    out = machine.run(f"""
+        cat >/tmp/work <<'END'\n{NOW} >/tmp/times; {work}; {NOW} >>/tmp/times\nEND
+        rm -f /tmp/out /tmp/out.old
+        {COUNTERS}
+        {{ {sampler.replace("WORK", "sh /tmp/work")}; }} >/dev/null 2>/tmp/errors ||
+            {{ cat /tmp/errors >&2; exit 1; }}
+        {COUNTERS}
+        cat /tmp/times
+    """, timeout=3600).stdout
+    busy_before, switches_before, busy, switches, start, end = map(int, out.split())
+    return busy - busy_before, switches - switches_before, end - start
+
+
+class Experiment:
+    def __init__(self, machine, short, long):
+        self.machine, self.works = machine, (short, long)
+        self.baseline = self.growth("WORK")
+
+    def growth(self, sampler):
+        short, long = (measure(self.machine, sampler, work) for work in self.works)
+        return [b - a for a, b in zip(short, long)]
+
+    def per_sample(self, sampler):
+        busy, _, duration = self.growth(sampler)
+        return (busy - self.baseline[0]) / (duration * HZ / 1e9)
+
+    def per_switch(self, sampler):
+        busy, switches, _ = self.growth(sampler)
+        return busy / switches - self.baseline[0] / self.baseline[1]
+
+
+def bench_steady(machine):
+    unit = f"{machine.unit} a sample"
+    machine.run("rmmod fpsample")
+    experiment = Experiment(machine, deep(20000), deep(120000))
+    machine.run("insmod fpsample.ko")
+    cost = {name: experiment.per_sample(sampler) for name, sampler in SAMPLERS.items()}
+    floor, perf = cost["empty timer"], cost["perf record"]
+    row(f"loaded, no reader: {unit}", round(cost["loaded"]), None, "0", abs(cost["loaded"]) < 5)
+    for name in "empty timer", "perf record", "bpftrace":
+        row(f"23 frames, {name}: {unit}", None, cost[name])
+    for name in "fpstat top", "fpstat record":
+        row(f"23 frames, {name}: {unit}", cost[name], f"perf {perf:,.0f}", f"{perf / 2:,.0f}",
+            cost[name] <= perf / 2)
+        row("  in empty timers", cost[name] / floor, f"perf {perf / floor:.2f}", 1.6,
+            cost[name] <= 1.6 * floor)
+
+
+def bench_worst(machine):
+    for levels, depth in (100, 127), (380, 1024):
+        experiment = Experiment(machine, deep(5000, levels, 1), deep(30000, levels, 1))
+        sampler = f"fpstat record -F {HZ} --depth {depth} -o /tmp/out -- WORK"
+        row(f"a scan and {levels + 13} frames: {machine.unit} a sample",
+            experiment.per_sample(sampler))
+
+
+def bench_mixed(machine):
+    experiment = Experiment(machine, mixed(1), mixed(5))
+    ours, perf = (experiment.per_sample(SAMPLERS[name]) for name in ("fpstat record", "perf record"))
+    row(f"mixed load, fpstat record: {machine.unit} a sample", ours, f"perf {perf:,.0f}",
+        f"{0.45 * perf:,.0f}", ours <= 0.45 * perf)
+
+
+def bench_waits(machine):
+    experiment = Experiment(machine, *(f"taskset 1 perf bench sched pipe -l {loops}"
+                                       for loops in (5000, 30000)))
+    perf = experiment.per_switch("perf record -q -a -g -e sched:sched_switch -o /tmp/out -- WORK")
+    ours, every = (experiment.per_switch(f"fpstat record --off-cpu {flags} -o /tmp/out -- WORK")
+                   for flags in ("", "--min-wait 1ns"))
+    row(f"--off-cpu: {machine.unit} a switch", ours, f"perf {perf:,.0f}", f"{perf / 3:,.0f}",
+        ours <= perf / 3)
+    row("  keeping even the shortest waits", every, f"perf {perf:,.0f}")
+
+
+def bench_footprint(machine):
+    def watch(command):
+        return machine.run(f"""
+            {command} >/dev/null 2>&1 &
+            until grep -q 'fpsample\\|perf_event' /proc/$!/maps; do sleep 0.2; done
+            sleep 2
+            {NOW}; grep ^voluntary /proc/$!/status
+            {mixed(3)}; sleep 8
+            {NOW}; grep -E '^(voluntary|VmHWM)' /proc/$!/status
+            grep -A 8 'fpsample$\\|perf_event' /proc/$!/smaps | grep ^Rss
+            kill -INT $!; wait $! || true
+        """, timeout=3600).stdout
+
+    def resident_mib(out):
+        rings = sum(map(int, re.findall(r"Rss:\s+(\d+)", out)))
+        return (int(re.search(r"VmHWM:\s+(\d+)", out)[1]) - rings) / 1024
+
+    top, perf = (resident_mib(watch(command)) for command in (
+        f"fpstat top --batch -F {HZ}", f"perf record -a -g -e cpu-clock -F {HZ} -o /tmp/out"))
+    row("top --batch: MiB resident besides its rings", top, f"perf {perf:.1f}", 12, top < 12)
+
+    out = watch("fpstat record -o /tmp/out")
+    start, end = map(int, re.findall(r"^\d+$", out, re.M))
+    before, after = map(int, re.findall(r"voluntary\S+\s+(\d+)", out))
+    rate = (after - before) * 1e9 / (end - start)
+    row("record: wake-ups a second", rate, None, 2, rate <= 2)
+
+
+def bench_four_cpus(machine):
+    report = json.loads(machine.run(f"""
+        fpstat record -F {HZ} -o /tmp/out -- sh -c '
+            for cpu in 1 2 4 8; do taskset $cpu sh -c "{deep(25000)}" & done; wait'
+        fpstat report --json /tmp/out
+    """, timeout=3600).stdout)
+    lost = report["lost"]
+    row(f"four CPUs at 10 kHz: lost, of {report['total']:,} samples",
+        ", ".join(f"{count} {kind}" for kind, count in lost.items() if count) or "0", None, "0",
+        not any(lost.values()))
+
+
+def main():
+    parts = {1: [bench_steady, bench_worst, bench_mixed, bench_waits, bench_footprint],
+             4: [bench_four_cpus]}
+    for cpus, benches in parts.items():
+        chosen = [b for b in benches if b.__name__[6:] in sys.argv[1:] or not sys.argv[1:]]
+        if not chosen:
+            continue
+        with open_machine(cpus, ["bpftrace"] if bench_steady in chosen else []) as machine:
+            machine.run("insmod fpsample.ko; insmod workload.ko; "
+                        "sysctl -qw kernel.perf_cpu_time_max_percent=0")
+            for bench in chosen:
+                bench(machine)
+
+
+main()

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From kallsyms and the words of a record to named frames. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "source/live/stacks.h"
+#include "symbols/kallsyms.h"
+
+static const char listing[] = "10000 T _stext\n"
+			      "10000 T __irqentry_text_start\n"
+			      "10000 t first\n"
+			      "10100 T __pi_clear_page\n"
+			      "10100 T clear_page\n"
+			      "10200 W blake2s_compress\n"
+			      "10200 T blake2s_compress_generic\n"
+			      "10300 t show\n"
+			      "10400 t show.part.0\r\n"
+			      "10500 t show\n"
+			      "\n"
+			      "10600 t wake.isra.20\n"
+			      "10700 T return_to_handler\n"
+			      "10800 T __kretprobe_trampoline\n"
+			      "10900 D _etext\n"
+			      "10a00 D data\n"
+			      "50100 t $d.7\t[driver]\n"
+			      "50000 t $x\t[driver]\n"
+			      "50000 t poll\t[driver]\n"
+			      "50080 t .Ltmp1\t[driver]\n"
+			      "60000 d table\t[driver]\n";
+
+static struct stacks stacks;
+
+static struct kallsyms *read_listing(const char *text)
+{
+	char path[] = "/tmp/kallsyms.XXXXXX";
+	int fd = mkstemp(path);
+	struct kallsyms *kallsyms;
+
+	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+	close(fd);
+	kallsyms = kallsyms_read(path);
+	unlink(path);
+	return kallsyms;
+}
+
+static int set_up(void **state)
+{
+	stacks = (struct stacks){ .names = names_create(read_listing(listing), NULL) };
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	stacks_flush(&stacks);
+	names_destroy(stacks.names);
+	return 0;
+}
+
+static const char *frames_of(const __u64 *words, u32 count, u8 end)
+{
+	const struct stack *stack = stacks_find(&stacks, words, count, end);
+	static char text[256];
+	char *at = text;
+
+	for (u32 i = 0; i < stack->depth; i++)
+		at += sprintf(at, " %s", stack->frames[i].symbol->function->name);
+	return text + 1;
+}
+
+#define expect_frames(expected, ...)                                                           \
+	assert_string_equal(frames_of((__u64[]){ __VA_ARGS__ }, sizeof((__u64[]){ __VA_ARGS__ }) / 8, \
+				      FPSAMPLE_END_COMPLETE),                                  \
+			    expected)
+
+static void aliases_rank_in_a_fixed_order(void **state)
+{
+	expect_frames("first clear_page blake2s_compress_generic", 0x10000, 0, 0x10104, 0x10204);
+}
+
+static void clones_merge_and_namesakes_do_not(void **state)
+{
+	expect_frames("wake show show show#2", 0x10600, 0, 0x10304, 0x10404, 0x10504);
+	assert_string_equal(names_find(stacks.names, 0x10600)->symbol->clone->name, "wake.isra.20");
+}
+
+static void mapping_symbols_are_dropped(void **state)
+{
+	expect_frames("poll poll", 0x50080, 0, 0x50104);
+}
+
+static void an_address_in_no_function_stays_an_address(void **state)
+{
+	expect_frames("0x10a08 0xfff0 0x58004", 0x10a08, 0, 0xfff0, 0x58004);
+}
+
+static void a_pc_is_exact_and_a_return_address_is_one_back(void **state)
+{
+	expect_frames("clear_page first", 0x10100, 0, 0x10100);
+}
+
+static void x30_is_a_frame_only_when_the_chain_lacks_it(void **state)
+{
+	expect_frames("clear_page wake first", 0x10110, 0x10610, 0x10010);
+	expect_frames("clear_page first", 0x10110, 0x10010, 0x10010);
+	expect_frames("clear_page first", 0x10110, 0x10108, 0x10010);
+	expect_frames("clear_page first", 0x10110, 0x10a08, 0x10010);
+	expect_frames("clear_page first", 0x10110, 0x10611, 0x10010);
+	expect_frames("clear_page first", 0x10110, 0x10800, 0x10010);
+	expect_frames("clear_page [gap] first", 0x10110, 0x10010, FPSAMPLE_MARK_GAP, 0x10010);
+}
+
+static void the_same_rule_holds_at_a_boundary(void **state)
+{
+	expect_frames("first [exception] clear_page wake poll", 0x10010, 0, FPSAMPLE_MARK_EXCEPTION,
+		      0x10100, 0x10610, 0x50010);
+}
+
+static void trampolines_and_cuts_are_labelled(void **state)
+{
+	expect_frames("first [graph-tracer] [kretprobe]", 0x10010, 0, 0x10700, 0x10800);
+	expect_frames("first", 0x10010, 0);
+	assert_string_equal(frames_of((__u64[]){ 0x10010, 0 }, 2, FPSAMPLE_END_DEPTH),
+			    "first [truncated:depth]");
+}
+
+static void tell_state(const char *name, enum fpsample_module_state state)
+{
+	struct fpsample_module module = { .record.type = FPSAMPLE_RECORD_MODULE, .state = state };
+
+	strcpy(module.name, name);
+	stacks_flush(&stacks);
+	names_update(stacks.names, &module.record);
+}
+
+static void tell_function(u64 start, u32 flags)
+{
+	struct {
+		struct fpsample_symbol symbol;
+		char strings[16];
+	} record = { { { .type = FPSAMPLE_RECORD_SYMBOL }, start, 0x40, flags, 40, 46, 0 },
+		     "other\0probe" };
+
+	names_update(stacks.names, &record.symbol.record);
+}
+
+static void a_module_has_its_names_only_while_it_is_there(void **state)
+{
+	expect_frames("poll", 0x50010, 0);
+	tell_state("driver", FPSAMPLE_MODULE_GONE);
+	expect_frames("0x50010", 0x50010, 0);
+	tell_state("other", FPSAMPLE_MODULE_COMING);
+	tell_function(0x50000, FPSAMPLE_SYMBOL_INIT);
+	expect_frames("probe 0x50048", 0x50010, 0, 0x50048);
+	tell_state("other", FPSAMPLE_MODULE_LIVE);
+	expect_frames("0x50010", 0x50010, 0);
+}
+
+static void hidden_addresses_and_other_files_are_refused(void **state)
+{
+	assert_null(read_listing("0000000000000000 T _stext\n0000000000000000 T first\n"));
+	assert_non_null(strstr(error_message(), "kptr_restrict"));
+	assert_null(read_listing("ffffffffffffffff B The real System.map is elsewhere\nhello\n"));
+	assert_non_null(strstr(error_message(), "ADDRESS TYPE NAME"));
+}
+
+#define test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		test(aliases_rank_in_a_fixed_order),
+		test(clones_merge_and_namesakes_do_not),
+		test(mapping_symbols_are_dropped),
+		test(an_address_in_no_function_stays_an_address),
+		test(a_pc_is_exact_and_a_return_address_is_one_back),
+		test(x30_is_a_frame_only_when_the_chain_lacks_it),
+		test(the_same_rule_holds_at_a_boundary),
+		test(trampolines_and_cuts_are_labelled),
+		test(a_module_has_its_names_only_while_it_is_there),
+		test(hidden_addresses_and_other_files_are_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
