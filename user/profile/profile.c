@@ -77,7 +77,7 @@ static const struct profile_shortcut *find_shortcut(struct profile *profile,
 {
 	const struct sample *sample = &event->sample;
 	u32 circumstances =
-		event->cpu << 16 | sample->context << 8 | (sample->flags & SAMPLE_MASKED);
+		(u32)event->cpu << 16 | sample->context << 8 | (sample->flags & SAMPLE_MASKED);
 	u64 stack_id = sample->stack->id, task_id = event->task->id;
 	struct profile_shortcut *shortcut =
 		&profile->shortcuts[(stack_id + 61 * task_id + 1021 * event->cpu) % SHORTCUTS];
