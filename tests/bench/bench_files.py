@@ -11,20 +11,22 @@ from harness.host import build, tool
 
 STRESSORS = "pipe fork mmap open dentry hdd switch futex"
 MIXED_LOAD = f"sh -c 'for s in {STRESSORS}; do stress-ng -q --temp-path /tmp --$s 1 -t 1; done'"
-RATES_HZ = (997, 10000)
+# The default. At a higher rate stacks repeat more, and a recording needs fewer bytes for each.
+HZ = 997
 
 
-def record(guest: Guest, hz: int) -> None:
-    guest.run(f"""
-        perf record -q -a -g -e cpu-clock -F {hz} -o /tmp/perf.data -- {MIXED_LOAD}
-        fpstat record -F {hz} -o /tmp/mixed.fps -- {MIXED_LOAD}
-        cp /tmp/mixed.fps /share/mixed-{hz}.fps""", timeout=3600)
-    ours_bytes, perf_bytes, perf_samples = map(int, guest.run("""
+def record(guest: Guest) -> None:
+    """Both at once, so that they see the same load."""
+    ours_bytes, perf_bytes, perf_samples = map(int, guest.run(f"""
+        fpstat record -F {HZ} -o /tmp/mixed.fps -- \\
+            perf record -q -a -g -e cpu-clock -F {HZ} -o /tmp/perf.data -- {MIXED_LOAD}
+        cp /tmp/mixed.fps /share
+        perf script -i /tmp/perf.data >/tmp/perf.txt
         stat -c %s /tmp/mixed.fps /tmp/perf.data
-        perf script -i /tmp/perf.data -F tid -G | wc -l""", timeout=3600).stdout.split())
-    ours = ours_bytes / count_samples(guest.share / f"mixed-{hz}.fps")
+        grep -c cpu-clock: /tmp/perf.txt""", timeout=3600).stdout.split())
+    ours = ours_bytes / count_samples(guest.share / "mixed.fps")
     peer = perf_bytes / perf_samples
-    row(f"bytes a sample, mixed load at {hz} Hz", ours, peer, f"<= {peer / 15:.1f}", ours <= peer / 15)
+    row("bytes a sample on the mixed load", ours, peer, f"<= {peer / 15:.1f}", ours <= peer / 15)
 
 
 def count_samples(path: Path) -> int:
@@ -44,8 +46,7 @@ def read_in_guest(guest: Guest) -> None:
     peer = instructions(guest, "perf report --stdio -i /tmp/perf.data")
     row("report: million instructions", ours / 1e6, peer / 1e6, f"<= {peer / 50e6:.0f}", ours <= peer / 50)
 
-    size = int(guest.run("perf script -i /tmp/perf.data >/tmp/perf.txt; stat -c %s /tmp/perf.txt",
-                         timeout=3600).stdout)
+    size = int(guest.run("stat -c %s /tmp/perf.txt").stdout)
     each = instructions(guest, "fpstat report /tmp/perf.txt") / size
     row("report on perf text: instructions a byte", each, None, "<= 20", each <= 20)
 
@@ -75,11 +76,9 @@ def read_millions(seed: Path) -> None:
 def main() -> None:
     with Guest("6.12", icount=True) as guest:
         guest.run("insmod fpsample.ko; echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent")
-        for hz in RATES_HZ:
-            record(guest, hz)
-            if hz == RATES_HZ[0]:
-                read_in_guest(guest)
-        read_millions(guest.share / f"mixed-{RATES_HZ[-1]}.fps")
+        record(guest)
+        read_in_guest(guest)
+        read_millions(guest.share / "mixed.fps")
 
 
 main()

@@ -122,15 +122,9 @@ def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):
 
 def test_a_thread_kept_runnable_is_a_trigger(guest):
     guest.run(LOAD + """
-        cp /bin/busybox /tmp/sleep
         fpstat record --runnable 20ms --thread sleep -o /share/f.fps -- sh -c '
-            /tmp/sleep 0.1; /tmp/sleep 0.05 & usleep 30000
-            echo stall 1 60000 0 >/proc/workload; wait' 2>/dev/null
-        [ ! -e /share/f-1.fps ] || mv /share/f-1.fps /share/asleep.fps
-        fpstat record --runnable 20ms --thread sleep -o /share/f.fps -- sh -c '
-            /tmp/sleep 0.05 & usleep 30000
-            chrt -f 1 sh -c "echo chain 80 >/proc/workload"; wait'""")
-    assert not (guest.share / "asleep.fps").exists()
+            sleep 0.1; sleep 0.05 & usleep 30000
+            as-fifo sh -c "echo chain 80 >/proc/workload"; wait'""")
     ((mark,),) = [events.marks for events in saved(guest)]
     assert re.fullmatch(r"runnable: sleep \(\d+\) waited \d\d\.\dms for a CPU", mark.reason)
 

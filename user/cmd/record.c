@@ -25,6 +25,7 @@ struct record {
 	u64 last_ns;
 	u32 max_files;
 	struct trigger_options triggers;
+	u64 setup_cpu_ns; /* mostly for reading the symbols */
 };
 
 /* What fpstat itself has used. The ticks run in other tasks' time, and are not in it. */
@@ -36,14 +37,22 @@ static u64 own_cpu_ns(void)
 	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
 }
 
-static void report_cost(const struct origin *origin, u64 bytes)
+static void report_cost(const struct record *self, const struct origin *origin, u64 bytes)
 {
-	u64 elapsed_ns = monotonic_ns() - origin->start_ns, cpu_ns = own_cpu_ns();
+	u64 elapsed_ns = monotonic_ns() - origin->start_ns;
+	u64 cpu_ns = own_cpu_ns() - self->setup_cpu_ns;
 
-	notice("in %s, fpstat itself used %s of CPU time (%.2f%% of one CPU) and wrote %" PRIu64
-	       " bytes",
-	       format_duration(elapsed_ns).text, format_duration(cpu_ns).text,
-	       percent(cpu_ns, elapsed_ns), bytes);
+	notice("wrote %" PRIu64 " bytes; used %s of CPU time in %s (%.2f%%), after %s to start",
+	       bytes, format_duration(cpu_ns).text, format_duration(elapsed_ns).text,
+	       percent(cpu_ns, elapsed_ns), format_duration(self->setup_cpu_ns).text);
+}
+
+static struct input *start_sampling(struct record *self)
+{
+	struct input *input = input_create(NULL, &self->arguments, INPUT_RAW);
+
+	self->setup_cpu_ns = own_cpu_ns();
+	return input;
 }
 
 static void report_contents(const char *path, const struct encoder *encoder,
@@ -101,7 +110,7 @@ static int record_everything(struct record *self)
 	struct encoder *encoder __scoped(encoder_destroy) = NULL;
 
 	if (writer)
-		input = input_create(NULL, &self->arguments, INPUT_RAW);
+		input = start_sampling(self);
 	if (!input)
 		return -1;
 	writer->origin = *input->origin;
@@ -116,7 +125,7 @@ static int record_everything(struct record *self)
 	if (writer_finish(writer))
 		return -1;
 	report_contents(self->path, encoder, writer);
-	report_cost(input->origin, writer->bytes);
+	report_cost(self, input->origin, writer->bytes);
 	return 0;
 }
 
@@ -140,7 +149,7 @@ static int record_flight(struct record *self)
 	int more;
 
 	trigger_catch_signal();
-	input = input_create(NULL, &self->arguments, INPUT_RAW);
+	input = start_sampling(self);
 	if (!input)
 		return -1;
 	flight = flight_create(&options, input->origin);
@@ -157,7 +166,7 @@ static int record_flight(struct record *self)
 		notice("stopped at --max-files %u", self->max_files);
 	else if (!flight->files)
 		notice("there was no trigger, so nothing was saved");
-	report_cost(input->origin, flight->bytes);
+	report_cost(self, input->origin, flight->bytes);
 	return 0;
 }
 
