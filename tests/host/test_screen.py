@@ -39,7 +39,8 @@ class Terminal:
             screen = self.tmux("capture-pane", "-p")
             if all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns):
                 return screen
-            assert time.monotonic() < deadline, f"{patterns} not in:\n{screen}"
+            ended = re.search(r"^(restored|broken) \d+$", screen, re.MULTILINE)
+            assert time.monotonic() < deadline and not ended, f"{patterns} not in:\n{screen}"
             time.sleep(0.02)
 
     def press(self, keys, *patterns):

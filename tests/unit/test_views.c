@@ -124,7 +124,7 @@ static void waits_are_shown_in_time_and_by_kind(void **state)
 
 	assert_holds(text, "live: 40.0ms of waiting");
 	assert_holds(text, "100.00%       0ns           30.0ms    10.0ms  40.0ms  dd\n");
-	assert_holds(text, " 25.00% 10.0ms, task dd\n          [runnable]\n          schedule\n");
+	assert_holds(text, " 25.00% 10.0ms, task dd\n          [runnable]\n          msleep\n");
 	assert_null(strstr(text, "busy"));
 }
 
@@ -136,7 +136,7 @@ static void a_trace_is_shown_in_instructions_without_a_masked_column(void **stat
 
 	put(&profile->sink, "f", ticks(CONTEXT_TASK, 12345));
 	text = text_of(profile, REPORT_FLAT, GROUP_FUNCTION);
-	assert_holds(text, "trace: 12345 instructions");
+	assert_holds(text, "trace: 12345 instructions on 1 CPU\n0 gaps in the trace\n");
 	assert_holds(text, "   self   total instructions  module  function\n");
 }
 

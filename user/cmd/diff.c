@@ -101,6 +101,8 @@ static int compare_files(const struct request *request)
 
 	if (!strcmp(arguments->operands[0], "-") && !strcmp(arguments->operands[1], "-"))
 		return fail("only one of the two can be standard input");
+	if (request->flame && flame_is_page(&(struct flame){}, request->flame) < 0)
+		return -1;
 	first = input_create(arguments->operands[0], arguments, 0);
 	second = first ? input_create(arguments->operands[1], arguments, 0) : NULL;
 	before = second ? read_side(first, arguments) : NULL;

@@ -2,6 +2,7 @@
 #include "profile/tree.h"
 
 #include "base/text.h"
+#include "profile/marker.h"
 
 struct node_key {
 	const struct tree_node *parent;
@@ -60,22 +61,15 @@ static struct tree_node *intern_child(struct tree *tree, struct tree_node *paren
 	return node;
 }
 
-static void chain_mark(struct chain *chain, const char *marker)
-{
-	*vector_add(&chain->links) = subject_of_function(symbol_for_marker(marker)->function);
-}
-
 static void chain_fill(struct chain *chain, const struct profile_key *key,
 		       const struct tree_options *options)
 {
-	chain->links.count = 0;
-	if (key->masked && options->mark_masked)
-		chain_mark(chain, MARKER_MASKED);
-	if (key->context >= CONTEXT_SLEEPING && options->mark_waits) {
-		char *marker __free = xasprintf("[%s]", context_names[key->context]);
+	const char *marker = state_marker(key->context, key->masked);
 
-		chain_mark(chain, marker);
-	}
+	chain->links.count = 0;
+	if (marker && (key->masked ? options->mark_masked : options->mark_waits))
+		*vector_add(&chain->links) =
+			subject_of_function(symbol_for_marker(marker)->function);
 	for (const struct path *path = key->path; path; path = path->caller)
 		*vector_add(&chain->links) = subject_of_function(path->function);
 	if (options->root != GROUP_FUNCTION && (options->root != GROUP_TASK || *key->task))

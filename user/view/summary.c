@@ -73,30 +73,29 @@ char *summary_source(const struct profile *profile)
 	return text_clean(line);
 }
 
-static u64 lost_ticks(const struct profile *profile)
+static char *describe_lost_ticks(const struct profile *profile)
 {
-	return profile->loss.full + profile->loss.missed + profile->loss.throttled;
-}
+	const struct loss *loss = &profile->loss;
+	u64 lost = loss->full + loss->missed + loss->throttled;
+	char *text = xasprintf("lost %.2f%%", percent(lost, lost + profile->totals.weight));
 
-/* Ticks can be set against a total only if that is in samples too. */
-static double lost_percent(const struct profile *profile)
-{
-	return percent(lost_ticks(profile), lost_ticks(profile) + profile->totals.weight);
+	if (lost)
+		append(&text, " (%" PRIu64 " ring full, %" PRIu64 " missed, %" PRIu64 " throttled)",
+		       loss->full, loss->missed, loss->throttled);
+	if (loss->events)
+		append(&text, " and %" PRIu64 " other records", loss->events);
+	return text;
 }
 
 char *summary_losses(const struct profile *profile)
 {
-	const struct loss *loss = &profile->loss;
-	u64 total = profile->totals.weight;
-	char *line = profile->unit == UNIT_SAMPLES ?
-			     xasprintf("lost %.2f%%", lost_percent(profile)) :
-			     xasprintf("lost %" PRIu64 " records", loss->events);
+	u64 total = profile->totals.weight, events = profile->loss.events;
+	char *line;
 
-	if (profile->unit == UNIT_SAMPLES && lost_ticks(profile))
-		append(&line, " (%" PRIu64 " ring full, %" PRIu64 " missed, %" PRIu64 " throttled)",
-		       loss->full, loss->missed, loss->throttled);
-	if (profile->unit == UNIT_SAMPLES && loss->events)
-		append(&line, " and %" PRIu64 " other records", loss->events);
+	if (profile->unit == UNIT_INSTRUCTIONS)
+		return xasprintf("%" PRIu64 " gap%s in the trace", events, events == 1 ? "" : "s");
+	line = profile->unit == UNIT_SAMPLES ? describe_lost_ticks(profile) :
+					       xasprintf("lost %" PRIu64 " records", events);
 	append(&line, "; stacks %.2f%% truncated, %.2f%% guessed",
 	       percent(profile->truncated, total), percent(profile->guessed, total));
 	return line;
@@ -127,6 +126,8 @@ const char *summary_irq_advice(const struct profile *profile)
 
 const char *summary_loss_advice(const struct profile *profile)
 {
+	if (profile->options.off_cpu && profile->loss.events && !profile->origin->name)
+		return "A ring was full: raise --buffer-kb or --min-wait.";
 	if (profile->loss.full)
 		return "A ring was full: raise --buffer-kb, or lower -F.";
 	if (profile->loss.throttled)

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""fpstat top on a live kernel: as text, and on its screen through tmux."""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.vm(packages=["tmux"])
+
+LOAD = "insmod fpsample.ko; insmod workload.ko\n"
+TMUX = r"""
+export LANG=C.UTF-8
+screen() { tmux capture-pane -p; }
+start() {
+    tmux -f /dev/null new-session -d -x 80 -y 24 \
+        "modes=\$(stty -g); trap : INT; fpstat top $*; status=\$?
+         [ \$modes = \$(stty -g) ] && echo restored \$status; read line"
+}
+expect() {
+    for try in $(seq 300); do
+        screen | grep -Eq -- "$1" && return
+        sleep 0.2
+    done
+    echo "no '$1' in:"; screen; exit 1
+}
+status() { awk "/^$1:/ { print \$2 }" /proc/$(pidof fpstat)/status; }
+"""
+
+
+def test_the_screen_follows_the_load_and_drains_while_paused(guest):
+    guest.run(LOAD + TMUX + r"""
+        echo work 600000 >/proc/workload &
+        start -F 199
+        expect ' kworker:wl_work$'
+        expect '% .* workload +wl_spin$'
+        expect '^live: .* at 199 Hz'
+        expect '^lost [0-9.]+%'
+        expect 'fpstat uses [0-9.]+% of a CPU'
+        tmux send-keys / w l _ s p i n Enter Enter
+        expect '^ +wl_work \[workload\]'
+
+        tmux send-keys Escape
+        expect 'module +function'
+        tmux send-keys p C-s
+        expect PAUSED
+        screen >/tmp/paused
+        echo split 600000 >/proc/workload &
+        wakes=$(status voluntary_ctxt_switches)
+        for try in $(seq 300); do
+            [ $(status voluntary_ctxt_switches) -ge $((wakes + 3)) ] && break
+            sleep 0.2
+        done
+        [ $try -lt 300 ]
+        screen | cmp - /tmp/paused
+
+        tmux send-keys p / w l _ s p i n Enter c
+        expect 'wl_heavy \[workload\]'
+        tmux send-keys C-c
+        expect '^restored 0'
+    """)
+
+
+def test_without_the_module_the_error_comes_before_the_screen(guest):
+    screen = guest.run(TMUX + "start; expect '^restored 1'; screen").stdout
+    assert screen.startswith("fpstat: ")
+    assert "insmod" in screen or "modprobe" in screen
+
+
+def test_a_duration_ends_the_screen(guest):
+    guest.run(LOAD + TMUX + "start -F 99 -d 1; expect '^restored 0'")
+
+
+def test_batch_prints_one_table_for_a_command(guest):
+    text = guest.run(LOAD + "fpstat top -F 199 -- sh -c 'echo work 1000 >/proc/workload'").stdout
+    assert len(re.findall(r"^live: \d+ samples .* at 199 Hz", text, re.MULTILINE)) == 1
+    assert re.search(r"^cpu +user +kernel +softirq +hardirq +idle +masked$", text, re.MULTILINE)
+    assert re.search(r"task kworker:wl_work\n +wl_spin \[workload\]\n", text)
+
+
+def test_batch_prints_table_after_table_until_a_signal(guest):
+    text = guest.run(LOAD + """
+        touch /tmp/tables
+        fpstat top --batch -F 99 >/tmp/tables &
+        until [ $(grep -c ^live: /tmp/tables) -ge 2 ]; do sleep 0.2; kill -0 $!; done
+        kill -INT $!
+        wait $!
+        cat /tmp/tables
+    """).stdout
+    assert text.count("live: ") == text.count("fpstat uses") == text.count("hottest stacks") >= 2
