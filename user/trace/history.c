@@ -356,7 +356,7 @@ static void execute(struct history *history, const struct range *range)
 		begin_segment(history, thread->current);
 	if (history->observer)
 		show(history,
-		     (struct stretch){ .function = thread->current->function, .range = *range });
+		     (struct stretch){ .function = thread->place.symbol, .range = *range });
 	thread->current->instructions += range->count;
 	thread->next_address = range->end;
 	thread->transfer = range->transfer;

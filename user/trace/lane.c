@@ -40,7 +40,8 @@ static enum regime regime_of(const ocsd_pe_context *context)
 static void enter_context(struct lane *lane, enum regime regime, bool user)
 {
 	struct trace *trace = lane->trace;
-	const struct task *task = world_task(&trace->world, lane->tid);
+	const struct task *task =
+		lane->tid == -1 ? &lane->stream->anyone : world_task(&trace->world, lane->tid);
 	u32 index = lane->stream - trace->streams.items;
 	s32 own = trace->snapshot ? snapshot_space(index, regime) : task->pid;
 

@@ -124,6 +124,11 @@ struct trace *trace_open(const char *path, const struct file_options *options)
 	if (trace_read(trace, path, options))
 		return NULL;
 	vector_sort(&trace->chunks, by_moment);
+	vector_for_each(stream, &trace->streams) {
+		char *name __free = xasprintf("[stream %u]", stream->id);
+
+		stream->anyone = (struct task){ event_new_id(), -1, -1, text_intern(name) };
+	}
 	trace->places = places_create(take(trace->kallsyms));
 	return take(trace);
 }

@@ -24,6 +24,7 @@ struct stream {
 	u32 sink; /* the streams of one sink share its frames */
 	bool ete;
 	struct unit_registers registers;
+	struct task anyone; /* what runs, where the trace does not tell */
 };
 
 enum framing {

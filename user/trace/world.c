@@ -17,8 +17,7 @@ static struct task *get_task(struct world *world, s32 tid)
 	if (added) {
 		char *name __free = xasprintf(":%d", tid);
 
-		*task = (struct task){ event_new_id(), tid, tid,
-				       text_intern(tid == -1 ? "" : name) };
+		*task = (struct task){ event_new_id(), tid, tid, text_intern(name) };
 	}
 	return task;
 }
