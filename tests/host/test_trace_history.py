@@ -127,7 +127,7 @@ def test_call_sites_tell_recursive_activations_apart(run, history):
 
 
 def test_a_gap_between_strangers_keeps_the_level(run, history, fpstat, tmp_path):
-    assert history(run.call("b", "c").overflow(run.after_call("d"))) == "a0 b1 [overflow] d2"
+    assert history(run.call("b", "c").overflow(run.after_call("d"))) == "a0 b1 [overflow] d1"
     assert not calls(fpstat, tmp_path)[2]["bridged"]
 
 
@@ -151,7 +151,7 @@ def test_thumb_instructions_have_their_own_sizes(fpstat, tmp_path):
     # In AArch32: nop, nop.w and bx lr.
     run.data += b"\x81\x20\x9b\x00\x10\x00\x00\xf7\x9d" + long_address(0x2000)
     write_snapshot(tmp_path, run)
-    (tmp_path / "thumb").write_bytes(bytes.fromhex("00bf aff30080 7047"))
+    (tmp_path / "thumb").write_bytes(bytes.fromhex("00bf aff30080 7047 00bf"))
     with open(tmp_path / "cpu_0.ini", "a") as core:
         core.write("[dump9]\nfile=thumb\naddress=0x1000\n")
     assert fpstat("trace", "insns", tmp_path).stdout == (

@@ -298,7 +298,7 @@ struct histories *histories_create(const struct trace *trace, const struct strea
 	histories->count = trace->streams.count;
 	for (size_t i = 0; i < histories->count; i++)
 		if (!stream || stream == &trace->streams.items[i])
-			histories->of[i] = history_create(trace->places, keep_segments);
+			histories->of[i] = history_create(trace->kallsyms, keep_segments);
 	return histories;
 }
 
@@ -317,4 +317,15 @@ int trace_check_decoded(const struct trace *trace, const struct histories *histo
 			return 0;
 	return fail("no instruction in %s could be decoded; 'fpstat trace summary' tells why",
 		    trace->name);
+}
+
+/* For the tests' LeakSanitizer: OpenCSD never frees the few bytes that wrap a tree's callback. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:ocsd_dt_set_gen_elem_outfn\n";
+}
+
+const char *__lsan_default_options(void)
+{
+	return "print_suppressions=0";
 }

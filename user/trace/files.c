@@ -53,10 +53,6 @@ static void code_file_unload(struct code_file *file)
 
 void code_files_clear(struct code_files *files)
 {
-	struct code_part *part;
-
-	table_for_each(part, &files->parts)
-		free(part->targets.items);
 	vector_for_each(file, &files->all)
 		code_file_unload(*file);
 	free(files->all.items);

@@ -28,8 +28,6 @@ struct code_file {
 struct code_part {
 	struct code_file *file;
 	u64 offset, size;
-	bool scanned;
-	VECTOR(u64) targets; /* offsets in the part that are called, in order */
 };
 
 struct mapping {

@@ -9,17 +9,18 @@
 /* How many callers an indirect jump is checked against. A failed search unwinds nothing. */
 #define MAX_JUMP_SEARCH 1024
 
-struct history *history_create(struct places *places, bool keep_segments)
+struct history *history_create(struct kallsyms *kallsyms, bool keep_segments)
 {
 	struct history *history = xcalloc(1, sizeof(*history));
 
-	history->places = places;
+	history->places = places_create(kallsyms);
 	history->keeps_segments = keep_segments;
 	return history;
 }
 
 void history_destroy(struct history *history)
 {
+	places_destroy(history->places);
 	free(history->activations.items);
 	free(history->segments.items);
 	free(history->gaps.items);

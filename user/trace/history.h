@@ -128,7 +128,7 @@ struct history {
  * Without @keep_segments, equal calls from one activation share one of their own, so that memory
  * follows the number of distinct stacks and not the length of the trace.
  */
-struct history *history_create(struct places *places, bool keep_segments);
+struct history *history_create(struct kallsyms *kallsyms, bool keep_segments);
 void history_destroy(struct history *history);
 DEFINE_SCOPED(struct history *, history_destroy)
 

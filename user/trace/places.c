@@ -11,6 +11,11 @@
 #define A64_BL_MASK 0xfc000000
 #define A64_BL 0x94000000
 
+/* Where functions begin in a part of a file, in order. */
+struct call_targets {
+	VECTOR(u64) offsets;
+};
+
 struct cached_place {
 	u64 address, base;
 	const struct code_part *part;
@@ -20,7 +25,8 @@ struct cached_place {
 
 struct places {
 	struct kallsyms *kallsyms;
-	u64 generation; /* of call targets */
+	struct table targets; /* by part: those of its direct calls, and those that were learnt */
+	u64 generation;	      /* of @targets */
 	struct cached_place cache[CACHED_PLACES];
 };
 
@@ -34,8 +40,11 @@ struct places *places_create(struct kallsyms *kallsyms)
 
 void places_destroy(struct places *places)
 {
-	if (places->kallsyms)
-		kallsyms_destroy(places->kallsyms);
+	struct call_targets *targets;
+
+	table_for_each(targets, &places->targets)
+		free(targets->offsets.items);
+	table_clear(&places->targets);
 	free(places);
 }
 
@@ -93,14 +102,13 @@ static int by_value(const void *left, const void *right)
 }
 
 /* Direct calls tell where functions begin even if the trace never runs them. */
-static void scan_for_calls(struct code_part *part)
+static void scan_for_calls(struct code_part *part, struct call_targets *targets)
 {
 	const struct mapping whole = { .end = part->size, .part = part };
 	u64 size;
 	const u8 *bytes = mapping_bytes(&whole, 0, &size);
 	u8 *called __free = xcalloc(size / WORD_BYTES / 8 + 1, 1);
 
-	part->scanned = true;
 	for (u64 at = 0; at + WORD_BYTES <= size; at += WORD_BYTES) {
 		u64 target, index;
 		u32 word;
@@ -112,33 +120,47 @@ static void scan_for_calls(struct code_part *part)
 			continue;
 		index = target / WORD_BYTES;
 		if (!(called[index / 8] & 1 << index % 8))
-			*vector_add(&part->targets) = target;
+			*vector_add(&targets->offsets) = target;
 		called[index / 8] |= 1 << index % 8;
 	}
-	vector_sort(&part->targets, by_value);
+	vector_sort(&targets->offsets, by_value);
 }
 
-static void find_by_calls(struct places *places, struct place *place, const struct mapping *mapping,
-			  u64 address, bool called)
+static struct call_targets *targets_in(struct places *places, struct code_part *part)
 {
-	struct code_part *part = mapping->part;
-	u64 offset = address - mapping->base, linked;
-	char name[20];
-	size_t next;
+	uintptr_t key = (uintptr_t)part;
+	bool added;
+	struct call_targets *targets =
+		table_intern(&places->targets, &key, sizeof(key), sizeof(*targets), &added);
 
-	if (!part->scanned)
-		scan_for_calls(part);
-	next = vector_partition(target, &part->targets, *target <= offset);
-	if (called && (!next || part->targets.items[next - 1] != offset)) {
-		*vector_splice(&part->targets, next, 0, 1) = offset;
+	if (added)
+		scan_for_calls(part, targets);
+	return targets;
+}
+
+static void narrow_by_calls(struct places *places, struct place *place,
+			    const struct mapping *mapping, u64 address, bool called)
+{
+	__auto_type offsets = &targets_in(places, mapping->part)->offsets;
+	u64 offset = address - mapping->base;
+	size_t next = vector_partition(target, offsets, *target <= offset);
+
+	if (called && (!next || offsets->items[next - 1] != offset)) {
+		*vector_splice(offsets, next, 0, 1) = offset;
 		next++;
 		places->generation++;
 	}
-	place->has_entry = next && mapping->base + part->targets.items[next - 1] >= place->start;
+	place->has_entry = next && mapping->base + offsets->items[next - 1] >= place->start;
 	if (place->has_entry)
-		place->start = mapping->base + part->targets.items[next - 1];
-	if (next < part->targets.count)
-		place->end = min(place->end, mapping->base + part->targets.items[next]);
+		place->start = mapping->base + offsets->items[next - 1];
+	if (next < offsets->count)
+		place->end = min(place->end, mapping->base + offsets->items[next]);
+}
+
+static void name_by_address(struct place *place, const struct mapping *mapping)
+{
+	char name[20];
+	u64 linked;
 
 	/* The address of link time is the same in every run, and is what objdump shows. */
 	if (!mapping_link_address(mapping, place->start, &linked))
@@ -160,8 +182,10 @@ static __noinline struct place look_up(struct places *places, const struct mappi
 		find_in_kallsyms(&place, places->kallsyms, address);
 	if (!place.symbol)
 		find_in_elf(&place, mapping, address);
-	if (!place.symbol)
-		find_by_calls(places, &place, mapping, address, called);
+	if (!place.symbol) {
+		narrow_by_calls(places, &place, mapping, address, called);
+		name_by_address(&place, mapping);
+	}
 	return place;
 }
 

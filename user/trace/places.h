@@ -14,7 +14,10 @@ struct place {
 
 struct places;
 
-/* Owns @kallsyms, which may be NULL. */
+/*
+ * Learns call targets as it is asked. Each history has its own, so that it reads the same whatever
+ * else is decoded. @kallsyms may be NULL.
+ */
 struct places *places_create(struct kallsyms *kallsyms);
 void places_destroy(struct places *places);
 

@@ -37,9 +37,7 @@ struct code_file *trace_find_vmlinux(struct trace *trace, const char *build_id)
 		return NULL;
 	file = code_files_get(&trace->files, trace->symfs, name);
 	file->build_id = build_id;
-	if (code_file_load(file) && !file->elf)
-		file->problem = "not an ELF file";
-	return file->problem ? NULL : file;
+	return code_file_load(file) && file->elf ? file : NULL;
 }
 
 static int read_kcore_folder(struct trace *trace)
@@ -129,14 +127,11 @@ struct trace *trace_open(const char *path, const struct file_options *options)
 
 		stream->anyone = (struct task){ event_new_id(), -1, -1, text_intern(name) };
 	}
-	trace->places = places_create(take(trace->kallsyms));
 	return take(trace);
 }
 
 void trace_destroy(struct trace *trace)
 {
-	if (trace->places)
-		places_destroy(trace->places);
 	if (trace->kallsyms)
 		kallsyms_destroy(trace->kallsyms);
 	world_clear(&trace->world);

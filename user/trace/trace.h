@@ -4,8 +4,8 @@
 #define FPSTAT_TRACE_TRACE_H
 
 #include "source/source.h"
+#include "symbols/kallsyms.h"
 #include "trace/flow.h"
-#include "trace/places.h"
 #include "trace/world.h"
 
 #define TRCCONFIGR_CONTEXT_ID (1 << 6)
@@ -69,8 +69,7 @@ struct trace {
 	struct code_files files;
 	struct world world;
 	u64 nr_fixed;		   /* mappings from trace_map() */
-	struct kallsyms *kallsyms; /* until @places takes it */
-	struct places *places;
+	struct kallsyms *kallsyms; /* NULL for none */
 };
 
 /* @path is a snapshot folder, a perf.data, or a folder from 'perf record --kcore'. */
