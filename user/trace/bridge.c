@@ -36,7 +36,7 @@ static void read_chain(struct chain *chain, struct activation *activation)
 static bool agree(const struct link_in_chain *a, const struct link_in_chain *b)
 {
 	return a->activation->function == b->activation->function &&
-	       (!a->entered->parent || !b->entered->parent ||
+	       (!a->entered->return_address || !b->entered->return_address ||
 		a->entered->return_address == b->entered->return_address);
 }
 

@@ -183,6 +183,22 @@ static struct activation *tail_call(struct history *history, const struct symbol
 	return new_child(history, current, LINK_TAIL_CALL, function);
 }
 
+/* longjmp() and the unwinder of C++ return by a jump. NULL if this is no such jump. */
+static struct activation *follow_long_jump(struct history *history, const struct place *place,
+					   u64 address)
+{
+	struct activation *current = history->thread->current, *outermost;
+	const struct symbol *function = place->symbol;
+	struct activation *caller = find_caller(current, function, address, MAX_JUMP_SEARCH);
+
+	if (caller || !place->follows_call || function->kind == SYMBOL_ADDRESS ||
+	    function->function == current->function->function)
+		return caller;
+	/* It lands after a call to setjmp(), in a caller from before the trace. */
+	outermost = find_handler(current);
+	return outermost->parent ? NULL : add_caller(history, outermost, LINK_CALL, function, 0);
+}
+
 static struct activation *follow_jump(struct history *history, const struct place *place,
 				      u64 address)
 {
@@ -198,9 +214,8 @@ static struct activation *follow_jump(struct history *history, const struct plac
 	/* Back from a part that the compiler moved out of the way, such as f.cold. */
 	if (current->link == LINK_TAIL_CALL && current->parent->function == function)
 		return current->parent;
-	/* longjmp(), and the unwinder of C++. */
 	if (thread->transfer == TRANSFER_INDIRECT_JUMP)
-		caller = find_caller(current, function, address, MAX_JUMP_SEARCH);
+		caller = follow_long_jump(history, place, address);
 	if (caller)
 		return caller;
 	/* Where calls alone mark out functions, crossing a bound says little. */

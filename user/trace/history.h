@@ -27,7 +27,7 @@ struct activation {
 	struct activation *parent; /* NULL if the trace does not tell */
 	struct activation *same;   /* the one before a gap that this turned out to be, or NULL */
 	struct thread *thread;
-	u64 return_address; /* of a call or an exception */
+	u64 return_address; /* of a call or an exception; 0 if unknown */
 	u64 instructions;   /* its own */
 	u8 link;
 	u8 tail_calls; /* in a row, down to this one */

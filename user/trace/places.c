@@ -96,6 +96,24 @@ static void find_in_kallsyms(struct place *place, struct kallsyms *kallsyms, u64
 		place->end = min(place->end, symbol->start + symbol->size);
 }
 
+static u32 word_at(const u8 *bytes)
+{
+	u32 word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le32toh(word);
+}
+
+static bool follows_call(const struct mapping *mapping, u64 address)
+{
+	u64 size = 0;
+	const u8 *bytes = address - mapping->start < WORD_BYTES ?
+				  NULL :
+				  mapping_bytes(mapping, address - WORD_BYTES, &size);
+
+	return size >= WORD_BYTES && (word_at(bytes) & A64_BL_MASK) == A64_BL;
+}
+
 static int by_value(const void *left, const void *right)
 {
 	return compare(*(const u64 *)left, *(const u64 *)right);
@@ -110,15 +128,11 @@ static void scan_for_calls(struct code_part *part, struct call_targets *targets)
 	u8 *called __free = xcalloc(size / WORD_BYTES / 8 + 1, 1);
 
 	for (u64 at = 0; at + WORD_BYTES <= size; at += WORD_BYTES) {
-		u64 target, index;
-		u32 word;
+		u32 word = word_at(bytes + at);
+		u64 target = at + ((s32)(word << 6) >> 4), index = target / WORD_BYTES;
 
-		memcpy(&word, bytes + at, sizeof(word));
-		word = le32toh(word);
-		target = at + ((s32)(word << 6) >> 4);
 		if ((word & A64_BL_MASK) != A64_BL || target >= size || target == at + WORD_BYTES)
 			continue;
-		index = target / WORD_BYTES;
 		if (!(called[index / 8] & 1 << index % 8))
 			*vector_add(&targets->offsets) = target;
 		called[index / 8] |= 1 << index % 8;
@@ -178,6 +192,7 @@ static __noinline struct place look_up(struct places *places, const struct mappi
 	struct place place = { .start = mapping->start, .end = mapping->end, .has_entry = true };
 
 	code_file_load(mapping->part->file);
+	place.follows_call = follows_call(mapping, address);
 	if (places->kallsyms)
 		find_in_kallsyms(&place, places->kallsyms, address);
 	if (!place.symbol)
@@ -204,8 +219,8 @@ struct place places_find(struct places *places, const struct mapping *mapping, u
 	struct cached_place *cached = &places->cache[address / WORD_BYTES % CACHED_PLACES];
 
 	if (!mapping)
-		return (struct place){ symbol_for_address(address, NULL), address, address,
-				       called };
+		return (struct place){ .symbol = symbol_for_address(address, NULL),
+				       .has_entry = called };
 	if (cached->address != address || cached->part != mapping->part ||
 	    cached->base != mapping->base || !still_holds(places, cached, called)) {
 		cached->place = look_up(places, mapping, address, called);

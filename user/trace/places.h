@@ -10,6 +10,7 @@ struct place {
 	const struct symbol *symbol; /* SYMBOL_ADDRESS if a call target stands for the function */
 	u64 start, end;		     /* what else has the same symbol */
 	bool has_entry;		     /* the symbol's start is known to be where a function begins */
+	bool follows_call;	     /* the address that was asked for does */
 };
 
 struct places;

@@ -46,6 +46,10 @@ class Program:
     def word(self, address):
         return struct.unpack_from("<I", self.code, address - self.address)[0]
 
+    def has_entry(self, address):
+        """A PLT stub has no symbol, and starts with ADRP x16."""
+        return address in self.names or self.word(address) & 0x9f00001f == 0x90000010
+
     def kallsyms(self):
         return "".join(f"{address:016x} T {name}\n" for address, name in self.symbols)
 
@@ -85,10 +89,11 @@ def run(program):
             calls.append((sp, len(stack)))
             stack.append(next_pc)
         elif kind == Branch.RETURN or (kind == Branch.INDIRECT and calls and (
-                sp > calls[-1][0] and next_pc not in program.names)):
+                sp > calls[-1][0] and not program.has_entry(next_pc))):
             while calls[-1][0] < sp:
                 calls.pop()
             del stack[calls.pop()[1]:]
-        elif kind and next_pc != pc + 4 and next_pc in program.names and next_pc != stack[-1]:
+        elif (kind == Branch.JUMP or kind and next_pc != pc + 4) and (
+                next_pc != stack[-1] and program.has_entry(next_pc)):
             stack.append(next_pc)
     return steps
