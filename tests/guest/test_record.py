@@ -37,6 +37,7 @@ def test_a_recording_holds_stacks_waits_and_its_cost(guest):
     assert slept_ns == pytest.approx(1e9, rel=0.02)
 
 
+@pytest.mark.validator
 def test_a_pipe_gets_the_recording_and_not_the_commands_output(guest):
     result = guest.run(LOAD + "fpstat record -o - -- sh -c 'echo hello; sleep 1' | cat", text=False)
     events = Events(result.stdout)
@@ -99,6 +100,7 @@ def test_a_quiet_run_writes_nothing(guest):
     assert result.stdout.startswith("2001-01-01")
 
 
+@pytest.mark.validator
 def test_a_long_handler_is_a_stall(guest):
     guest.run(LOAD + "fpstat record --stall 2ms -o /share/f.fps "
               + work("sleep 1 100000", "irq 275 2000 50000 0"))
@@ -120,6 +122,7 @@ def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):
         assert 2e9 <= mark.time_ns - events.samples[0].time_ns < 3e9
 
 
+@pytest.mark.validator
 def test_a_thread_kept_runnable_is_a_trigger(guest):
     guest.run(LOAD + """
         fpstat record --runnable 20ms --thread sleep -o /share/f.fps -- sh -c '
@@ -129,6 +132,7 @@ def test_a_thread_kept_runnable_is_a_trigger(guest):
     assert re.fullmatch(r"runnable: sleep \(\d+\) waited \d\d\.\dms for a CPU", mark.reason)
 
 
+@pytest.mark.validator
 def test_kernel_share_is_a_trigger(guest):
     guest.run(LOAD + "fpstat record --kernel-share 15 -o /share/f.fps "
               + work("sleep 1 1200000", "chain 300", "sleep 1 1500000"))
