@@ -105,13 +105,14 @@ static int record_batches(struct input *input, struct encoder *encoder, struct w
 static int record_everything(struct record *self)
 {
 	const struct until_options *until = &self->arguments.until;
-	struct writer *writer __scoped(writer_destroy) = writer_create(self->path);
-	struct input *input __scoped(input_destroy) = NULL;
+	struct input *input __scoped(input_destroy) = start_sampling(self);
+	struct writer *writer __scoped(writer_destroy) = NULL;
 	struct encoder *encoder __scoped(encoder_destroy) = NULL;
 
-	if (writer)
-		input = start_sampling(self);
-	if (!input)
+	/* After the slow start, during which Ctrl-C would leave the temporary file behind. */
+	if (input)
+		writer = writer_create(self->path);
+	if (!writer)
 		return -1;
 	writer->origin = *input->origin;
 	encoder = encoder_create(&writer->sink, false);
