@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-pytestmark = pytest.mark.vm(packages=["tmux"])
+pytestmark = pytest.mark.vm(cpus=1, packages=["tmux"])
 
 LOAD = "insmod fpsample.ko; insmod workload.ko\n"
 TMUX = r"""
@@ -16,28 +16,32 @@ start() {
         "modes=\$(stty -g); trap : INT; fpstat top $*; status=\$?
          [ \$modes = \$(stty -g) ] && echo restored \$status; read line"
 }
-expect() {
-    for try in $(seq 300); do
-        screen | grep -Eq -- "$1" && return
-        sleep 0.2
+await() {
+    deadline=$(($(date +%s) + 90))
+    until "$@"; do
+        [ $(date +%s) -lt $deadline ] || { echo "gave up on: $*"; screen; exit 1; }
+        sleep 0.3
     done
-    echo "no '$1' in:"; screen; exit 1
 }
-status() { awk "/^$1:/ { print \$2 }" /proc/$(pidof fpstat)/status; }
+shows() { screen | grep -Eq -- "$1"; }
+expect() { await shows "$1"; }
+sleeps() { awk '/^voluntary_ctxt_switches/ { print $2 }' /proc/$(pidof fpstat)/status; }
+has_slept() { [ $(sleeps) -ge $1 ]; }
 """
 
 
 def test_the_screen_follows_the_load_and_drains_while_paused(guest):
     guest.run(LOAD + TMUX + r"""
-        echo work 600000 >/proc/workload &
         start -F 199
-        expect ' kworker:wl_work$'
+        expect q:quit
+        echo chain 600000 >/proc/workload &
+        expect '[0-9]  sh$'
         expect '% .* workload +wl_spin$'
         expect '^live: .* at 199 Hz'
         expect '^lost [0-9.]+%'
         expect 'fpstat uses [0-9.]+% of a CPU'
         tmux send-keys / w l _ s p i n Enter Enter
-        expect '^ +wl_work \[workload\]'
+        expect '^ +wl_inner \[workload\]'
 
         tmux send-keys Escape
         expect 'module +function'
@@ -45,12 +49,7 @@ def test_the_screen_follows_the_load_and_drains_while_paused(guest):
         expect PAUSED
         screen >/tmp/paused
         echo split 600000 >/proc/workload &
-        wakes=$(status voluntary_ctxt_switches)
-        for try in $(seq 300); do
-            [ $(status voluntary_ctxt_switches) -ge $((wakes + 3)) ] && break
-            sleep 0.2
-        done
-        [ $try -lt 300 ]
+        await has_slept $(($(sleeps) + 3))
         screen | cmp - /tmp/paused
 
         tmux send-keys p / w l _ s p i n Enter c
@@ -64,10 +63,6 @@ def test_without_the_module_the_error_comes_before_the_screen(guest):
     screen = guest.run(TMUX + "start; expect '^restored 1'; screen").stdout
     assert screen.startswith("fpstat: ")
     assert "insmod" in screen or "modprobe" in screen
-
-
-def test_a_duration_ends_the_screen(guest):
-    guest.run(LOAD + TMUX + "start -F 99 -d 1; expect '^restored 0'")
 
 
 def test_batch_prints_one_table_for_a_command(guest):

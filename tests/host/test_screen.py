@@ -28,7 +28,8 @@ class Terminal:
 
     def start(self, content, operand="profile", prefix=""):
         save(self.folder, "profile", content)
-        top = shlex.quote(f"echo $$ >pid; {prefix} exec {shlex.quote(str(self.program))} top {operand}")
+        program = shlex.quote(str(self.program))
+        top = shlex.quote(f"echo $$ >pid; {prefix} exec {program} top {operand}")
         self.tmux("new-session", "-d", "-x", 80, "-y", 24, "sh", "-c",
                   WRAPPER.format(f"sh -c {top}"))
 
@@ -75,7 +76,8 @@ def top(terminal):
 
 
 def test_the_first_screen_fits_80_by_24(top):
-    top.expect(r"\Aprofile: 100 samples .*\nlost 0.00%", r"^cpu +user +kernel +softirq +hardirq +idle",
+    top.expect(r"\Aprofile: 100 samples .*\nlost 0.00%",
+               r"^cpu +user +kernel +softirq +hardirq +idle",
                r"^cpu1 +0.0% +25.5% +21.3% +0.0% +53.2% +\[k{7}s{7} +\]$",
                r"12  kworker:brcmf_worker$", r"12.00% +12.00% +12  brcmfmac +brcmf_poll$")
     top.quit()
@@ -184,7 +186,10 @@ def test_it_ends_with_its_terminal_even_under_nohup(terminal):
 
 
 @pytest.mark.parametrize(("content", "prefix", "message"), [
-    ("", "", "^fpstat: "), ("f 1\n", "TERM=no-such", "does not know the terminal")])
+    ("", "", "^fpstat: "),
+    # ncurses leaks when it cannot set a terminal up.
+    ("f 1\n", "TERM=no-such ASAN_OPTIONS=detect_leaks=0", "does not know the terminal"),
+])
 def test_an_error_comes_before_the_screen(terminal, content, prefix, message):
     terminal.start(content, prefix=prefix)
     terminal.expect(message)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/diff.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -38,7 +39,7 @@ static struct side *read_side(struct input *input, const struct arguments *argum
 static int write_diff(const struct request *request, struct comparison *comparison)
 {
 	struct output *output __scoped(output_destroy) = output_create(request->output);
-	struct diff_style style = { request->limit, max(request->fail_above, 0.0) };
+	struct diff_style style = { request->limit, fmax(request->fail_above, 0) };
 
 	if (!output)
 		return -1;
@@ -95,13 +96,14 @@ static int compare_sides(const struct request *request, const struct side *befor
 
 static int compare_files(const struct request *request)
 {
+	static const struct flame any_flame;
 	const struct arguments *arguments = &request->arguments;
 	struct input *first __scoped(input_destroy) = NULL, *second __scoped(input_destroy) = NULL;
 	struct side *before __scoped(side_destroy) = NULL, *after __scoped(side_destroy) = NULL;
 
 	if (!strcmp(arguments->operands[0], "-") && !strcmp(arguments->operands[1], "-"))
 		return fail("only one of the two can be standard input");
-	if (request->flame && flame_is_page(&(struct flame){}, request->flame) < 0)
+	if (request->flame && flame_is_page(&any_flame, request->flame) < 0)
 		return -1;
 	first = input_create(arguments->operands[0], arguments, 0);
 	second = first ? input_create(arguments->operands[1], arguments, 0) : NULL;

@@ -87,11 +87,14 @@ void list_tree(struct listing *listing, const struct profile *profile,
 struct tree *stacks_create(const struct profile *profile, const struct subject *subject,
 			   enum group group)
 {
-	return tree_create(profile, &(struct tree_options){ .mark_masked = true,
-							    .mark_waits = true,
-							    .root = group,
-							    .focus = *subject,
-							    .whole = true });
+	static const struct subject everything;
+
+	return tree_create(profile,
+			   &(struct tree_options){ .mark_masked = true,
+						   .mark_waits = true,
+						   .root = group,
+						   .focus = subject ? *subject : everything,
+						   .whole = true });
 }
 
 void list_stack(struct listing *listing, enum unit unit, const struct tree_node *end)

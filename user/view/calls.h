@@ -25,7 +25,7 @@ static inline bool tree_style_shows(const struct tree_style *style, const struct
 void list_tree(struct listing *listing, const struct profile *profile,
 	       const struct tree_options *options, const struct tree_style *style);
 
-/* The tree whose ends are the whole stacks that @subject covers, each under its @group. */
+/* A tree whose ends are the whole stacks that @subject covers, NULL for all, under their @group. */
 struct tree *stacks_create(const struct profile *profile, const struct subject *subject,
 			   enum group group);
 

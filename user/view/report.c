@@ -81,8 +81,7 @@ static void drop_bare_user_stacks(struct tree_ends *ends)
 static void print_stacks(FILE *out, const struct report *report, const struct profile *profile,
 			 size_t limit)
 {
-	struct tree *tree __scoped(tree_destroy) =
-		stacks_create(profile, &(struct subject){}, report->group);
+	struct tree *tree __scoped(tree_destroy) = stacks_create(profile, NULL, report->group);
 	struct tree_ends ends = tree_ends(tree);
 	struct listing listing = {};
 

@@ -28,8 +28,7 @@ static void add_ranking(struct json_object *root, const struct report *report,
 static void add_stacks(struct json_object *root, const struct report *report,
 		       const struct profile *profile)
 {
-	struct tree *tree __scoped(tree_destroy) =
-		stacks_create(profile, &(struct subject){}, report->group);
+	struct tree *tree __scoped(tree_destroy) = stacks_create(profile, NULL, report->group);
 	struct tree_ends ends = tree_ends(tree);
 	struct json_object *stacks = json_add_array(root, "stacks");
 

@@ -123,8 +123,9 @@ void page_fill(struct screen *screen)
 /* Takes up to @height rows off the top of @area. */
 static struct area split(struct area *area, int height)
 {
-	struct area upper = { area->top, min(height, area->height) };
+	struct area upper = { .top = area->top };
 
+	upper.height = min(height, area->height);
 	area->top += upper.height;
 	area->height -= upper.height;
 	return upper;
