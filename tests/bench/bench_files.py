@@ -44,7 +44,8 @@ def instructions(guest: Guest, command: str) -> float:
 def read_in_guest(guest: Guest) -> None:
     ours = instructions(guest, "fpstat report /tmp/mixed.fps")
     peer = instructions(guest, "perf report --stdio -i /tmp/perf.data")
-    row("report: million instructions", ours / 1e6, peer / 1e6, f"<= {peer / 50e6:.0f}", ours <= peer / 50)
+    row("report: million instructions", ours / 1e6, peer / 1e6,
+        f"<= {peer / 50e6:.0f}", ours <= peer / 50)
 
     size = int(guest.run("stat -c %s /tmp/perf.txt").stdout)
     each = instructions(guest, "fpstat report /tmp/perf.txt") / size

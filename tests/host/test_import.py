@@ -39,7 +39,8 @@ def test_public_files_have_their_known_counts(testdata, name, event, count):
 
 
 @pytest.mark.parametrize("comm", [
-    "HDMI polling ta", "[ET_NET 0]", "Worker 1 io", "#hash", "# 5", "1234", "x", "a: b", "7 [1] 1.5: x",
+    "HDMI polling ta", "[ET_NET 0]", "Worker 1 io", "#hash", "# 5", "1234", "x", "a: b",
+    "7 [1] 1.5: x",
 ])
 def test_any_comm_is_read_whole(comm):
     assert [(s.task, s.tid) for s in Events(sample(comm=comm) * 2).samples] == [(comm, 42)] * 2
@@ -95,7 +96,7 @@ def test_context_comes_from_frames_and_task(frames, comm, tid, context):
 
 
 def test_one_line_samples_and_source_lines():
-    one_line = "      dd 42 [000] 1.000000: 1 cpu-clock:  ffff800080000100 f+0x4 ([kernel.kallsyms])\n"
+    one_line = "      dd 42 [000] 1.000000: 1 cpu-clock:  ffff800080000100 f+0x4 ([drv])\n"
     with_source = sample(kernel("g") + "  read_write.c:476\n" + USER + "  libc.so.6[7f00]\n")
     events = Events(one_line * 2 + with_source)
     assert [s.names for s in events.samples] == [["f"], ["f"], ["g", "read"]]
@@ -136,11 +137,13 @@ def test_folded_root_is_a_task_only_where_the_file_shows_it():
 
 def test_folded_kernel_suffix():
     inside, outside = Events("main;read;vfs_read_[k] 1\nmain 1\n").samples
-    assert [frame[1::2] for frame in inside.frames[:2]] == [("kernel", "vfs_read"), ("user", "read")]
+    assert [frame[1::2] for frame in inside.frames[:2]] == [
+        ("kernel", "vfs_read"), ("user", "read")]
     assert (inside.context, outside.context) == ("task", "user")
 
 
-@pytest.mark.parametrize("text", [sample() + sample(comm="cc1"), "a;b 1\na;c 20\n"], ids=["perf", "folded"])
+@pytest.mark.parametrize("text", [sample() + sample(comm="cc1"), "a;b 1\na;c 20\n"],
+                         ids=["perf", "folded"])
 @pytest.mark.parametrize("save", [
     lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     lambda text: "\n" + text.replace("\n", " \n\n"),

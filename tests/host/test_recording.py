@@ -58,7 +58,8 @@ def documented_chunks(data):
         assert (header_sum, payload_sum) == (checksum(data[:24]), checksum(data[28:28 + size]))
         sections = [Fields() for _ in range(9)]
         for kind, stored in Fields(data[28:28 + size]).records():
-            sections[kind].data = zstandard.decompress(stored.data) if stored.take(1)[0] else stored.data
+            compressed = stored.take(1)[0]
+            sections[kind].data = zstandard.decompress(stored.data) if compressed else stored.data
         yield sections
         data = data[28 + size:]
 

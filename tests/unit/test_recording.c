@@ -112,8 +112,9 @@ static struct frame any_frame(void)
 		.kind = which % 4,
 	});
 
-	return (struct frame){ symbol->start + (random() % 9 ? random() % 2 * 4 : any_number()),
-			       symbol };
+	return (struct frame){
+		symbol->start + (random() % 9 ? (u64)random() % 2 * 4 : any_number()), symbol
+	};
 }
 
 static int invent_stacks_and_tasks(void **state)

@@ -34,7 +34,7 @@ struct recorder {
 	struct encoder *encoder;
 	struct chunk_sink chunk_sink;
 
-	TAILQ_HEAD(, kept_chunk) chunks;
+	TAILQ_HEAD(kept_chunks, kept_chunk) chunks;
 	size_t kept_bytes;
 	u64 from_ns, now_ns; /* of the chunk being encoded */
 	bool marking, warned;
