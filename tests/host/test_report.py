@@ -134,6 +134,11 @@ def test_hostile_names_stay_text_and_long_ones_whole(fpstat, tmp_path, flags):
     assert report(fpstat, path, *flags)["total"] == 10 * len(HOSTILE)
 
 
+def test_masked_time_in_an_imported_file_gets_its_column(fpstat):
+    text = fpstat("report", "--flat", "-", input="holder;[irqs-off] 3\nholder 1\n").stdout
+    assert "100.00% 100.00% 75.00% 4 - holder" in words(text)
+
+
 def test_the_deepest_stack(fpstat, tmp_path):
     path = save(tmp_path, "deep.folded", ";".join(f"f{i}" for i in range(4096)) + " 1\n")
     assert len(report(fpstat, path, "--tree")["callees"]) == 4096

@@ -102,6 +102,8 @@ def test_trees_refocus_and_fold(top):
 def test_the_flame_graph_zooms_searches_and_inverts(top):
     top.press("f", "75.00% 75 samples: all", r"^\|\[softirq\|dd {50}\|ksof\|kworker:brcm$")
     top.press("j Enter", "50.00% 50 samples: dd", r"^\|dd$", r"^\|vfs_read {55}\|vfs_write$")
+    top.press("?", "^key +action")
+    top.press("BSpace", "50.00% 50 samples: dd", r"^\|dd$")
     top.press("Escape", r"\|kworker")
     top.press("l l", "12.00% 12 samples: kworker:brcmf_worker")
     top.press("/ W A L K Enter", r"matched 10.00% \| 10.00% 10 samples: walk")

@@ -16,7 +16,8 @@ void list_ranking(struct listing *listing, const struct profile *profile,
 /* Whether the source can tell masked time at all. If not, views leave its column out. */
 static inline bool knows_masking(const struct profile *profile)
 {
-	return profile->origin->features & ORIGIN_LATENESS && !profile->options.off_cpu;
+	return profile->totals.masked ||
+	       (profile->origin->features & ORIGIN_LATENESS && !profile->options.off_cpu);
 }
 
 #endif

@@ -6,15 +6,32 @@
 #include "view/append.h"
 #include "view/summary.h"
 
+/* A copy of @node and its ancestors that outlives their tree. The root stands in for NULL. */
+static struct tree_node *copy_way_to(const struct tree_node *node)
+{
+	struct tree_node *way = xcalloc(node ? node->depth + 1 : 1, sizeof(*way));
+
+	for (struct tree_node *copy = way; node && node->parent; node = node->parent, copy++)
+		*copy = (struct tree_node){
+			.subject = node->subject,
+			.parent = copy + 1,
+			.depth = node->depth,
+		};
+	return way;
+}
+
 void icicle_update(struct icicle *icicle, const struct profile *profile,
 		   const struct tree_options *options)
 {
-	struct tree *old __scoped(tree_destroy) = icicle->tree;
+	struct tree_node *zoom __free = copy_way_to(icicle->zoom);
+	struct tree_node *selected __free = copy_way_to(icicle->selected);
 
+	/* First, since a tree is the largest thing that the screen holds. */
+	icicle_clear(icicle);
 	icicle->tree = tree_create(profile, options);
 	tree_sort_by_name(icicle->tree);
-	icicle->zoom = old ? tree_nearest(icicle->tree, icicle->zoom) : &icicle->tree->root;
-	icicle->selected = old ? tree_nearest(icicle->tree, icicle->selected) : icicle->zoom;
+	icicle->zoom = tree_nearest(icicle->tree, zoom);
+	icicle->selected = tree_nearest(icicle->tree, selected);
 	icicle->unit = profile->unit;
 	icicle->whole = profile->totals.weight;
 }
