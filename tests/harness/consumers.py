@@ -6,7 +6,8 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -62,3 +63,52 @@ def trace_processor(trace: Path) -> Iterator[TraceProcessor]:
     with subprocess.Popen([node, Path(__file__).with_name("trace_processor.js"), folder, trace],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         yield TraceProcessor(process)
+
+
+def output_of(*command: Any, **options: Any) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=300,
+                          **options).stdout
+
+
+def installed(pattern: str) -> Path:
+    return next(Path("/usr").glob(pattern), None) or pytest.skip(f"there is no /usr/{pattern}")
+
+
+def flamegraph_pl(folded: Path) -> str:
+    return output_of(need("perl"), installed("share/perl5/Devel/NYTProf/flamegraph.pl"),
+                     "--minwidth", "0", folded)
+
+
+def pprof(*args: Any) -> str:
+    return output_of(installed("lib/go-*/pkg/tool/*/pprof"), "-symbolize=none", *args)
+
+
+@contextlib.contextmanager
+def firefox_profiler(profile: Path) -> Iterator[Callable[..., Any]]:
+    """Firefox Profiler's own loader, as a function from a command to its JSON."""
+    package = "@firefox-devtools/profiler-cli"
+    folder = install("profiler-cli", "npm", "install", "--ignore-scripts", f"{package}@0.10.0")
+    command = need("node"), folder / "node_modules" / package / "dist/profiler-cli.js"
+
+    with tempfile.TemporaryDirectory() as session:
+        env = dict(os.environ, PROFILER_CLI_NO_SYMBOLICATE="1", PROFILER_CLI_SESSION_DIR=session)
+        output_of(*command, "load", profile, env=env)
+        try:
+            yield lambda *args: json.loads(output_of(*command, *args, "--json", env=env))
+        finally:
+            output_of(*command, "stop", env=env)
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Any]:
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = need("chromium")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    for flag in ("headless", "disable-gpu", "disable-background-networking", "no-first-run",
+                 "disable-component-update", "disable-dev-shm-usage", "window-size=1240,900",
+                 *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(f"--{flag}")
+    service = webdriver.chrome.service.Service(need("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as browser:
+        yield browser

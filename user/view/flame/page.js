@@ -11,7 +11,7 @@
 const $ = id => document.getElementById(id);
 const { about, frames, calls, cells } = JSON.parse($("data").textContent);
 /* In the order of enum shade. */
-const [KERNEL, , , MASKED, HARDIRQ, , OTHER, GREW, SAME, SHRANK] = about.shades;
+const [KERNEL, , USER, MASKED, HARDIRQ, , OTHER, GREW, SAME, SHRANK] = about.shades;
 const ROOT = { name: "all", shade: about.shades.indexOf(OTHER), colour: OTHER.colour };
 const ROW = 18, NARROWEST = 0.5;
 const HINT = "Click a frame to zoom. Shares are of all that the caption counts.";
@@ -217,12 +217,13 @@ function drawLegend() {
 /* The strip of time */
 
 function drawStrip() {
-	const layers = [HARDIRQ, MASKED, KERNEL];
-	const slots = Array.from({ length: about.slots }, () => ({ lost: 0, weights: [0, 0, 0] }));
+	const layers = [USER, HARDIRQ, MASKED, KERNEL];
+	const layerOf = shade => layers.indexOf(layers.includes(shade) ? shade : KERNEL);
+	const slots = Array.from({ length: about.slots }, () => ({ lost: 0, weights: layers.map(() => 0) }));
 
 	forEachCell((call, slot, weight) => {
 		if (call)
-			slots[slot].weights[(layers.indexOf(shadeOf(frameOf(call))) + 3) % 3] += weight;
+			slots[slot].weights[layerOf(shadeOf(frameOf(call)))] += weight;
 		else
 			slots[slot].lost += weight;
 	});
