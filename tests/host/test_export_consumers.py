@@ -2,6 +2,7 @@
 """Wrong files often load without an error, so these compare what each reader found."""
 
 import collections
+import json
 import re
 from xml.etree import ElementTree
 
@@ -151,3 +152,11 @@ def test_perfetto_weighs_waits_and_leaves_out_short_sections(export, recording):
                    "join perf_counter_track t on t.id = track_id") == [("wait-ns", 50 * MS)]
         assert sql("select name from slice where dur > 0 order by ts") \
             == [("drv_poll",), ("uninterruptible",), ("runnable",)]
+
+
+def test_a_trace_is_weighed_in_instructions(fpstat, export, testdata):
+    trace = testdata / "etm/juno-uname-002"
+    stacks = tally(read_pprof_stacks(consumers.pprof("-traces", export("pprof", trace))))
+    assert "Type: instructions" in consumers.pprof("-top", export("pprof", trace))
+    assert stacks.total() == json.loads(fpstat("report", "--json", trace).stdout)["total"]
+    assert read_folded(export("folded", export("perf", trace))).total() == stacks.total()

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "symbols/elf.h"
 
 /* Documentation/arch/arm64/booting.rst */
 #define IMAGE_MAGIC "ARM\x64"
@@ -60,22 +61,13 @@ void code_destroy(struct code *code)
 	free(code);
 }
 
-static char *to_hex(const u8 *bytes, size_t size)
-{
-	char *hex = xcalloc(size + 1, 2);
-
-	for (size_t i = 0; i < size; i++)
-		sprintf(hex + 2 * i, "%02x", bytes[i]);
-	return hex;
-}
-
 /* An Image has no table of its notes, and holds those of the vDSOs too. */
 static bool image_has_build_id(const struct unpacked *file, const char *wanted)
 {
 	const u8 *at = file->bytes, *end = at + file->size - BUILD_ID_BYTES;
 
 	while ((at = memmem(at, end - at, BUILD_ID_NOTE, sizeof(BUILD_ID_NOTE)))) {
-		char *id __free = to_hex(at += sizeof(BUILD_ID_NOTE), BUILD_ID_BYTES);
+		char *id __free = build_id_format(at += sizeof(BUILD_ID_NOTE), BUILD_ID_BYTES);
 
 		if (!strcmp(id, wanted))
 			return true;
@@ -88,7 +80,7 @@ static bool elf_has_build_id(Dwfl_Module *module, const char *wanted)
 	const u8 *bytes = NULL;
 	GElf_Addr address;
 	int size = dwfl_module_build_id(module, &bytes, &address);
-	char *id __free = to_hex(bytes, max(size, 0));
+	char *id __free = build_id_format(bytes, max(size, 0));
 
 	return !strcmp(id, wanted);
 }
@@ -132,6 +124,7 @@ static bool read_place(Dwfl_Module *module, int index, const char *name, struct 
 	if (!found || strcmp(found, name) || elf_getshdrstrndx(elf, &names) ||
 	    !gelf_getshdr(elf_getscn(elf, number), &section) || !(section.sh_flags & SHF_EXECINSTR))
 		return false;
+	place->has_bytes = section.sh_type != SHT_NOBITS;
 	place->address = entry.st_value;
 	place->size = entry.st_size ?: place->size;
 	place->section = elf_strptr(elf, names, section.sh_name);
@@ -170,9 +163,11 @@ static int find_in_elf(const struct code *code, const struct symbol *symbol, str
 int code_find(const struct code *code, const struct symbol *symbol, u64 seen_bytes,
 	      struct place *place)
 {
-	*place = (struct place){ .size = max((u64)symbol->size, seen_bytes) };
+	*place = (struct place){ .size = max((u64)symbol->size, seen_bytes), .has_bytes = true };
 	if ((code->elf ? find_in_elf : find_in_image)(code, symbol, place))
 		return -1;
+	if (!place->has_bytes)
+		return fail("%s is only a debug file; give the code itself", code->path);
 	if (place->size > CODE_MAX_FUNCTION_BYTES)
 		return fail("%s is longer than the limit of %d bytes", symbol->name,
 			    CODE_MAX_FUNCTION_BYTES);

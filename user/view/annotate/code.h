@@ -23,6 +23,7 @@ struct place {
 	u64 size;
 	const char *section; /* in an ELF file */
 	u64 line_address;    /* for lines_find() */
+	bool has_bytes;
 };
 
 /* @path must outlive the code. */
