@@ -90,13 +90,20 @@ def firefox_profiler(profile: Path) -> Iterator[Callable[..., Any]]:
     folder = install("profiler-cli", "npm", "install", "--ignore-scripts", f"{package}@0.10.0")
     command = need("node"), folder / "node_modules" / package / "dist/profiler-cli.js"
 
-    with tempfile.TemporaryDirectory() as session:
-        env = dict(os.environ, PROFILER_CLI_NO_SYMBOLICATE="1", PROFILER_CLI_SESSION_DIR=session)
-        output_of(*command, "load", profile, env=env)
+    with tempfile.TemporaryDirectory() as sessions:
+        env = dict(os.environ, PROFILER_CLI_NO_SYMBOLICATE="1", PROFILER_CLI_SESSION_DIR=sessions)
+
+        def run(*args: Any) -> subprocess.CompletedProcess:
+            return subprocess.run([*command, *args, "--session", "test"], env=env,
+                                  capture_output=True, text=True, timeout=300)
+
         try:
-            yield lambda *args: json.loads(output_of(*command, *args, "--json", env=env))
+            # "load" gives its daemon half a second to start, which a busy host does not meet.
+            run("load", profile)
+            assert any(run("status").returncode == 0 for _ in range(100)), run("status").stderr
+            yield lambda *args: json.loads(run(*args, "--json").stdout)
         finally:
-            output_of(*command, "stop", env=env)
+            run("stop")
 
 
 @contextlib.contextmanager

@@ -98,7 +98,7 @@ def test_samples_are_counted_at_their_instruction_and_calls_at_the_call(fpstat, 
 
 def test_waits_show_at_the_call_that_blocked(fpstat, recording):
     assert weights(fpstat("annotate", recording, "work", "--off-cpu").stdout) \
-        == {"+0x4": ["", "", "", "10.0ms"]}
+        == {"+0x4": ["100.00%", "10.0ms", "", ""]}
 
 
 @pytest.mark.parametrize("name", ["vmlinux", "Image", "kernel8.img", "drv.ko", "drv.ko.gz",

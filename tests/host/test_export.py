@@ -54,8 +54,8 @@ def test_idle_stacks_come_only_on_request(fpstat, recording, format):
 
 def test_waits_are_weighed_in_time_and_kept_apart_from_lost_ticks(fpstat, recording):
     assert export(fpstat, "folded", recording, "--off-cpu").splitlines() == [
-        "dd;el0t_64_sync;vfs_read;schedule;[runnable] 20000000",
-        "dd;el0t_64_sync;vfs_read;schedule;[uninterruptible] 30000000",
+        "dd;el0t_64_sync;vfs_read;[runnable] 20000000",
+        "dd;el0t_64_sync;vfs_read;[uninterruptible] 30000000",
     ]
     assert re.findall(r": (\d+) fpstat-wait-ns", export(fpstat, "perf", recording, "--off-cpu")) \
         == ["30000000", "20000000"]

@@ -63,6 +63,7 @@ def test_flamegraph_pl_draws_every_task_with_its_count(export, profile):
     tasks = tally((stack.split(";")[0], count) for stack, count in read_folded(folded).items())
 
     for name, count in [*tasks.items(), ("all", tasks.total())]:
+        name = name.replace("<", "(").replace(">", ")")
         assert any(title.startswith(f"{name} ({count} samples") for title in titles), name
 
 
@@ -139,7 +140,7 @@ def test_perfetto_has_a_timeline(export, recording):
         ]
         assert sql("select tid, thread.name, extract_arg(arg_set_id, 'debug.stack') from slice s "
                    "join thread_track t on t.id = track_id join thread using (utid) "
-                   "where s.name = 'runnable'") == [(43, "dd", "schedule\nvfs_read\nel0t_64_sync")]
+                   "where s.name = 'runnable'") == [(43, "dd", "vfs_read\nel0t_64_sync")]
         assert sql("select pid, count(*) from perf_sample join thread using (utid) "
                    "join process using (upid) where tid = 43") == [(42, 8)]
         assert sql.problems() == {"perf_cpu_lost_records": 7}

@@ -42,7 +42,7 @@ void export_copies(struct exporter *exporter, const struct event *event,
 	}
 }
 
-char *export_describe_loss(const struct loss *loss)
+char *export_describe_loss(const struct exporter *exporter, const struct loss *loss)
 {
 	const struct {
 		u64 count;
@@ -51,7 +51,8 @@ char *export_describe_loss(const struct loss *loss)
 		{ loss->full, "samples lost to a full ring" },
 		{ loss->missed, "ticks missed" },
 		{ loss->throttled, "ticks throttled" },
-		{ loss->events, "other records lost" },
+		{ loss->events, exporter->unit == UNIT_INSTRUCTIONS ? "gaps in the trace" :
+								      "other records lost" },
 	};
 	char *text = NULL;
 
@@ -121,7 +122,7 @@ void exporter_destroy(struct exporter *exporter)
 
 int exporter_finish(struct exporter *exporter)
 {
-	char *loss __free = export_describe_loss(&exporter->loss);
+	char *loss __free = export_describe_loss(exporter, &exporter->loss);
 
 	if (!exporter->nr_samples && !exporter->nr_slices)
 		return fail("found no %s in %s; check the filters",
@@ -133,8 +134,7 @@ int exporter_finish(struct exporter *exporter)
 	if (exporter->nr_idle && exporter->nr_idle == exporter->nr_samples)
 		notice("every sample is idle, so none was exported; add --idle to export them");
 	if (loss)
-		notice("the export is incomplete: %s%s", loss,
-		       exporter->format->carries_loss ? "" : "; this format cannot say so");
+		notice("the export is incomplete: %s", loss);
 	if (exporter->nr_too_heavy)
 		notice("%" PRIu64
 		       " stacks weigh over %d samples, and a viewer that ignores weights will count each once; use folded or pprof",

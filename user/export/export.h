@@ -36,7 +36,6 @@ struct export_format {
 	const char *name;
 	size_t size; /* of its state, which starts out zeroed */
 	bool binary;
-	bool carries_loss;
 
 	int (*begin)(struct exporter *exporter); /* optional */
 	/* Takes each sample that is shown, or with --off-cpu each wait. */
@@ -73,8 +72,8 @@ struct stack export_frames(struct exporter *exporter, const struct sample *sampl
 void export_copies(struct exporter *exporter, const struct event *event,
 		   void (*write)(struct exporter *exporter, const struct event *copy));
 
-/* "12 ticks lost (ring full), 3 ticks throttled", to be freed. NULL if nothing was lost. */
-char *export_describe_loss(const struct loss *loss);
+/* "12 ticks missed, 3 ticks throttled", to be freed. NULL if nothing was lost. */
+char *export_describe_loss(const struct exporter *exporter, const struct loss *loss);
 
 /* Viewers cannot read -1, and take 0 for the idle task. No real task has this id. */
 static inline s32 export_tid(const struct task *task)

@@ -98,7 +98,6 @@ static void folded_release(struct exporter *exporter)
 const struct export_format folded_export = {
 	.name = "folded",
 	.size = sizeof(struct folded),
-	.carries_loss = true,
 	.sample = folded_sample,
 	.end = folded_end,
 	.release = folded_release,

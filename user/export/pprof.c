@@ -255,7 +255,7 @@ static int pprof_begin(struct exporter *exporter)
 
 static int pprof_end(struct exporter *exporter)
 {
-	char *loss __free = export_describe_loss(&exporter->loss);
+	char *loss __free = export_describe_loss(exporter, &exporter->loss);
 	struct pprof *self = pprof_of(exporter);
 	const struct origin *origin = exporter->origin;
 	const u64 *weight;
@@ -296,7 +296,6 @@ const struct export_format pprof_export = {
 	.name = "pprof",
 	.size = sizeof(struct pprof),
 	.binary = true,
-	.carries_loss = true,
 	.begin = pprof_begin,
 	.sample = pprof_sample,
 	.end = pprof_end,

@@ -117,7 +117,7 @@ static void write_instant(struct timeline *self, const char *track, u64 time_ns,
 
 static void write_loss(struct timeline *self, const struct event *event)
 {
-	char *text __free = export_describe_loss(&event->loss);
+	char *text __free = export_describe_loss(&self->exporter, &event->loss);
 	Perfetto__PerfSample sample = PERFETTO__PERF_SAMPLE__INIT;
 
 	if (!text)
@@ -168,7 +168,6 @@ const struct export_format perfetto_export = {
 	.name = "perfetto",
 	.size = sizeof(struct timeline),
 	.binary = true,
-	.carries_loss = true,
 	.begin = timeline_begin,
 	.sample = timeline_sample,
 	.timeline = timeline_event,

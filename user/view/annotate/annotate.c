@@ -142,9 +142,8 @@ static int print_body(struct listing *listing)
 	if (code_disassemble(listing->code, symbol, &listing->place, print_instruction, listing))
 		return -1;
 	if (!listing->nr_instructions)
-		return fail(
-			"%s has no instructions for %s; give the code itself, not its debug file",
-			listing->code->path, symbol->name);
+		return fail("objdump shows no instructions for %s in %s", symbol->name,
+			    listing->code->path);
 	return 0;
 }
 
@@ -193,6 +192,10 @@ static int check_bodies(const struct hits *hits)
 {
 	const char *file = hits->profile->origin->name;
 
+	if (hits->profile->unit == UNIT_INSTRUCTIONS)
+		return fail(
+			"%s is a trace, not samples; 'fpstat trace insns' shows its instructions",
+			file);
 	if (!hits->bodies.count)
 		return fail(
 			"no stack in %s holds a function '%s'; 'fpstat report' lists their names",
