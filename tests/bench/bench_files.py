@@ -2,6 +2,8 @@
 """The size of a recording, and what reading files costs, beside perf on the mixed load."""
 
 import re
+import resource
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -52,23 +54,27 @@ def read_in_guest(guest: Guest) -> None:
     row("report on perf text: instructions a byte", each, None, "<= 20", each <= 20)
 
 
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def report_on_host(path: Path) -> tuple[float, float]:
     """CPU seconds and peak MiB. GNU time starts it, so that this script's memory does not count."""
-    result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", build("fpstat"), "report", path],
-                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    user_s, system_s, peak_kib = map(float, result.stderr.split()[-3:])
-    return user_s + system_s, peak_kib / 1024
+    command = ["/usr/bin/time", "-f", "%M", build("fpstat"), "report", path]
+    before_s = children_cpu_s()
+    result = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return children_cpu_s() - before_s, int(result.stderr.split()[-1]) / 1024
 
 
 def read_millions(seed: Path) -> None:
-    """On this host, from the mixed load's recording repeated."""
+    """On this host, from the mixed load's recording repeated. Runs alternate to share the noise."""
     rounds = -(-1_000_000 // count_samples(seed))
-    results = []
-    for scale in 1, 10:
-        path = seed.with_name(f"{scale}M.fps")
+    one, ten = seed.with_name("1M.fps"), seed.with_name("10M.fps")
+    for path, scale in (one, 1), (ten, 10):
         subprocess.run([tool("rerecord"), seed, path, "650", str(scale * rounds)], check=True)
-        results.append(min(report_on_host(path) for _ in range(5)))
-    (one_s, _), (ten_s, ten_mib) = results
+    runs = [(report_on_host(one)[0], *report_on_host(ten)) for _ in range(7)]
+    one_s, ten_s, ten_mib = map(statistics.median, zip(*runs))
     row("report on ten million samples: MiB", ten_mib, None, "< 100", ten_mib < 100)
     row("report on ten million samples: seconds", ten_s)
     row("  against one million", ten_s / one_s, None, "<= 11", ten_s <= 11 * one_s)

@@ -85,12 +85,14 @@ static u16 split_off_twin(char *name)
 
 static enum context context_of_frame(const struct symbol *symbol, enum symbol_kind kind)
 {
+	const char *name = symbol->function->name;
+
 	if (kind == SYMBOL_USER && symbol->kind != SYMBOL_MARKER)
 		return CONTEXT_USER;
 	if (symbol->function->role == ROLE_SOFTIRQ)
 		return CONTEXT_SOFTIRQ;
 	for (size_t i = 0; i < ARRAY_SIZE(telling_frames); i++)
-		if (!strcmp(symbol->function->name, telling_frames[i].name))
+		if (*name == *telling_frames[i].name && !strcmp(name, telling_frames[i].name))
 			return telling_frames[i].context;
 	return CONTEXT_TASK;
 }

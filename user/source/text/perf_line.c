@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/text/perf_line.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
 
 #define BLANKS " \t"
@@ -233,13 +231,14 @@ static bool is_bracketed_kernel_module(const char *module)
 static struct symbol describe_module(char *module, u64 address)
 {
 	char *slash = strrchr(module, '/'), *file = slash ? slash + 1 : module;
+	char *suffix = *file ? strstr(file + 1, ".ko") : NULL;
 	bool kernel = true;
 
 	if (text_starts_with(module, "[kernel.kallsyms]") || strstr(file, "vmlinux") ||
 	    text_starts_with(file, "vmlinuz"))
 		return (struct symbol){ .image = image_intern(KERNEL_IMAGE, "", 0) };
-	if (!fnmatch("?*.ko", file, 0) || !fnmatch("?*.ko.*", file, 0)) {
-		*strstr(file + 1, ".ko") = '\0';
+	if (suffix && (!suffix[3] || suffix[3] == '.')) {
+		*suffix = '\0';
 		for (char *dash = file; (dash = strchr(dash, '-'));)
 			*dash = '_';
 	} else if (is_bracketed_kernel_module(module)) {
