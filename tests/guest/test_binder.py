@@ -74,7 +74,6 @@ def test_two_clients_are_charged_three_to_one(guest):
     assert heavy / light == pytest.approx(3, rel=0.1)
 
 
-@pytest.mark.kernels("all")
 def test_a_recording_charges_a_chain_to_its_first_client(guest):
     run(guest, "fpstat record --binder -o /tmp/p.fps -- $peers relay 200")
     for_origin, for_server = samples_by_client(guest, "origin --task backend", "server")
@@ -84,7 +83,6 @@ def test_a_recording_charges_a_chain_to_its_first_client(guest):
         ("origin", "server"): 200, ("server", "backend"): 200, ("backend", "server"): 1}
 
 
-@pytest.mark.kernels("all")
 def test_lost_events_are_stated_and_tracking_resumes(guest):
     result = json.loads(run(guest, f"""
         follow binder --json
@@ -100,7 +98,6 @@ def test_lost_events_are_stated_and_tracking_resumes(guest):
     assert [row["outcomes"]["replied"] for row in result["calls"] if row["client"] == "origin"] == [3]
 
 
-@pytest.mark.kernels("all")
 def test_only_a_killed_runs_instance_is_cleared(guest):
     run(guest, f"""
         settings() {{ (cd {INSTANCES}/..; cat tracing_on trace_clock set_event trace_options); }}

@@ -129,8 +129,9 @@ def test_lost_events_are_stated(fpstat, binder, marker, lost):
     (text(NESTED, "{name}-{tid} [001] .... 123456: {event}\n"), "not in seconds"),
     (text(call(10**6, 1)) + text(call(0, 3)), ":5: time runs backwards"),
     ("# tracer: nop\n", "without Binder events"),
+    (text(NESTED).replace("\n", "\r"), "CR alone"),
     ("main;work 1\n", "holds no Binder calls"),
-], ids=["field", "latency-format", "counter", "two-captures", "no-events", "samples"])
+], ids=["field", "latency-format", "counter", "two-captures", "no-events", "cr", "samples"])
 def test_bad_input_is_named_and_leaves_the_output_alone(fpstat, tmp_path, trace, message):
     (tmp_path / "out").write_text("kept")
     result = fpstat("binder", "-o", tmp_path / "out", "-", input=trace, check=False)

@@ -116,7 +116,9 @@ static int read_line(struct ftrace_source *self, const char *text, size_t length
 	struct event event;
 	int found;
 
-	if (strlen(text) != length)
+	if (reader->line_number == 1 && reader->line_unended && strchr(text, '\r'))
+		found = fail("the lines end in CR alone; convert them with \"tr '\\r' '\\n'\"");
+	else if (strlen(text) != length)
 		found = fail("this is not text; " FTRACE_ADVICE);
 	else if (*text != '#' && ftrace_line_parse(text, &line))
 		found = line_to_event(self, &line, &event);
