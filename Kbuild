@@ -7,5 +7,6 @@ fpsample-y := $(addprefix module/, main.o settings.o device.o stream.o buffer.o 
 # Tracing the sampler would only multiply its cost.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
-# The scan reads whole stacks, red zones included.
+# The walk reads between the frames of a stack, red zones included.
+KASAN_SANITIZE_module/capture.o := n
 KASAN_SANITIZE_module/unwind.o := n

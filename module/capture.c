@@ -23,14 +23,25 @@ static const struct fpsample_unwind_rules kernel_rules = {
 	.typed_boundaries = FPSAMPLE_TYPED_BOUNDARIES,
 };
 
-void fpsample_capture_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
-			    const struct fpsample_unwind_regs *regs)
+static struct fpsample_unwind_stack task_stack(void)
 {
-	u64 task_low = (u64)task_stack_page(current);
+	u64 low = (u64)task_stack_page(current);
+
+	return (struct fpsample_unwind_stack){ low, low + THREAD_SIZE };
+}
+
+static u64 final_record(void)
+{
+	return (u64)&task_pt_regs(current)->stackframe;
+}
+
+static noinline void capture_any_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
+				       const struct fpsample_unwind_regs *regs)
+{
 	struct fpsample_walk walk = {
 		.rules = &kernel_rules,
-		.stack = { task_low, task_low + THREAD_SIZE },
-		.final_fp = (u64)&task_pt_regs(current)->stackframe,
+		.stack = task_stack(),
+		.final_fp = final_record(),
 		.out = words,
 		.out_end = words + depth,
 	};
@@ -40,11 +51,27 @@ void fpsample_capture_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
 	 * its stack with us: the IRQ stack, whose address is not exported, or EFI's. VMAP_STACK
 	 * aligns both to their size.
 	 */
-	if (unlikely(regs->sp - task_low > THREAD_SIZE)) {
+	if (!fpsample_stack_holds(&walk.stack, regs->sp, 0)) {
 		walk.next_stack = walk.stack;
 		walk.stack.low = round_down(current_stack_pointer, IRQ_STACK_SIZE);
 		walk.stack.high = walk.stack.low + IRQ_STACK_SIZE;
 	}
 	stack->end = fpsample_unwind(&walk, regs);
 	stack->words = walk.out - words;
+}
+
+void fpsample_capture_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
+			    const struct fpsample_unwind_regs *regs)
+{
+	struct fpsample_stretch plain = fpsample_follow_plain(&kernel_rules, task_stack(), regs->sp,
+							      regs->fp, words + 2, words + depth);
+
+	if (unlikely(plain.next_fp != final_record())) {
+		capture_any_stack(stack, words, depth, regs);
+		return;
+	}
+	words[0] = regs->pc;
+	words[1] = regs->lr | kernel_rules.auth_bits;
+	stack->end = FPSAMPLE_END_COMPLETE;
+	stack->words = plain.out - words;
 }

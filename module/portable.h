@@ -10,8 +10,6 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
-#define __out_of_line noinline
-
 #else
 
 #include <linux/types.h>
@@ -22,7 +20,6 @@
 
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
-#define __out_of_line __attribute__((noinline))
 
 #endif
 

@@ -9,29 +9,14 @@
 /* Not an end: the walk goes on. */
 #define GO_ON ((enum fpsample_end)0xff)
 
-struct record {
-	__u64 link;
-	__u64 return_address;
-};
-
-static const void *at(__u64 address)
-{
-	return (const void *)(uintptr_t)address;
-}
-
-/* Never adds to @address, which may be next to 2^64. */
-static bool holds(const struct fpsample_unwind_stack *stack, __u64 address, __u64 size)
-{
-	return address >= stack->low && address <= stack->high && stack->high - address >= size;
-}
-
 static bool is_code(const struct fpsample_walk *walk, __u64 address)
 {
 	const struct fpsample_unwind_rules *rules = walk->rules;
 
 	return (address & rules->code_mask) == rules->code_bits &&
 	       (address | rules->auth_bits) >= rules->code_start &&
-	       !holds(&walk->stack, address, 0) && !holds(&walk->next_stack, address, 0);
+	       !fpsample_stack_holds(&walk->stack, address, 0) &&
+	       !fpsample_stack_holds(&walk->next_stack, address, 0);
 }
 
 /* Checks that a record may be read at walk->fp, and moves to the next stack if it lies there. */
@@ -41,9 +26,10 @@ static enum fpsample_end locate(struct fpsample_walk *walk)
 		return FPSAMPLE_END_COMPLETE;
 	if (walk->fp & (walk->rules->alignment - 1))
 		return FPSAMPLE_END_MISALIGNED;
-	if (holds(&walk->stack, walk->fp, sizeof(struct record)))
+	if (fpsample_stack_holds(&walk->stack, walk->fp, sizeof(struct fpsample_frame_record)))
 		return walk->fp < walk->floor ? FPSAMPLE_END_DESCENDS : GO_ON;
-	if (!holds(&walk->next_stack, walk->fp, sizeof(struct record)))
+	if (!fpsample_stack_holds(&walk->next_stack, walk->fp,
+				  sizeof(struct fpsample_frame_record)))
 		return FPSAMPLE_END_OUTSIDE;
 	walk->stack = walk->next_stack;
 	walk->next_stack = (struct fpsample_unwind_stack){};
@@ -56,12 +42,12 @@ static const struct fpsample_unwind_regs *find_boundary(const struct fpsample_wa
 {
 	const struct fpsample_unwind_rules *rules = walk->rules;
 	__u64 start = walk->fp - rules->regs_record_offset;
-	const struct record *record = at(walk->fp);
+	const struct fpsample_frame_record *record = fpsample_at(walk->fp);
 	const struct fpsample_unwind_regs *regs;
 
-	if (!holds(&walk->stack, start, rules->regs_size))
+	if (!fpsample_stack_holds(&walk->stack, start, rules->regs_size))
 		return NULL;
-	regs = at(start + FPSAMPLE_REGS_FP_OFFSET);
+	regs = fpsample_at(start + FPSAMPLE_REGS_FP_OFFSET);
 	/* The entry code pushes the registers right below the interrupted SP. */
 	if (regs->sp != start + rules->regs_size)
 		return NULL;
@@ -87,7 +73,7 @@ static enum fpsample_end step(struct fpsample_walk *walk, __u64 *return_address)
 {
 	enum fpsample_end end = locate(walk);
 	const struct fpsample_unwind_regs *regs;
-	const struct record *record;
+	const struct fpsample_frame_record *record;
 
 	if (end != GO_ON)
 		return end;
@@ -96,7 +82,7 @@ static enum fpsample_end step(struct fpsample_walk *walk, __u64 *return_address)
 		move_to(walk, regs);
 		return GO_ON;
 	}
-	record = at(walk->fp);
+	record = fpsample_at(walk->fp);
 	if (!is_code(walk, record->return_address))
 		return FPSAMPLE_END_NO_RECORD;
 	*return_address = record->return_address | walk->rules->auth_bits;
@@ -106,40 +92,17 @@ static enum fpsample_end step(struct fpsample_walk *walk, __u64 *return_address)
 	return GO_ON;
 }
 
-/*
- * Nearly all of a walk's time is spent here, on records whose link climbs within the stack. The
- * first record that might be anything else is left to step().
- */
 static void follow_plain_records(struct fpsample_walk *walk)
 {
-	const struct fpsample_unwind_rules *rules = walk->rules;
-	const __u64 to_pc = FPSAMPLE_REGS_FP_OFFSET + offsetof(struct fpsample_unwind_regs, pc) -
-			    rules->regs_record_offset;
-	const __u64 last = walk->stack.high - sizeof(struct record);
-	const __u64 misaligned = rules->alignment - 1, auth_bits = rules->auth_bits;
-	__u64 *out = walk->out, *const out_end = walk->out_end;
-	__u64 fp = walk->fp, previous = 0;
+	struct fpsample_stretch stretch = fpsample_follow_plain(
+		walk->rules, walk->stack, walk->floor, walk->fp, walk->out, walk->out_end);
 
-	if (fp & misaligned || fp < walk->floor || out == out_end ||
-	    !holds(&walk->stack, fp + to_pc, sizeof(struct record) - to_pc))
+	if (stretch.out == walk->out)
 		return;
-	do {
-		const struct record record = *(const struct record *)at(fp);
-
-		if (record.link <= fp || record.link > last || record.link & misaligned ||
-		    record.return_address == *(const __u64 *)at(fp + to_pc))
-			break;
-		*out++ = record.return_address | auth_bits;
-		previous = fp;
-		fp = record.link;
-	} while (out != out_end);
-
-	if (previous) {
-		walk->out = out;
-		walk->fp = fp;
-		walk->floor = previous + sizeof(struct record);
-		walk->interrupted = NULL;
-	}
+	walk->out = stretch.out;
+	walk->fp = stretch.next_fp;
+	walk->floor = stretch.last_fp + sizeof(struct fpsample_frame_record);
+	walk->interrupted = NULL;
 }
 
 static void put_regs(struct fpsample_walk *walk, const struct fpsample_unwind_regs *regs)
@@ -148,12 +111,14 @@ static void put_regs(struct fpsample_walk *walk, const struct fpsample_unwind_re
 	*walk->out++ = regs->lr | walk->rules->auth_bits;
 }
 
-static __out_of_line enum fpsample_end follow_any_records(struct fpsample_walk *walk)
+static enum fpsample_end follow_records(struct fpsample_walk *walk)
 {
 	for (;;) {
 		__u64 return_address = 0;
-		enum fpsample_end end = step(walk, &return_address);
+		enum fpsample_end end;
 
+		follow_plain_records(walk);
+		end = step(walk, &return_address);
 		if (end != GO_ON)
 			return end;
 		if (walk->out_end - walk->out < (walk->interrupted ? 3 : 1))
@@ -164,7 +129,6 @@ static __out_of_line enum fpsample_end follow_any_records(struct fpsample_walk *
 		} else {
 			*walk->out++ = return_address;
 		}
-		follow_plain_records(walk);
 	}
 }
 
@@ -184,9 +148,9 @@ static bool reaches_the_end(const struct fpsample_walk *from, __u64 fp, int *lin
 /* Whether another record, between this one and its caller's, names the same caller. */
 static bool has_rival(const struct fpsample_walk *walk, __u64 fp, __u64 link)
 {
-	for (__u64 slot = fp + sizeof(struct record);
+	for (__u64 slot = fp + sizeof(struct fpsample_frame_record);
 	     slot < link && slot - fp <= walk->rules->scan_bytes; slot += walk->rules->alignment) {
-		const struct record *rival = at(slot);
+		const struct fpsample_frame_record *rival = fpsample_at(slot);
 
 		if (rival->link == link && is_code(walk, rival->return_address))
 			return true;
@@ -205,12 +169,12 @@ static __u64 skip_doubtful_records(const struct fpsample_walk *walk, __u64 fp)
 	__u64 trusted = fp;
 
 	for (int i = 0; i < CONTESTED_RECORDS; i++) {
-		const struct record *record = at(fp);
+		const struct fpsample_frame_record *record = fpsample_at(fp);
 
 		if (walk->interrupted &&
 		    (record->return_address | auth_bits) == (walk->interrupted->lr | auth_bits))
 			return fp;
-		if (!holds(&walk->stack, record->link, sizeof(*record)))
+		if (!fpsample_stack_holds(&walk->stack, record->link, sizeof(*record)))
 			break;
 		if ((!i && !walk->interrupted) || has_rival(walk, fp, record->link))
 			trusted = record->link;
@@ -228,9 +192,9 @@ static bool scan(struct fpsample_walk *walk)
 
 	for (__u64 distance = 0; distance < walk->rules->scan_bytes && links_left > 0;
 	     distance += alignment, slot += alignment) {
-		const struct record *record = at(slot);
+		const struct fpsample_frame_record *record = fpsample_at(slot);
 
-		if (!holds(&walk->stack, slot, sizeof(*record)))
+		if (!fpsample_stack_holds(&walk->stack, slot, sizeof(*record)))
 			break;
 		if (is_code(walk, record->return_address) &&
 		    reaches_the_end(walk, slot, &links_left)) {
@@ -241,24 +205,17 @@ static bool scan(struct fpsample_walk *walk)
 	return false;
 }
 
-static __out_of_line enum fpsample_end follow_and_recover(struct fpsample_walk *walk)
+enum fpsample_end fpsample_unwind(struct fpsample_walk *walk,
+				  const struct fpsample_unwind_regs *regs)
 {
-	enum fpsample_end end = follow_any_records(walk);
+	enum fpsample_end end;
 
+	put_regs(walk, regs);
+	move_to(walk, regs);
+	end = follow_records(walk);
 	if (end == FPSAMPLE_END_COMPLETE || end == FPSAMPLE_END_DEPTH ||
 	    walk->out == walk->out_end || !scan(walk))
 		return end;
 	*walk->out++ = FPSAMPLE_MARK_GAP;
-	return follow_any_records(walk);
-}
-
-enum fpsample_end fpsample_unwind(struct fpsample_walk *walk,
-				  const struct fpsample_unwind_regs *regs)
-{
-	put_regs(walk, regs);
-	move_to(walk, regs);
-	follow_plain_records(walk);
-	if (walk->fp == walk->final_fp && !walk->interrupted)
-		return FPSAMPLE_END_COMPLETE;
-	return follow_and_recover(walk);
+	return follow_records(walk);
 }

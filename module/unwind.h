@@ -51,4 +51,74 @@ struct fpsample_walk {
 enum fpsample_end fpsample_unwind(struct fpsample_walk *walk,
 				  const struct fpsample_unwind_regs *regs);
 
+struct fpsample_frame_record {
+	__u64 link;
+	__u64 return_address;
+};
+
+static inline const void *fpsample_at(__u64 address)
+{
+	return (const void *)(uintptr_t)address;
+}
+
+/* Never adds to @address, which may be next to 2^64. */
+static inline bool fpsample_stack_holds(const struct fpsample_unwind_stack *stack, __u64 address,
+					__u64 size)
+{
+	return address >= stack->low && address <= stack->high && stack->high - address >= size;
+}
+
+/* Steps of @alignment in @distance. Odd bytes rotate to the top, and make it huge. */
+static inline __u64 fpsample_steps(__u64 distance, __u64 alignment)
+{
+	int shift = __builtin_ctzll(alignment);
+
+	return distance >> shift | distance << (64 - shift);
+}
+
+struct fpsample_stretch {
+	__u64 *out;
+	__u64 last_fp, next_fp;
+};
+
+/*
+ * Nearly all of a walk is records whose link climbs within the stack. This follows them from @fp,
+ * and stops before the first that might be anything else. It is inline so that a caller whose rules
+ * are constant can try it alone, before it sets up a whole walk.
+ */
+static __always_inline struct fpsample_stretch fpsample_follow_plain(
+	const struct fpsample_unwind_rules *rules, struct fpsample_unwind_stack stack, __u64 floor,
+	__u64 fp, __u64 *out, const __u64 *out_end)
+{
+	/* An old boundary repeats the PC of the registers around it. A typed one has no link. */
+	const __u64 below = rules->typed_boundaries ?
+				    0 :
+				    rules->regs_record_offset - FPSAMPLE_REGS_FP_OFFSET -
+					    offsetof(struct fpsample_unwind_regs, pc);
+	const __u64 size = sizeof(struct fpsample_frame_record);
+	const __u64 highest = (stack.high - size) & -rules->alignment;
+	struct fpsample_stretch stretch = { out, 0, fp };
+	__u64 room = fpsample_steps(highest - fp, rules->alignment);
+
+	if (fp & (rules->alignment - 1) || fp < floor ||
+	    !fpsample_stack_holds(&stack, fp - below, below + size))
+		return stretch;
+#pragma GCC unroll 4
+	for (size_t left = out_end - out; left; left--) {
+		const struct fpsample_frame_record *record = fpsample_at(stretch.next_fp);
+		const __u64 link = record->link, return_address = record->return_address;
+		/* It shrinks only for a link that is aligned, climbs, and stays on the stack. */
+		const __u64 new_room = fpsample_steps(highest - link, rules->alignment);
+		const __u64 *pc = fpsample_at(stretch.next_fp - below);
+
+		if ((new_room >= room) | (below && return_address == *pc))
+			break;
+		*stretch.out++ = return_address | rules->auth_bits;
+		stretch.last_fp = stretch.next_fp;
+		stretch.next_fp = link;
+		room = new_room;
+	}
+	return stretch;
+}
+
 #endif

@@ -50,7 +50,7 @@ static struct kallsyms *read_listing(const char *text)
 
 static int set_up(void **state)
 {
-	stacks = (struct stacks){ .names = names_create(read_listing(listing), NULL) };
+	stacks.names = names_create(read_listing(listing), NULL);
 	return 0;
 }
 

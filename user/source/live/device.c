@@ -30,11 +30,11 @@ struct known_task {
 struct device {
 	struct source source;
 	struct session *session;
-	struct stacks stacks;
 	struct waits waits;
 	struct sink *sink; /* during a read */
 	u64 stopped_ns;	   /* 0 until then */
 	struct known_task tasks[KNOWN_TASKS];
+	struct stacks stacks;
 };
 
 static const struct task *find_task(struct device *device, const struct fpsample_task *raw, u32 cpu)
@@ -138,7 +138,6 @@ static void device_destroy(struct source *source)
 	struct device *device = container_of(source, struct device, source);
 
 	waits_forget(&device->waits);
-	stacks_flush(&device->stacks);
 	if (device->stacks.names)
 		names_destroy(device->stacks.names);
 	if (device->session)

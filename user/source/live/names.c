@@ -91,8 +91,8 @@ static const struct symbol *ask_kernel(const struct session *session, u64 addres
 
 void names_fill(struct names *names, struct name *name, u64 address)
 {
-	*name = (struct name){ address, kallsyms_find(names->kallsyms, address),
-			       names->generation, false };
+	*name = (struct name){ address, kallsyms_find(names->kallsyms, address), names->generation,
+			       false };
 	if (name->symbol)
 		return;
 	name->symbol = ask_kernel(names->session, address);

@@ -3,14 +3,7 @@
 
 #include "frames.h"
 
-#define MAX_BYTES (3 << 20)
 #define FOR_GOOD UINT32_MAX
-
-struct known_stack {
-	struct stack stack;
-	u32 last_batch; /* for which its names hold */
-	u8 end;
-};
 
 struct builder {
 	struct names *names;
@@ -107,10 +100,21 @@ static void add_words(struct builder *builder, struct fpsample_words words)
 	}
 }
 
-static __noinline void resolve(struct stacks *stacks, struct known_stack *known, const __u64 *words,
-			       u32 count, u8 end)
+static struct known_stack *make_room(struct stacks *stacks, u32 count)
 {
-	struct frame *frames = (struct frame *)(known + 1);
+	/* Each word gives at most one frame, and the end one more. */
+	size_t size = sizeof(struct known_stack) + count * sizeof(u64) +
+		      (count + 1) * sizeof(struct frame);
+
+	if (size > sizeof(stacks->memory) - stacks->used)
+		stacks_flush(stacks);
+	return (struct known_stack *)(stacks->memory + stacks->used);
+}
+
+const struct stack *stacks_add(struct stacks *stacks, const __u64 *words, u32 count, u8 end)
+{
+	struct known_stack *known = make_room(stacks, count);
+	struct frame *frames = (struct frame *)(known->words + count);
 	struct builder builder = { .names = stacks->names, .next = frames };
 
 	add_words(&builder, (struct fpsample_words){ .at = words, .end = words + count });
@@ -118,27 +122,18 @@ static __noinline void resolve(struct stacks *stacks, struct known_stack *known,
 	*known = (struct known_stack){
 		.stack = { event_new_id(), builder.next - frames, frames },
 		.last_batch = builder.is_fleeting ? stacks->batch : FOR_GOOD,
-		.end = end,
+		.shape = stacks_shape(count, end),
 	};
-}
-
-const struct stack *stacks_find(struct stacks *stacks, const __u64 *words, u32 count, u8 end)
-{
-	/* Each word gives at most one frame, and the end one more. */
-	size_t size = sizeof(struct known_stack) + (count + 1) * sizeof(struct frame);
-	struct known_stack *known;
-
-	if (unlikely(stacks->known.arena.bytes > MAX_BYTES))
-		stacks_flush(stacks);
-	known = table_intern(&stacks->known, words, count * sizeof(*words), size, NULL);
-	if (!known->stack.id || known->end != end || known->last_batch < stacks->batch)
-		resolve(stacks, known, words, count, end);
+	memcpy(known->words, words, count * sizeof(*words));
+	stacks->used = (char *)builder.next - stacks->memory;
+	*stacks_slot(stacks, words, count) = known;
 	return &known->stack;
 }
 
 void stacks_flush(struct stacks *stacks)
 {
-	table_clear(&stacks->known);
+	memset(stacks->slots, 0, sizeof(stacks->slots));
+	stacks->used = 0;
 }
 
 void stacks_end_batch(struct stacks *stacks)
