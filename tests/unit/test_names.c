@@ -5,7 +5,10 @@
 #include <stddef.h>
 
 #include <cmocka.h>
+#include <stdio.h>
 #include <unistd.h>
+
+#undef fail
 
 #include "base/error.h"
 #include "source/live/stacks.h"

@@ -25,7 +25,7 @@
  *   timer MS US PERIOD_US BUSY	the same in a timer's callback
  *   sleep COUNT US	wl_sleep; block COUNT US: wl_block, uninterruptibly
  *
- * Reading the file gives what stack_trace_save() last saw in wl_inner or wl_tasklet.
+ * Reading the file gives what stack_trace_save() saw in the last run, in wl_tasklet or else wl_inner.
  */
 #ifndef FPSTAT_GUEST_MODULES_WORKLOAD_H
 #define FPSTAT_GUEST_MODULES_WORKLOAD_H

@@ -16,8 +16,7 @@
 
 static distinct void wl_inner(void)
 {
-	if (in_task())
-		workload_save_stack();
+	workload_save_stack();
 	wl_spin(TURNS);
 }
 

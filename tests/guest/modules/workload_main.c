@@ -7,19 +7,26 @@
 
 #include "workload.h"
 
-static unsigned long saved_stack[64];
-static unsigned int saved_depth;
+/* The first that was seen in a task, and in a softirq. */
+static struct saved_stack {
+	unsigned long entries[64];
+	unsigned int depth;
+} saved[2];
 
 distinct void workload_save_stack(void)
 {
-	if (!saved_depth)
-		saved_depth = stack_trace_save(saved_stack, ARRAY_SIZE(saved_stack), 1);
+	struct saved_stack *stack = &saved[!!in_serving_softirq()];
+
+	if (!stack->depth)
+		stack->depth = stack_trace_save(stack->entries, ARRAY_SIZE(stack->entries), 1);
 }
 
 static int workload_show(struct seq_file *file, void *unused)
 {
-	for (unsigned int i = 0; i < saved_depth; i++)
-		seq_printf(file, "%pB\n", (void *)saved_stack[i]);
+	const struct saved_stack *stack = &saved[saved[1].depth > 0];
+
+	for (unsigned int i = 0; i < stack->depth; i++)
+		seq_printf(file, "%pB\n", (void *)stack->entries[i]);
 	return 0;
 }
 
@@ -48,7 +55,7 @@ static ssize_t workload_write(struct file *file, const char __user *from, size_t
 	workload = find(workload_chains, name) ?: find(workload_timings, name);
 	if (!workload)
 		return -EINVAL;
-	saved_depth = 0;
+	memset(saved, 0, sizeof(saved));
 	if (workload->run)
 		return workload->run(args) ?: count;
 	for (u64 deadline_ns = deadline_after_ms(args[0]); goes_on(deadline_ns);)
