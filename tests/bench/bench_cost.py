@@ -16,7 +16,7 @@ from harness.bench import row
 from harness.machine import open_machine
 
 HZ = 10000
-PERF = f"perf record -q -a -g -e cpu-clock -F {HZ} -o /tmp/out --"
+PERF = f"perf record -q -N -a -g -e cpu-clock -F {HZ} -o /tmp/out --"
 SAMPLERS = {
     "loaded": "WORK",
     "empty timer": f"insmod empty_timer.ko hz={HZ}; WORK; rmmod empty_timer",
@@ -80,7 +80,7 @@ class Experiment:
 def bench_steady(machine):
     unit = f"{machine.unit} a sample"
     machine.run("rmmod fpsample")
-    experiment = Experiment(machine, deep(20000), deep(120000))
+    experiment = Experiment(machine, deep(50000), deep(400000))
     machine.run("insmod fpsample.ko")
     cost = {name: experiment.per_sample(sampler) for name, sampler in SAMPLERS.items()}
     floor, perf = cost["empty timer"], cost["perf record"]
@@ -112,7 +112,7 @@ def bench_mixed(machine):
 def bench_waits(machine):
     experiment = Experiment(machine, *(f"taskset 1 perf bench sched pipe -l {loops}"
                                        for loops in (5000, 30000)))
-    perf = experiment.per_switch("perf record -q -a -g -e sched:sched_switch -o /tmp/out -- WORK")
+    perf = experiment.per_switch("perf record -q -N -a -g -e sched:sched_switch -o /tmp/out -- WORK")
     ours, every = (experiment.per_switch(f"fpstat record --off-cpu {flags} -o /tmp/out -- WORK")
                    for flags in ("", "--min-wait 1ns"))
     row(f"--off-cpu: {machine.unit} a switch", ours, f"perf {perf:,.0f}", f"{perf / 3:,.0f}",
