@@ -44,9 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (data[0] & 8)
 		walk.next_stack = stacks[1];
 	walk.final_fp = expand(data + 2);
-	model_unwind(&result, walk,
-		     (struct fpsample_unwind_regs){ expand(data + 4), 0x2000, expand(data + 6), 0x3000 },
-		     2 + data[1]);
+	model_unwind(
+		&result, walk,
+		(struct fpsample_unwind_regs){ expand(data + 4), 0x2000, expand(data + 6), 0x3000 },
+		2 + data[1]);
 	if (result.end > FPSAMPLE_END_NO_RECORD)
 		abort();
 	return 0;

@@ -71,7 +71,8 @@ static __u64 any_data(const struct machine *m)
 /* GCC puts the record at the bottom of the frame. */
 static void call(struct machine *m)
 {
-	int caller = m->functions[m->level], site = below(3), callee = program[caller].callees[site];
+	int caller = m->functions[m->level], site = below(3),
+	    callee = program[caller].callees[site];
 	const struct function *function = &program[callee];
 
 	m->regs.sp -= function->frame_bytes;

@@ -75,9 +75,10 @@ static const char *frames_of(const __u64 *words, u32 count, u8 end)
 	return text + 1;
 }
 
-#define expect_frames(expected, ...)                                                           \
-	assert_string_equal(frames_of((__u64[]){ __VA_ARGS__ }, sizeof((__u64[]){ __VA_ARGS__ }) / 8, \
-				      FPSAMPLE_END_COMPLETE),                                  \
+#define expect_frames(expected, ...)                                        \
+	assert_string_equal(frames_of((__u64[]){ __VA_ARGS__ },             \
+				      sizeof((__u64[]){ __VA_ARGS__ }) / 8, \
+				      FPSAMPLE_END_COMPLETE),               \
 			    expected)
 
 static void aliases_rank_in_a_fixed_order(void **state)

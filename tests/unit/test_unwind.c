@@ -44,13 +44,13 @@ static void unwind_from(__u64 fp, size_t depth)
 }
 
 /* Walks from @fp, and compares the end and the words after the PC and x30. */
-#define expect_walk(fp, depth, expected_end, ...)                       \
-	do {                                                            \
-		const __u64 expected[] = { PC, LR, __VA_ARGS__ };       \
-                                                                        \
-		unwind_from(fp, depth);                                 \
-		assert_int_equal(result.end, expected_end);             \
-		assert_int_equal(result.count, sizeof(expected) / 8);   \
+#define expect_walk(fp, depth, expected_end, ...)                              \
+	do {                                                                   \
+		const __u64 expected[] = { PC, LR, __VA_ARGS__ };              \
+                                                                               \
+		unwind_from(fp, depth);                                        \
+		assert_int_equal(result.end, expected_end);                    \
+		assert_int_equal(result.count, sizeof(expected) / 8);          \
 		assert_memory_equal(result.words, expected, sizeof(expected)); \
 	} while (0)
 
@@ -90,7 +90,8 @@ static void a_pointer_outside_the_stack_stops_it(void **state)
 static void both_words_must_fit(void **state)
 {
 	model_put_record(high - 16, 0, 0x5555);
-	expect_walk(put_chain(high - 16), 64, FPSAMPLE_END_COMPLETE, 0x1111, 0x2222, 0x4040, 0x5555);
+	expect_walk(put_chain(high - 16), 64, FPSAMPLE_END_COMPLETE, 0x1111, 0x2222, 0x4040,
+		    0x5555);
 	walk.stack.high -= 8;
 	expect_walk(put_chain(high - 16), 64, FPSAMPLE_END_OUTSIDE, 0x1111, 0x2222, 0x4040);
 }
@@ -135,7 +136,8 @@ static void the_first_stack_is_left_once_and_for_good(void **state)
 	__u64 task = (walk.next_stack = model_stack_create(1024)).low;
 
 	model_put_record(task + 64, 0, 0x5555);
-	expect_walk(put_chain(task + 64), 64, FPSAMPLE_END_COMPLETE, 0x1111, 0x2222, 0x4040, 0x5555);
+	expect_walk(put_chain(task + 64), 64, FPSAMPLE_END_COMPLETE, 0x1111, 0x2222, 0x4040,
+		    0x5555);
 	model_put_record(task + 64, low + 512, 0x5555);
 	model_put_record(low + 512, 0, 0x6666);
 	expect_walk(put_chain(task + 64), 64, FPSAMPLE_END_OUTSIDE, 0x1111, 0x2222, 0x4040, 0x5555);
@@ -221,7 +223,8 @@ static void a_chain_that_does_not_reach_the_end_is_not_resumed(void **state)
 static void of_two_records_with_one_caller_neither_is_reported(void **state)
 {
 	model_put_record(low + 200, put_five_records() + 40, 0x66666);
-	expect_walk(0xdeadbeef0, 64, FPSAMPLE_END_COMPLETE, GAP, 0x10001, 0x10002, 0x10003, 0x10004);
+	expect_walk(0xdeadbeef0, 64, FPSAMPLE_END_COMPLETE, GAP, 0x10001, 0x10002, 0x10003,
+		    0x10004);
 }
 
 /* Mostly pointers into and just around the stacks, so that walks get far. */
@@ -249,9 +252,10 @@ static void random_stacks_are_never_left(void **state)
 			*model_word(walk.next_stack.low + at) = any_word(&seed);
 		}
 		rules.typed_boundaries = round % 2;
-		model_unwind(&result, walk,
-			     (struct fpsample_unwind_regs){ any_word(&seed), LR, any_word(&seed), PC },
-			     2 + round % 20);
+		model_unwind(
+			&result, walk,
+			(struct fpsample_unwind_regs){ any_word(&seed), LR, any_word(&seed), PC },
+			2 + round % 20);
 		assert_in_range(result.end, FPSAMPLE_END_COMPLETE, FPSAMPLE_END_NO_RECORD);
 		longer += result.count > 3;
 	}
@@ -259,7 +263,11 @@ static void random_stacks_are_never_left(void **state)
 }
 
 #define with_8(test) cmocka_unit_test_setup(test, aligned_to_8)
-#define with_both(test) with_8(test), { #test "_16", test, aligned_to_16, NULL, NULL }
+#define with_both(test)                                      \
+	with_8(test),                                        \
+	{                                                    \
+#test "_16", test, aligned_to_16, NULL, NULL \
+	}
 
 int main(void)
 {

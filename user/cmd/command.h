@@ -24,16 +24,16 @@ struct command {
 
 #define EXIT_USAGE 2
 
-extern const struct command top_command __attribute__((weak));
-extern const struct command record_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command flame_command __attribute__((weak));
-extern const struct command diff_command __attribute__((weak));
-extern const struct command annotate_command __attribute__((weak));
-extern const struct command export_command __attribute__((weak));
-extern const struct command latency_command __attribute__((weak));
-extern const struct command trace_command __attribute__((weak));
-extern const struct command binder_command __attribute__((weak));
-extern const struct command doctor_command __attribute__((weak));
+extern const struct command top_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command flame_command;
+extern const struct command diff_command;
+extern const struct command annotate_command;
+extern const struct command export_command;
+extern const struct command latency_command;
+extern const struct command trace_command;
+extern const struct command binder_command;
+extern const struct command doctor_command;
 
 #endif

@@ -2,10 +2,9 @@
 #include "cmd/input.h"
 
 #include "base/error.h"
+#include "binder/stage.h"
+#include "binder/tap.h"
 #include "stage/masking.h"
-
-struct stage *binder_tap_create(void) __attribute__((weak));
-struct stage *binder_stage_create(bool slices) __attribute__((weak));
 
 static void add_stage(struct input *input, struct stage *stage)
 {

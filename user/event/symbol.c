@@ -38,10 +38,22 @@ static const struct {
 	{ "\\" MARKER_EXCEPTION, ROLE_EXCEPTION },
 };
 
+/* In UTF-8, fnmatch() widens both strings first. Most names differ before any wildcard. */
+static bool matches(const char *pattern, const char *name)
+{
+	size_t same = 0;
+
+	while (pattern[same] && pattern[same] == name[same])
+		same++;
+	if (pattern[same] && !strchr("*[\\", pattern[same]))
+		return false;
+	return !fnmatch(pattern, name, 0);
+}
+
 static enum function_role role_of(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
-		if (!fnmatch(roles[i].pattern, name, 0))
+		if (matches(roles[i].pattern, name))
 			return roles[i].role;
 	return ROLE_NONE;
 }

@@ -49,7 +49,10 @@ struct latency *latency_create(const struct origin *origin, const struct charge_
 void latency_destroy(struct latency *latency);
 DEFINE_SCOPED(struct latency *, latency_destroy)
 
-enum latency_order { LATENCY_BY_TIME, LATENCY_BY_LONGEST };
+enum latency_order {
+	LATENCY_BY_TIME,
+	LATENCY_BY_LONGEST
+};
 
 /* Of DELAY_MASKED or DELAY_HARDIRQ, for each function or each stack. Free list.items. */
 struct delayers latency_rank(const struct latency *latency, enum delay delay, bool whole_stacks,

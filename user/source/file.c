@@ -35,7 +35,7 @@ static struct source *open_by_content(const char *path, const struct file_option
 		return NULL;
 	size = min(size, FORMAT_HEAD_BYTES);
 	for (size_t i = 0; size && i < ARRAY_SIZE(formats); i++)
-		if (formats[i] && formats[i]->matches(head, size))
+		if (formats[i]->matches(head, size))
 			return formats[i]->open(take(reader), path, options);
 	fail_unknown(reader->name, head, size);
 	return NULL;

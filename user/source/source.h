@@ -39,11 +39,11 @@ struct format {
 			       const struct file_options *options);
 };
 
-extern const struct format recording_format __attribute__((weak));
-extern const struct format trace_format __attribute__((weak));
-extern const struct format ftrace_format __attribute__((weak));
-extern const struct format perf_text_format __attribute__((weak));
-extern const struct format folded_format __attribute__((weak));
+extern const struct format recording_format;
+extern const struct format trace_format;
+extern const struct format ftrace_format;
+extern const struct format perf_text_format;
+extern const struct format folded_format;
 
 /* Opens a file or folder of any format. "-" is standard input. */
 struct source *source_open_file(const char *path, const struct file_options *options);

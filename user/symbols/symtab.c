@@ -131,7 +131,8 @@ static void keep_functions(struct symtab *symtab)
 				guess_size(&entries[i], next < count ? &entries[next] : NULL);
 		entries[kept++] = entries[i];
 	}
-	symtab->entries.count = kept;
+	symtab->entries.items = xreallocarray(entries, kept, sizeof(*entries));
+	symtab->entries.count = symtab->entries.capacity = kept;
 }
 
 struct namesake {

@@ -21,7 +21,8 @@ static double seconds_in(const struct latency *latency, u64 time_ns)
 
 static void print_run(FILE *out, const struct triggered *trigger, const struct run *run)
 {
-	fprintf(out, "%11.3f %11.3f %7" PRIu64 "  %-8s", (s64)(run->from_ns - trigger->time_ns) / 1e6,
+	fprintf(out, "%11.3f %11.3f %7" PRIu64 "  %-8s",
+		(s64)(run->from_ns - trigger->time_ns) / 1e6,
 		(s64)(run->to_ns - trigger->time_ns) / 1e6, run->weight, run_state(run));
 	if (run->function) {
 		text_print_column(out, run->task, 16);

@@ -22,7 +22,8 @@ static void add_triggers(struct json_object *root, const struct history *history
 			json_add_count(item, "samples", run->weight);
 			json_add_string(item, "state", run_state(run));
 			json_add_string(item, "task", run->task);
-			json_add_string(item, "function", run->function ? run->function->name : NULL);
+			json_add_string(item, "function",
+					run->function ? run->function->name : NULL);
 		}
 	}
 }
@@ -70,8 +71,8 @@ static void add_frames(struct json_object *object, const struct path *path)
 		json_object_array_add(frames, json_object_new_string(path->function->name));
 }
 
-static void add_delayers(struct json_object *array, const struct latency *latency,
-			 enum delay delay, bool whole_stacks, size_t limit)
+static void add_delayers(struct json_object *array, const struct latency *latency, enum delay delay,
+			 bool whole_stacks, size_t limit)
 {
 	struct delayers ranked = latency_rank(latency, delay, whole_stacks, LATENCY_BY_TIME);
 	struct delayer *items __free = ranked.list.items;

@@ -192,17 +192,20 @@ static distinct int wl_softirq(const unsigned long *args)
 struct timed_work {
 	struct work_struct work;
 	u64 deadline_ns;
+	struct task_struct *writer;
 };
 
 static distinct void wl_work(struct work_struct *work)
 {
-	while (goes_on(container_of(work, struct timed_work, work)->deadline_ns))
+	struct timed_work *timed = container_of(work, struct timed_work, work);
+
+	while (goes_on(timed->deadline_ns) && !signal_pending(timed->writer))
 		wl_spin(TURNS);
 }
 
 static int run_work(const unsigned long *args)
 {
-	struct timed_work timed = { .deadline_ns = deadline_after_ms(args[0]) };
+	struct timed_work timed = { .deadline_ns = deadline_after_ms(args[0]), .writer = current };
 
 	INIT_WORK_ONSTACK(&timed.work, wl_work);
 	queue_work(system_long_wq, &timed.work);

@@ -194,7 +194,10 @@ static void a_mapping_outlives_its_descriptor(void)
 	stream_unmap(&stream);
 }
 
-#define CHECK(function) { #function, function }
+#define CHECK(function)             \
+	{                           \
+#function, function \
+	}
 
 static const struct {
 	const char *name;

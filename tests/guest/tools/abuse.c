@@ -77,7 +77,8 @@ static void *any_calls(void *thread_seed)
 			dup2(fresh, fd);
 			close(fresh);
 			/* A read or a poll would nearly always come first, and make it text. */
-			configure(fd, &(struct fpsample_config){ .flags = below(8), .buffer_kb = 16 });
+			configure(fd,
+				  &(struct fpsample_config){ .flags = below(8), .buffer_kb = 16 });
 			if (below(2))
 				any_mmap(fd);
 		} else if (kind < 150) {
@@ -100,7 +101,8 @@ static void calls(void)
 	for (int i = 0; i < FILES; i++)
 		shared_fds[i] = open_device(O_NONBLOCK);
 	for (int i = 0; i < THREADS; i++)
-		expect(!pthread_create(&threads[i], NULL, any_calls, (void *)(uintptr_t)(seed + i)));
+		expect(!pthread_create(&threads[i], NULL, any_calls,
+				       (void *)(uintptr_t)(seed + i)));
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 }
@@ -123,7 +125,8 @@ static void garbage(void)
 		poll(&(struct pollfd){ .fd = stream.fd, .events = POLLIN }, 1, 1);
 	}
 	for (size_t ring = 0; ring < layout->nr_rings; ring++)
-		*(uint32_t *)(stream.tails + ring * layout->tail_stride) = stream_head(&stream, ring);
+		*(uint32_t *)(stream.tails + ring * layout->tail_stride) =
+			stream_head(&stream, ring);
 	for (int tries = 0; tallies[0].samples < 10; tries++) {
 		expect(tries < 1000);
 		usleep(20000);

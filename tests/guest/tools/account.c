@@ -59,7 +59,8 @@ int main(int argc, char **argv)
 		uint64_t slots = t->samples + t->full + t->missed + t->throttled + t->offline;
 
 		if (slots < fewest || slots > most)
-			fprintf(stderr, "cpu%u has %" PRIu64 " slots, not %" PRIu64 " to %" PRIu64 "\n",
+			fprintf(stderr,
+				"cpu%u has %" PRIu64 " slots, not %" PRIu64 " to %" PRIu64 "\n",
 				cpu, slots, fewest, most);
 		expect(slots >= fewest && slots <= most);
 		sum.samples += t->samples;

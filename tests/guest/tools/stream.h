@@ -100,8 +100,9 @@ static inline void stream_close(const struct stream *stream)
 
 static inline uint32_t stream_head(const struct stream *stream, uint32_t ring)
 {
-	return __atomic_load_n((uint32_t *)(stream->rings + (size_t)ring * stream->layout.ring_stride),
-			       __ATOMIC_ACQUIRE);
+	return __atomic_load_n(
+		(uint32_t *)(stream->rings + (size_t)ring * stream->layout.ring_stride),
+		__ATOMIC_ACQUIRE);
 }
 
 static inline void tally_record(struct tally *tally, const struct fpsample_record *record)

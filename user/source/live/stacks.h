@@ -9,7 +9,7 @@
 #include "source/live/names.h"
 
 #define STACKS_SLOT_BITS 14
-#define STACKS_BYTES (2 << 20)
+#define STACKS_BYTES (3 << 19)
 
 struct known_stack {
 	struct stack stack;
