@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Time and memory to read Binder transactions from ftrace text, beside Perfetto's trace_processor."""
+"""Time and memory to read Binder transactions from ftrace text, beside Perfetto's reader."""
 
 import json
 import random

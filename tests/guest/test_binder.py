@@ -95,7 +95,8 @@ def test_lost_events_are_stated_and_tracking_resumes(guest):
         kill $!
         wait""").stdout)
     assert result["totals"]["gaps"] and result["totals"]["pairs"] < 1000
-    assert [row["outcomes"]["replied"] for row in result["calls"] if row["client"] == "origin"] == [3]
+    after, = (row for row in result["calls"] if row["client"] == "origin")
+    assert after["outcomes"]["replied"] == 3
 
 
 def test_only_a_killed_runs_instance_is_cleared(guest):

@@ -35,8 +35,9 @@ def call(at_us, number, client=APP, server=SERVER, queue_us=10, service_us=100, 
 
 
 def text(events, layout=LAYOUT):
-    return "".join(layout.format(name=name, pid=pid, tid=tid, time=f"{7 + us / 1e6:.6f}", event=event)
-                   for us, (name, pid, tid), event in sorted(events, key=lambda event: event[0]))
+    return "".join(
+        layout.format(name=name, pid=pid, tid=tid, time=f"{7 + us / 1e6:.6f}", event=event)
+        for us, (name, pid, tid), event in sorted(events, key=lambda event: event[0]))
 
 
 NESTED = call(0, 1) + call(20, 3, SERVER, BACKEND, service_us=30, code=2)
@@ -44,7 +45,9 @@ NESTED = call(0, 1) + call(20, 3, SERVER, BACKEND, service_us=30, code=2)
 
 @pytest.fixture
 def binder(fpstat):
-    return lambda trace, *flags: json.loads(fpstat("binder", "--json", *flags, "-", input=trace).stdout)
+    def run(trace, *flags):
+        return json.loads(fpstat("binder", "--json", *flags, "-", input=trace).stdout)
+    return run
 
 
 def test_real_captures_give_the_expected_counts_and_latencies(binder, testdata):

@@ -158,7 +158,8 @@ int ftrace_line_fields(const char *event, const struct tracepoint *tracepoint,
 		if (value ? !parse_value(value, &binder->args[i]) : i < tracepoint->nr_required)
 			return fail("%s has no number for '%s'; " FTRACE_ADVICE, tracepoint->name,
 				    name);
-		fields = value ?: fields;
+		if (value)
+			fields = value;
 	}
 	return 0;
 }
