@@ -68,6 +68,8 @@ def boot_of(item):
     options = {"kernel": item.callspec.params["guest"]}
     for marker in reversed(list(item.iter_markers("vm"))):
         options.update(marker.kwargs)
+    if options["kernel"] == "debug" and "stress_scale" in item.fixturenames:
+        options["append"] = options.get("append", "") + " kmemleak=on"
     return dict(sorted(options.items()))
 
 

@@ -142,7 +142,7 @@ def run(options: argparse.Namespace) -> tuple[int, str]:
     options.log.write_bytes(b"")
     with theirs:
         qemu = subprocess.Popen(qemu_command(options, theirs.fileno()), pass_fds=[theirs.fileno()],
-                                stdin=subprocess.DEVNULL, stdout=2, start_new_session=True)
+                                stdin=subprocess.DEVNULL, stdout=2, preexec_fn=os.setpgrp)
     try:
         return converse(Relay(ours), options.timeout), ""
     except TimeoutError:
