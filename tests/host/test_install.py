@@ -86,7 +86,7 @@ def test_uninstall_removes_what_install_put_there(tmp_path):
 def test_packages_are_lintian_clean_and_their_source_builds(tmp_path):
     run("make", "deb")
     run("lintian", "--fail-on", "error,warning", *(ROOT / "build/deb").glob("*.changes"))
-    for package in (ROOT / "build/deb").glob("fps*_*.deb"):
+    for package in (ROOT / "build/deb").glob("*.deb"):
         run("dpkg-deb", "-x", package, tmp_path)
     assert any(name.endswith("/fpstat-flight.service") for name in files_under(tmp_path))
     source, = (tmp_path / "usr/src").iterdir()
