@@ -37,7 +37,7 @@ def sample(at_ms: float, stack: Stack, context: str = "task", **fields: Any) -> 
 
 
 def masked(at_ms: float, stack: Stack, ticks: int = 1, **fields: Any) -> Item:
-    """A tick that had to wait for interrupts to come back on, for 0.5 ms and TICKS - 1 more."""
+    """A tick that waited for interrupts to come back on, and so stands for TICKS of them."""
     return sample(at_ms, stack, flags=1, missed=ticks - 1, late_ns=ticks * MS - MS // 2, **fields)
 
 

@@ -13,24 +13,24 @@ BUILD_ID = "0123456789abcdef0123456789abcdef01234567"
 LOADED_AT = 0xffffd3a456a00000
 OFFSETS = {"work": 0x40, "helper": 0x50}
 SOURCE = r"""
-	.text
-_text:	.org 56
-	.ascii "ARM\x64"
-	.org 0x40
-	.global helper
-	.type work, %function
-work:	mov w0, #1
-1:	bl helper	// the call
-	cbnz w0, 1b
-	ret
-	.size work, . - work
-helper:	ldaddal w0, w1, [x2]
-	ret
-	.size helper, . - helper
+        .text
+_text:  .org 56
+        .ascii "ARM\x64"
+        .org 0x40
+        .global helper
+        .type work, %function
+work:   mov w0, #1
+1:      bl helper // the call
+        cbnz w0, 1b
+        ret
+        .size work, . - work
+helper: ldaddal w0, w1, [x2]
+        ret
+        .size helper, . - helper
 
-	.section .init.text, "ax"
-setup:	paciasp
-	.size setup, . - setup
+        .section .init.text, "ax"
+setup:  paciasp
+        .size setup, . - setup
 """
 WORK = ["mov     w0, #0x1", "bl      <helper>", "cbnz    w0, <work+0x4>", "ret"]
 
@@ -77,8 +77,8 @@ def recording(tmp_path_factory):
 
 def weights(text):
     """Share, self, irqs-off and callees, by offset."""
-    return {line[38:46].strip(): [line[a:b].strip() for a, b in ((0, 7), (7, 17), (17, 27), (27, 37))]
-            for line in text.splitlines() if line[38:46].strip().startswith("+0x")}
+    rows = re.findall(r"^(.{7})(.{10})(.{10})(.{10}) +(\+0x\w+)", text, re.M)
+    return {row[-1]: [cell.strip() for cell in row[:-1]] for row in rows}
 
 
 def instructions(text):
@@ -112,7 +112,7 @@ def test_each_kind_of_file_gives_the_instructions(fpstat, recording, files, name
 @pytest.mark.parametrize("name", ["vmlinux", "drv.ko.zst"])
 def test_debug_information_adds_source_lines(fpstat, recording, files, name):
     text = fpstat("annotate", recording, "work", "-k", files / name).stdout
-    assert re.search(r"; work\.s:9  1: bl helper // the call\n.*\+0x4  bl ", text)
+    assert re.search(r"; work\.s:9  1: +bl helper // the call\n.*\+0x4  bl ", text)
 
 
 @pytest.mark.parametrize("function, symbol, code", [
@@ -150,8 +150,8 @@ def test_perf_text_has_no_build_id_and_needs_force(fpstat, recording, files):
     args = "-", "work", "-k", files / "vmlinux"
     assert "--force" in refusal(fpstat, *args, input=perf)
     assert instructions(fpstat("annotate", *args, "--force", input=perf).stdout) == WORK
-    assert "ends before the samples" in refusal(
-        fpstat, *args, "--force", input="dd 1 1.000000: 1 x:\n\tffff800080000080 work+0x40 (vmlinux)\n")
+    beyond = "dd 1 1.000000: 1 x:\n\tffff800080000080 work+0x40 (vmlinux)\n"
+    assert "ends before the samples" in refusal(fpstat, *args, "--force", input=beyond)
     assert "give a vmlinux" in refusal(fpstat, "-", "work", "-fk", files / "Image", input=perf)
 
 

@@ -39,7 +39,7 @@ static struct frame read_frame(struct json_object *frame)
 	return (struct frame){ number(frame, "address"), symbol_intern(&symbol) };
 }
 
-static int put_sample(struct sink *sink, struct event *event, struct json_object *about)
+static int put_sample(struct sink *sink, struct event event, struct json_object *about)
 {
 	struct json_object *list = json_object_object_get(about, "frames");
 	struct task task = { event_new_id(), number(about, "pid"), number(about, "tid"),
@@ -49,8 +49,8 @@ static int put_sample(struct sink *sink, struct event *event, struct json_object
 
 	for (u32 i = 0; i < stack.depth; i++)
 		frames[i] = read_frame(json_object_array_get_idx(list, i));
-	event->task = &task;
-	event->sample = (struct sample){
+	event.task = &task;
+	event.sample = (struct sample){
 		.stack = &stack,
 		.weight = number(about, "weight"),
 		.late_ns = number(about, "late_ns"),
@@ -61,7 +61,7 @@ static int put_sample(struct sink *sink, struct event *event, struct json_object
 		.irq_name =
 			string(about, "irq_name") ? text_intern(string(about, "irq_name")) : NULL,
 	};
-	return sink_put(sink, event);
+	return sink_put(sink, &event);
 }
 
 static int put_event(struct sink *sink, struct json_object *about)
@@ -78,7 +78,7 @@ static int put_event(struct sink *sink, struct json_object *about)
 	else if (event.type == EVENT_MARK)
 		event.mark = string(about, "mark");
 	else
-		return put_sample(sink, &event, about);
+		return put_sample(sink, event, about);
 	return sink_put(sink, &event);
 }
 

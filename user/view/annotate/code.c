@@ -163,7 +163,9 @@ static int find_in_elf(const struct code *code, const struct symbol *symbol, str
 int code_find(const struct code *code, const struct symbol *symbol, u64 seen_bytes,
 	      struct place *place)
 {
-	*place = (struct place){ .size = max((u64)symbol->size, seen_bytes), .has_bytes = true };
+	u64 size = max((u64)symbol->size, seen_bytes);
+
+	*place = (struct place){ .size = size, .has_bytes = true };
 	if ((code->elf ? find_in_elf : find_in_image)(code, symbol, place))
 		return -1;
 	if (!place->has_bytes)
