@@ -70,6 +70,7 @@ def test_every_scenario_live_and_as_the_kernels_text(guest):
 def test_two_clients_are_charged_three_to_one(guest):
     run(guest, "fpstat record --binder -F 4000 -o /tmp/p.fps -- $peers share 100")
     heavy, light = samples_by_client(guest, "heavy --task server", "light --task server")
+    print(f"heavy {heavy}, light {light}")
     assert light > 200
     assert heavy / light == pytest.approx(3, rel=0.1)
 

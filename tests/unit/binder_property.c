@@ -13,7 +13,7 @@
 #include "binder/histogram.h"
 #include "binder/tracker.h"
 
-#define SEEDS 200
+#define SEEDS 1000
 #define STEPS 600
 #define THREADS 6
 #define MAX_EVENTS (6 * STEPS)
@@ -39,7 +39,7 @@ static struct {
 	struct event events[MAX_EVENTS];
 	size_t nr_events;
 	struct truth calls[STEPS];
-	u32 nr_calls, nr_replies;
+	u32 nr_threads, nr_calls, nr_replies;
 	struct truth *stacks[THREADS][STEPS];
 	size_t depths[THREADS];
 } model;
@@ -81,7 +81,7 @@ static bool waits_in_chain(const struct truth *call, int thread)
 static void make_call(int thread)
 {
 	struct truth *call = &model.calls[model.nr_calls], *parent = top_of(thread);
-	int server = (thread + 1 + pick(THREADS - 1)) % THREADS;
+	int server = (thread + 1 + pick(model.nr_threads - 1)) % model.nr_threads;
 
 	*call = (struct truth){ .client = thread,
 				.server = server,
@@ -176,8 +176,10 @@ static void make_traffic(int seed)
 {
 	memset(&model, 0, sizeof(model));
 	model.random[1] = seed;
+	/* Among few threads, a lost call is often followed by one just like it. */
+	model.nr_threads = 2 + seed % (THREADS - 1);
 	for (int i = 0; i < STEPS; i++)
-		step(pick(THREADS));
+		step(pick(model.nr_threads));
 }
 
 static struct {
@@ -285,7 +287,7 @@ static void lose_some(bool announced)
 
 		make_traffic(seed);
 		from = 1 + pick(model.nr_events / 3);
-		replay(from, from + pick(model.nr_events / 3), 1 + pick(100), announced,
+		replay(from, from + pick(model.nr_events / 3), pick(2) ? 100 : pick(100), announced,
 		       model.nr_events);
 	}
 }

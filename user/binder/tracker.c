@@ -62,7 +62,10 @@ static void release_server(struct binder_tracker *tracker, struct call *call)
 
 	if (!server)
 		return;
-	if (call->facts.outcome == OUTCOME_DEAD && awaited(server))
+	/* Short of death, a server with frames above this one has moved on unseen. */
+	if (call->facts.outcome != OUTCOME_DEAD && served(server) != call)
+		return;
+	if (awaited(server))
 		binder_call_settle(tracker, awaited(server), OUTCOME_CALLER_DIED);
 	binder_thread_unwind(tracker, server, call->server_level);
 	binder_thread_tidy(tracker, server);
