@@ -129,7 +129,8 @@ def test_the_base_name_finds_every_clone(fpstat, tmp_path):
     path = scene.record(tmp_path / "p.fps", [
         sample(0, "wake.part.0"), sample(1, "wake.isra.20"), sample(2, "wake.isra.20")])
     for name, found in ("wake", ["wake.isra.20", "wake.part.0"]), ("wake.part.0", ["wake.part.0"]):
-        assert re.findall(r"^(\S+) \[kernel\]", fpstat("annotate", path, name).stdout, re.M) == found
+        text = fpstat("annotate", path, name).stdout
+        assert re.findall(r"^(\S+) \[kernel\]", text, re.M) == found
 
 
 def refusal(fpstat, *args, **options):

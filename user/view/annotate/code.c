@@ -33,6 +33,17 @@ static int open_elf(struct code *code)
 	return 0;
 }
 
+static int recognise(struct code *code)
+{
+	if (has_magic(code->file, 0, ELFMAG))
+		return open_elf(code);
+	if (has_magic(code->file, IMAGE_MAGIC_AT, IMAGE_MAGIC))
+		return 0;
+	return fail(
+		"%s is no vmlinux, module or arm64 kernel image; on a Pi try /boot/firmware/kernel8.img, or kernel_2712.img on a Pi 5",
+		code->path);
+}
+
 struct code *code_create(const char *path, size_t max_bytes)
 {
 	struct code *code __scoped(code_destroy) = xcalloc(1, sizeof(*code));
@@ -43,13 +54,7 @@ struct code *code_create(const char *path, size_t max_bytes)
 		fail_within("cannot read %s", path);
 		return NULL;
 	}
-	if (has_magic(code->file, 0, ELFMAG))
-		return open_elf(code) ? NULL : take(code);
-	if (has_magic(code->file, IMAGE_MAGIC_AT, IMAGE_MAGIC))
-		return take(code);
-	fail("%s is no vmlinux, module or arm64 kernel image; on a Pi try /boot/firmware/kernel8.img, or kernel_2712.img on a Pi 5",
-	     path);
-	return NULL;
+	return recognise(code) ? NULL : take(code);
 }
 
 void code_destroy(struct code *code)
