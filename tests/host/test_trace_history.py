@@ -32,7 +32,8 @@ def test_a_return_unwinds_tail_calls(run, history):
 
 def test_returns_show_callers_from_before_the_trace(run, history, fpstat, tmp_path):
     assert history(run.call("b").leave().leave_to("a").leave_to("c")) == "a2 b3 a2 a1 c0"
-    assert [(each["caller"], each["previous"], each["next"]) for each in calls(fpstat, tmp_path)] == [
+    segments = calls(fpstat, tmp_path)
+    assert [(each["caller"], each["previous"], each["next"]) for each in segments] == [
         (4, None, 3), (1, None, None), (4, 1, None), (5, None, None), (None, None, None)]
 
 
@@ -94,7 +95,7 @@ def test_the_interrupted_code_goes_on_after_a_signal_handler(run, history):
 
 
 @pytest.mark.parametrize("options", [{}, dict(ete=True, config=PID_IN_VMID)], ids=["el1", "el2"])
-def test_tasks_that_switch_in_one_function_keep_their_own_stacks(history, fpstat, tmp_path, options):
+def test_tasks_that_switch_in_one_function_keep_their_stacks(history, fpstat, tmp_path, options):
     run = Puppet(program("puppet"), **options).start("a", tid=1).call("b", "c", "d").leave()
     run.context(tid=2).leave_to("b").leave_to("d").call("b", "c", "d").leave()
     run.context(tid=1).leave_to("b").leave_to("a")
@@ -107,7 +108,8 @@ def test_a_call_into_missing_code_comes_back_to_its_caller(run, history, fpstat,
     run.call("b", program("other")["a"]).call("b").leave(3)
     assert history(run) == "a0 b1 [missing code] b1 [missing code] b1 a0"
     before, _, callback, _, after = calls(fpstat, tmp_path)[1:6]
-    assert (before["next"], callback["previous"], callback["caller"]) == (after["number"], None, None)
+    assert before["next"] == after["number"]
+    assert not callback["previous"] and not callback["caller"]
 
 
 def test_a_gap_is_bridged_where_both_sides_agree(run, history):

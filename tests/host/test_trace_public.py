@@ -38,13 +38,14 @@ def test_instructions_are_those_of_arms_debugger(fpstat, testdata, stream):
 def test_real_histories_hold_together(fpstat, testdata, name):
     folder = testdata / "etm" / name
     streams = summary(fpstat, folder)["streams"]
-    assert len(calls(fpstat, folder)) == next(each["segments"] for each in streams if each["ranges"])
+    first = next(each for each in streams if each["ranges"])
+    assert len(calls(fpstat, folder)) == first["segments"]
     assert sum(folded(fpstat, folder).values()) == sum(each["instructions"] for each in streams)
 
 
 def test_missing_dumps_are_named(fpstat, testdata):
-    assert {each["file"] for each in summary(fpstat, testdata / "etm/juno-uname-001")["missing"]} == {
-        "libc-2.21.so.bin", "ld-2.21.so.bin"}
+    missing = summary(fpstat, testdata / "etm/juno-uname-001")["missing"]
+    assert {each["file"] for each in missing} == {"libc-2.21.so.bin", "ld-2.21.so.bin"}
 
 
 @pytest.mark.parametrize("name, cpus, reason, missing", [

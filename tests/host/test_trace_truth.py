@@ -141,7 +141,7 @@ def test_depth_is_true_with_the_middle_cut_out(fpstat, tmp_path, name, lost_from
     start = entry_of(name, lost_to) + 1 if lost_to else ends[-3]
     unit, steps = encode(name, (0, end), (start, len(whole)))
     segments = calls(fpstat, write_snapshot(tmp_path, unit))
-    assert [segment["bridged"] for segment in segments if segment.get("gap") == "overflow"] == [True]
+    assert [each["bridged"] for each in segments if each.get("gap") == "overflow"] == [True]
     assert levels(segments) == true_levels(steps)
 
 

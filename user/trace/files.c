@@ -28,7 +28,8 @@ struct code_file *code_files_get(struct code_files *files, const char *folder, c
 struct mapping code_files_map(struct code_files *files, struct code_file *file, u64 offset,
 			      u64 size, u64 address)
 {
-	u64 key[] = { (uintptr_t)file, offset, min(size, UINT64_MAX - max(address, offset)) };
+	u64 room = UINT64_MAX - max(address, offset);
+	u64 key[] = { (uintptr_t)file, offset, size < room ? size : room };
 	struct code_part *part = table_intern(&files->parts, key, sizeof(key), sizeof(*part), NULL);
 
 	part->file = file;

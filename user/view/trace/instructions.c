@@ -40,12 +40,13 @@ static const char *disassemble(struct instructions *self, const struct mapping *
 {
 	u64 start = max(address - address % PAGE_BYTES, mapping->start), size;
 	const u8 *bytes = mapping_bytes(mapping, start, &size);
-	u64 key[] = { (uintptr_t)bytes, start, min(size, PAGE_BYTES - start % PAGE_BYTES) };
+	u64 length = min(size, PAGE_BYTES - start % PAGE_BYTES);
+	u64 key[] = { (uintptr_t)bytes, start, length };
 	bool added;
 	struct page *page = table_intern(&self->pages, key, sizeof(key), sizeof(*page), &added);
 
 	page->arena = &self->pages.arena;
-	if (added && disassemble_bytes(bytes, key[2], start, keep_text, page)) {
+	if (added && disassemble_bytes(bytes, length, start, keep_text, page)) {
 		notice("no disassembly: %s", error_message());
 		self->without_objdump = true;
 	}

@@ -20,7 +20,7 @@ int span_parse(const char *text, struct span *span)
 		return fail("'%s' is not a range; write N,M or N,+K or N,-K, counting from 1",
 			    text);
 	if (*second == '-')
-		*span = (struct span){ number - min(number, other) + 1, number };
+		*span = (struct span){ other < number ? number - other + 1 : 1, number };
 	else
 		*span = (struct span){ number, relative ? number + other - 1 : other };
 	return span->last < span->first ? fail("the range '%s' ends before it starts", text) : 0;
