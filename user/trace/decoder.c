@@ -12,6 +12,8 @@
 #define PROBE_BLOCK_BYTES 512
 #define PROBE_FOOTER_BYTES 8
 
+#define IDR_MAX_SPECULATION 8
+
 #define TRACE_IDS 128
 #define LAST_VALID_ID 0x6f
 /* Raw trace has no ids, but OpenCSD wants a valid one. */
@@ -63,6 +65,32 @@ static ocsd_datapath_resp_t take_element(const void *tree, const ocsd_trc_index_
 	return OCSD_RESP_CONT;
 }
 
+/*
+ * A unit that does not speculate sends no packet to correct a guess, but damage can look like one,
+ * and OpenCSD 1.3 crashes on it. A monitor cannot drop a packet, so it marks it as bad in place.
+ */
+static void refuse_corrections(const void *context, const ocsd_datapath_op_t operation,
+			       const ocsd_trc_index_t index, const void *seen, const uint32_t size,
+			       const uint8_t *bytes)
+{
+	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)seen;
+
+	if (operation == OCSD_OP_DATA && packet && packet->type >= ETM4_PKT_I_CANCEL_F1 &&
+	    packet->type <= ETM4_PKT_I_CANCEL_F3)
+		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
+}
+
+/*
+ * OpenCSD decodes ETE with its ETMv4 decoder, as version 5. Under its own name, ETE could have no
+ * packet monitor, so the version is moved from TRCDEVARCH to where ETMv4 has it.
+ */
+static u32 idr1_of_ete(const struct unit_registers *registers)
+{
+	u32 major = registers->devarch >> 12 & 0xf, minor = registers->devarch >> 16 & 0xf;
+
+	return (registers->idr[1] & ~0xff0) | major << 8 | minor << 4;
+}
+
 static ocsd_err_t add_unit(dcd_tree_handle_t handle, const struct stream *stream, u8 id)
 {
 	const struct unit_registers *registers = &stream->registers;
@@ -70,7 +98,7 @@ static ocsd_err_t add_unit(dcd_tree_handle_t handle, const struct stream *stream
 	/* The newest architecture, so that branches which check a signed pointer are known. */
 	const ocsd_etmv4_cfg etm = {
 		.reg_idr0 = idr[0],
-		.reg_idr1 = idr[1],
+		.reg_idr1 = stream->ete ? idr1_of_ete(registers) : idr[1],
 		.reg_idr2 = idr[2],
 		.reg_idr8 = idr[8],
 		.reg_idr9 = idr[9],
@@ -83,21 +111,13 @@ static ocsd_err_t add_unit(dcd_tree_handle_t handle, const struct stream *stream
 		.arch_ver = ARCH_AA64,
 		.core_prof = profile_CortexA,
 	};
-	const ocsd_ete_cfg ete = {
-		.reg_idr0 = idr[0],
-		.reg_idr1 = idr[1],
-		.reg_idr2 = idr[2],
-		.reg_idr8 = idr[8],
-		.reg_devarch = registers->devarch,
-		.reg_configr = registers->configr,
-		.reg_traceidr = id,
-		.arch_ver = ARCH_AA64,
-		.core_prof = profile_CortexA,
-	};
+	ocsd_err_t error = ocsd_dt_create_decoder(handle, OCSD_BUILTIN_DCD_ETMV4I,
+						  OCSD_CREATE_FLG_FULL_DECODER, &etm, &id);
 
-	return ocsd_dt_create_decoder(
-		handle, stream->ete ? OCSD_BUILTIN_DCD_ETE : OCSD_BUILTIN_DCD_ETMV4I,
-		OCSD_CREATE_FLG_FULL_DECODER, stream->ete ? (const void *)&ete : &etm, &id);
+	if (error || idr[IDR_MAX_SPECULATION])
+		return error;
+	return ocsd_dt_attach_packet_callback(handle, id, OCSD_C_API_CB_PKT_MON, refuse_corrections,
+					      NULL);
 }
 
 static dcd_tree_handle_t create_handle(enum framing framing)
@@ -131,6 +151,23 @@ static int tree_add_lane(struct tree *tree, struct lane *lane, enum framing fram
 	return 0;
 }
 
+/* These exist in the tests' builds. */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
+
+/* OpenCSD never frees the few bytes in which it wraps the callback. */
+static ocsd_err_t set_element_callback(struct tree *tree)
+{
+	ocsd_err_t error;
+
+	if (__lsan_disable)
+		__lsan_disable();
+	error = ocsd_dt_set_gen_elem_outfn(tree->handle, take_element, tree);
+	if (__lsan_enable)
+		__lsan_enable();
+	return error;
+}
+
 static struct tree *get_tree(struct decoder *decoder, const struct chunk *chunk)
 {
 	const struct trace *trace = decoder->trace;
@@ -150,7 +187,7 @@ static struct tree *get_tree(struct decoder *decoder, const struct chunk *chunk)
 	if (tree->handle &&
 	    (ocsd_dt_add_callback_trcid_mem_acc(tree->handle, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
 						read_code, tree) ||
-	     ocsd_dt_set_gen_elem_outfn(tree->handle, take_element, tree))) {
+	     set_element_callback(tree))) {
 		fail("cannot set up OpenCSD %s", ocsd_get_version_str());
 		return NULL;
 	}
@@ -317,15 +354,4 @@ int trace_check_decoded(const struct trace *trace, const struct histories *histo
 			return 0;
 	return fail("no instruction in %s could be decoded; 'fpstat trace summary' tells why",
 		    trace->name);
-}
-
-/* For the tests' LeakSanitizer: OpenCSD never frees the few bytes that wrap a tree's callback. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:ocsd_dt_set_gen_elem_outfn\n";
-}
-
-const char *__lsan_default_options(void)
-{
-	return "print_suppressions=0";
 }

@@ -47,8 +47,11 @@ static struct activation *new_child(struct history *history, struct activation *
 {
 	u64 return_address = link < LINK_TAIL_CALL ? history->thread->next_address : 0;
 	u64 key[] = { (uintptr_t)parent, (uintptr_t)function, return_address, link };
-	struct activation *own = NULL, **child = &own;
+	struct activation *own = NULL, **child = &own, *last = parent->last_child;
 
+	if (last && last->function == function && last->return_address == return_address &&
+	    last->link == link)
+		return last;
 	if (!history->keeps_segments)
 		child = table_intern(&history->shared, key, sizeof(key), sizeof(own), NULL);
 	if (!*child) {
@@ -59,6 +62,8 @@ static struct activation *new_child(struct history *history, struct activation *
 		if (link >= LINK_TAIL_CALL)
 			(*child)->tail_calls = parent->tail_calls + (link == LINK_TAIL_CALL);
 	}
+	if (!history->keeps_segments)
+		parent->last_child = *child;
 	return *child;
 }
 

@@ -26,6 +26,7 @@ struct activation {
 	const struct symbol *function;
 	struct activation *parent; /* NULL if the trace does not tell */
 	struct activation *same;   /* the one before a gap that this turned out to be, or NULL */
+	struct activation *last_child; /* if it is shared; a loop will call it again */
 	struct thread *thread;
 	u64 return_address; /* of a call or an exception; 0 if unknown */
 	u64 instructions;   /* its own */
