@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the fuzzers of the two trace containers share: a folder, and all that reads a trace. */
 #include <assert.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "view/trace/listing.h"
@@ -14,6 +15,13 @@ static void remove_folder(void)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+	static char **arguments;
+
+	/* OpenCSD's own leak would start a search after every input. One at exit is enough. */
+	arguments = xcalloc(*argc + 2, sizeof(*arguments));
+	memcpy(arguments, *argv, *argc * sizeof(*arguments));
+	arguments[(*argc)++] = "-detect_leaks=0";
+	*argv = arguments;
 	if (!mkdtemp(folder))
 		abort();
 	return atexit(remove_folder);

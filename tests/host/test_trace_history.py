@@ -150,6 +150,12 @@ def test_decoding_goes_on_after_a_bad_packet(run, history, damage):
     assert history(run.start(run.after_call("a"))) == "a0 [lost sync] a0"
 
 
+def test_a_branch_to_the_last_address_is_missing_code(run, history, fpstat, tmp_path):
+    run.call(2**64 - 4).atom(True).address(run.returns.pop())
+    assert history(run) == "a0 [missing code] a0"
+    assert summary(fpstat, tmp_path)["streams"][0]["instructions"] == len(run.executed)
+
+
 def test_thumb_instructions_have_their_own_sizes(fpstat, tmp_path):
     run = Puppet(program("puppet")).start("a")
     # In AArch32: nop, nop.w and bx lr.

@@ -14,6 +14,9 @@
 
 #define IDR_MAX_SPECULATION 8
 
+/* OpenCSD 1.3's cache takes a read that wraps past the last address for a hit, and crashes. */
+#define LAST_CODE_ADDRESS (UINT64_MAX - 16)
+
 #define TRACE_IDS 128
 #define LAST_VALID_ID 0x6f
 /* Raw trace has no ids, but OpenCSD wants a valid one. */
@@ -185,8 +188,8 @@ static struct tree *get_tree(struct decoder *decoder, const struct chunk *chunk)
 			return NULL;
 	/* OpenCSD 1.3 gives the callbacks only to the decoders that are there already. */
 	if (tree->handle &&
-	    (ocsd_dt_add_callback_trcid_mem_acc(tree->handle, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
-						read_code, tree) ||
+	    (ocsd_dt_add_callback_trcid_mem_acc(tree->handle, 0, LAST_CODE_ADDRESS,
+						OCSD_MEM_SPACE_ANY, read_code, tree) ||
 	     set_element_callback(tree))) {
 		fail("cannot set up OpenCSD %s", ocsd_get_version_str());
 		return NULL;
