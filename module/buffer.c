@@ -59,14 +59,15 @@ static void mark_everything_due(struct fpsample_buffer *buffer)
 }
 
 /* One timer for the stream, so that the reader wakes once for all CPUs. */
-static void flush(struct work_struct *work)
+static enum hrtimer_restart flush(struct hrtimer *timer)
 {
-	struct fpsample_buffer *buffer = container_of(work, struct fpsample_buffer, flush.work);
+	struct fpsample_buffer *buffer = container_of(timer, struct fpsample_buffer, flush);
 
 	mark_everything_due(buffer);
 	if (fpsample_buffer_is_due(buffer))
 		wake_up_interruptible(&buffer->readers);
-	queue_delayed_work(system_highpri_wq, &buffer->flush, buffer->flush_jiffies);
+	hrtimer_forward_now(timer, buffer->flush_period);
+	return HRTIMER_RESTART;
 }
 
 static void channel_init(struct fpsample_buffer *buffer, u32 index, u32 watermark_percent)
@@ -103,9 +104,9 @@ int fpsample_buffer_init(struct fpsample_buffer *buffer, const struct fpsample_c
 
 	for (u32 i = 0; i < layout->nr_rings; i++)
 		channel_init(buffer, i, config->watermark_percent);
-	INIT_DELAYED_WORK(&buffer->flush, flush);
-	/* The timer wheel may add an eighth. */
-	buffer->flush_jiffies = max(msecs_to_jiffies(config->wakeup_ms) * 7 / 8, 1UL);
+	/* Not HARD, so that on PREEMPT_RT too it may wake the reader. */
+	fpsample_hrtimer_setup(&buffer->flush, flush, HRTIMER_MODE_REL);
+	buffer->flush_period = ms_to_ktime(config->wakeup_ms);
 	return 0;
 
 free_tails:
@@ -127,14 +128,14 @@ void fpsample_buffer_deinit(struct fpsample_buffer *buffer)
 
 void fpsample_buffer_start(struct fpsample_buffer *buffer)
 {
-	queue_delayed_work(system_highpri_wq, &buffer->flush, buffer->flush_jiffies);
+	hrtimer_start(&buffer->flush, buffer->flush_period, HRTIMER_MODE_REL);
 }
 
 void fpsample_buffer_stop(struct fpsample_buffer *buffer)
 {
 	struct fpsample_channel *channel;
 
-	cancel_delayed_work_sync(&buffer->flush);
+	hrtimer_cancel(&buffer->flush);
 	for_each_channel(channel, buffer) fpsample_ring_report_loss(&channel->ring, ktime_get_ns());
 	mark_everything_due(buffer);
 }

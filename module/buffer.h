@@ -4,9 +4,9 @@
 #define FPSAMPLE_BUFFER_H
 
 #include <linux/cache.h>
+#include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/wait.h>
-#include <linux/workqueue.h>
 
 #include "ring.h"
 
@@ -27,8 +27,8 @@ struct fpsample_buffer {
 	void *tails;
 	void *rings;
 	wait_queue_head_t readers; /* usable even before fpsample_buffer_init() */
-	struct delayed_work flush;
-	unsigned long flush_jiffies;
+	struct hrtimer flush; /* not a work item, which a real-time task could starve */
+	ktime_t flush_period;
 };
 
 /* The largest record of a stream with stacks of @depth words. */
