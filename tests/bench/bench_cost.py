@@ -12,6 +12,7 @@ import json
 import re
 import sys
 
+from guest.sampling import mixed_load
 from harness.bench import row
 from harness.machine import open_machine
 
@@ -33,15 +34,6 @@ NOW = "awk '/^now at/ { print $3; exit }' /proc/timer_list"
 
 def deep(count, levels=10, scan=0):
     return f"echo deep {count} {levels} {scan} >/proc/workload"
-
-
-def mixed(scale):
-    """The stressors of the mixed load, for a fixed number of operations and about equal times."""
-    operations = {"pipe": 9000, "fork": 45, "mmap": 1, "open": 1800, "dentry": 1500, "hdd": 600,
-                  "switch": 6000, "futex": 3000}
-    return "; ".join(f"stress-ng -q --temp-path /tmp --seed 1 --{name} 1 --{name}-ops {ops * scale}"
-                     + {"mmap": " --mmap-bytes 8m", "hdd": " --hdd-bytes 8m"}.get(name, "")
-                     for name, ops in operations.items())
 
 
 def measure(machine, sampler, work):
@@ -103,7 +95,7 @@ def bench_worst(machine):
 
 
 def bench_mixed(machine):
-    experiment = Experiment(machine, mixed(1), mixed(5))
+    experiment = Experiment(machine, mixed_load(1), mixed_load(8))
     ours, perf = (experiment.per_sample(SAMPLERS[name]) for name in ("fpstat record", "perf record"))
     row(f"mixed load, fpstat record: {machine.unit} a sample", ours, f"perf {perf:,.0f}",
         f"{0.45 * perf:,.0f}", ours <= 0.45 * perf)
@@ -127,7 +119,7 @@ def bench_footprint(machine):
             until grep -q 'fpsample\\|perf_event' /proc/$!/maps; do sleep 0.2; done
             sleep 2
             {NOW}; grep ^voluntary /proc/$!/status
-            {mixed(3)}; sleep 8
+            {mixed_load(3)}; sleep 8
             {NOW}; grep -E '^(voluntary|VmHWM)' /proc/$!/status
             grep -A 8 'fpsample$\\|perf_event' /proc/$!/smaps | grep ^Rss
             kill -INT $!; wait $! || true

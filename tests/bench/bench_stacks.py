@@ -5,13 +5,11 @@ import json
 import subprocess
 import sys
 
+from guest.call_sites import Kernel, judge
+from guest.sampling import MIXED_LOAD, read_perf_text
 from harness.bench import row
 from harness.guest import Guest
-from harness.host import ROOT, tool
-
-sys.path.append(str(ROOT / "tests/guest"))
-from call_sites import Kernel, judge  # noqa: E402
-from sampling import MIXED_LOAD, read_perf_text  # noqa: E402
+from harness.host import tool
 
 FIGURES = {"first": "innermost caller is right", "second": "its caller is right",
            "complete": "walk reaches the final record"}

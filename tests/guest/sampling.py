@@ -44,17 +44,14 @@ def read_perf_text(text):
     return samples
 
 
-def watch(guest, script):
-    """What cat and fpstat, at the same time, see of a script."""
-    guest.run(f"""
-        cat /dev/fpsample >/tmp/text &
-        fpstat record -o /tmp/profile.fps -- sh -ec '{script}'
-        kill $!
-        fpstat export --format perf /tmp/profile.fps >/share/perf
-        cp /tmp/text /share/text
-    """)
-    return {"cat": read_text((guest.share / "text").read_text()),
-            "fpstat": read_perf_text((guest.share / "perf").read_text())}
+def mixed_load(scale):
+    """The same stressors for a fixed number of operations: about scale / 5 seconds under --icount."""
+    operations = {"pipe": 9000, "fork": 45, "mmap": 1, "open": 1800, "dentry": 1500, "hdd": 600,
+                  "switch": 6000, "futex": 3000}
+    sizes = {"mmap": " --mmap-bytes 8m", "hdd": " --hdd-bytes 8m"}
+    return "sh -ec '" + "; ".join(
+        f"stress-ng -q --temp-path /tmp --seed 1 --{name} 1 --{name}-ops {count * scale}"
+        + sizes.get(name, "") for name, count in operations.items()) + "'"
 
 
 def work(*lines):

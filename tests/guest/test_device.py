@@ -2,18 +2,14 @@
 """The device's manners: its ABI, its text, its gates and its messages."""
 
 import re
-from pathlib import Path
 
 import pytest
 from sampling import LOAD, read_text
 
-ABI_CHECKS = re.findall(r"\tCHECK\((\w+)\)", (Path(__file__).parent / "tools/abi.c").read_text())
-
 
 @pytest.mark.kernels("latest", "6.1", "16k", "rt")
-@pytest.mark.parametrize("check", ABI_CHECKS)
-def test_abi(guest, check):
-    guest.run(f"insmod fpsample.ko; abi {check}")
+def test_the_abi_keeps_its_promises(guest):
+    guest.run("insmod fpsample.ko; abi")
 
 
 def test_one_byte_reads_give_whole_lines(guest):
@@ -32,19 +28,21 @@ def test_no_task_name_can_break_or_forge_a_line(guest):
 def test_parameters_set_the_defaults(guest):
     out = guest.run("""
         insmod fpsample.ko hz=250 depth=4
-        cat /dev/fpsample | head -n 50
+        cat /dev/fpsample | head -n 100
     """).stdout
     kernel = [sample.frames for sample in read_text(out) if sample.context != "user"]
     assert max(map(len, kernel)) <= 5
     assert any(frames[-1] == "[truncated:depth]" for frames in kernel)
-    assert "250 Hz" in guest.run("fpstat top --batch -d 0.2").stdout
+    assert guest.run("cat /sys/module/fpsample/parameters/hz").stdout == "250\n"
+    times = [sample.time for sample in read_text(out) if sample.cpu == 0]
+    assert (times[-1] - times[0]) / len(times) > 0.003
 
 
-@pytest.mark.parametrize("parameter", ["hz=0", "hz=25001", "hz=x", "depth=1", "buffer_kb=99999"])
-def test_a_bad_parameter_is_refused_with_its_range(guest, parameter):
-    assert guest.run(f"insmod fpsample.ko {parameter}", check=False).returncode
-    assert re.search(parameter.split("=")[0] + r" must be a number from \d+ to \d+",
-                     guest.run("dmesg").stdout)
+def test_a_bad_parameter_is_refused_with_its_range(guest):
+    for parameter in "hz=0", "hz=25001", "hz=x", "depth=1", "buffer_kb=99999":
+        assert guest.run(f"insmod fpsample.ko {parameter}", check=False).returncode
+        assert re.search(parameter.split("=")[0] + r" must be a number from \d+ to \d+",
+                         guest.run("dmesg | tail -n 2").stdout)
 
 
 @pytest.mark.kernels("rt")
@@ -56,6 +54,7 @@ def test_an_unprivileged_user_is_refused_even_by_an_open_mode(guest):
     assert "CAP_PERFMON" in guest.run("as-user fpstat top -d 1", check=False).stderr
 
 
+@pytest.mark.vm(cpus=1)
 def test_lockdown_closes_the_device(guest):
     result = guest.run("""
         insmod fpsample.ko

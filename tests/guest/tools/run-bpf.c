@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Keeps a JIT-compiled BPF program named "spin" busy: run-bpf SECONDS */
+/* Runs a JIT-compiled BPF program named "spin", and then keeps it loaded: run-bpf BUSY_MS IDLE_MS */
 #include <linux/bpf.h>
 #include <sys/syscall.h>
 
@@ -22,7 +22,7 @@ int main(int argc, char **argv)
 	uint64_t deadline_ns;
 	int fd;
 
-	expect(argc == 2);
+	expect(argc == 3);
 	program[0] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = 1 };
 	for (int i = 1; i < LENGTH - 1; i++)
 		program[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_MUL | BPF_K, .imm = 3 };
@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 	fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
 	expect(fd >= 0);
 
-	for (deadline_ns = now_ns() + atoi(argv[1]) * 1000000000ULL; now_ns() < deadline_ns;) {
+	for (deadline_ns = now_ns() + atoi(argv[1]) * 1000000ULL; now_ns() < deadline_ns;) {
 		memset(&run, 0, sizeof(run));
 		run.test.prog_fd = fd;
 		run.test.data_in = (uintptr_t)packet;
@@ -38,5 +38,6 @@ int main(int argc, char **argv)
 		run.test.repeat = 1000;
 		expect(!syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run)));
 	}
+	usleep(atoi(argv[2]) * 1000);
 	return 0;
 }
