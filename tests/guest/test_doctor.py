@@ -19,6 +19,7 @@ def problems(guest, prefix=""):
 
 
 def test_loading_the_module_makes_the_machine_ready(guest):
+    assert set(problems(guest)) == {"headers", "module"}
     assert "insmod" in problems(guest)["module"]
     output = guest.run("insmod fpsample.ko; fpstat doctor").stdout
     assert output.endswith("Ready to sample.\n")
@@ -56,6 +57,7 @@ def test_access_without_root_needs_the_mode_and_both_capabilities(guest):
     guest.run("insmod fpsample.ko")
     assert set(problems(guest, "as-user")) == {"permissions", "kptr_restrict"}
     assert set(problems(guest, capable)) == {"permissions"}
+    assert "may not open" in doctor(guest, capable)["permissions"]["detail"]
     guest.run("chgrp user /dev/fpsample; chmod 660 /dev/fpsample")
     assert problems(guest, capable) == {}
     guest.run(f"{capable} fpstat top --batch -d 0.2")

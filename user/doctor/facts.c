@@ -78,7 +78,7 @@ static void gather_module(struct facts *facts)
 
 void facts_gather(struct facts *facts)
 {
-	u64 capabilities = number_in_file("/proc/self/status", "CapEff:", 16);
+	u64 capabilities = number_in_file("/proc/self/status", "CapEff:\t", 16);
 	struct timespec resolution;
 	struct utsname system;
 
