@@ -7,7 +7,6 @@
 
 /* The samples are not shown, and only pace the reading of the trace. */
 #define PACING_HZ 10
-#define WAKEUP_MS 200
 
 struct binder_options {
 	struct binder_selection selection;
@@ -24,7 +23,6 @@ static struct input *open_input(struct arguments *arguments)
 	if (!path) {
 		arguments->binder = true;
 		arguments->device.hz = arguments->device.hz ?: PACING_HZ;
-		arguments->device.wakeup_ms = WAKEUP_MS;
 	}
 	input = input_create(path, arguments, INPUT_RAW);
 	if (!input)

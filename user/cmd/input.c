@@ -6,6 +6,8 @@
 #include "binder/tap.h"
 #include "stage/masking.h"
 
+#define BINDER_WAKEUP_MS 200
+
 static void add_stage(struct input *input, struct stage *stage)
 {
 	if (!stage)
@@ -19,12 +21,16 @@ static int open_live(struct input *input)
 {
 	const struct arguments *arguments = input->arguments;
 
+	struct device_options options = arguments->device;
+
 	if (arguments->binder) {
+		/* The trace buffers are read with the rings, and have no watermark of their own. */
+		options.wakeup_ms = BINDER_WAKEUP_MS;
 		add_stage(input, binder_tap_create());
 		if (!input->nr_stages)
 			return -1;
 	}
-	input->source = device_open(&arguments->device);
+	input->source = device_open(&options);
 	if (!input->source)
 		return -1;
 	if (arguments->binder)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/input.h"
+#include "cmd/view_flags.h"
 #include "recording/encoder.h"
 #include "recording/flight.h"
 #include "recording/trigger.h"
@@ -206,17 +207,6 @@ static int prepare_flight(struct record *self)
 	if (triggers->stall_ns && prepare_for_stalls(triggers->stall_ns, device))
 		return -1;
 	return flight_check_path(self->path);
-}
-
-static int flag_percent(void *target, const char *value)
-{
-	char *digits __free = xasprintf("%.*s", (int)strcspn(value, "%"), value);
-	u64 number;
-
-	if (parse_number(digits, 1, 100, &number))
-		return -1;
-	*(u32 *)target = number;
-	return 0;
 }
 
 static int record_run(const struct command *command, int argc, char **argv)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Setters for the flags that top, report and diff have in common. */
+/* Setters for the flags that several commands have in common. */
 #ifndef FPSTAT_CMD_VIEW_FLAGS_H
 #define FPSTAT_CMD_VIEW_FLAGS_H
 

@@ -12,7 +12,7 @@ struct trigger_options {
 	u64 stall_ns;
 	u64 runnable_ns;
 	const char *thread; /* whose runnable time counts: an id or a pattern of names */
-	u32 kernel_percent;
+	double kernel_percent;
 };
 
 /* The lowest rate at which a tick is surely late by half of @stall_ns in a section so long. */
