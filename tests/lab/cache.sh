@@ -56,7 +56,7 @@ mirror() {
 default_mirror() {
 	"$LAB/packages.sh" install +mmdebstrap
 	mmdebstrap --dry-run --verbose --variant=custom bookworm /dev/null 2>&1 |
-		sed -n 's/^Get:1 \([^ ]*\) .*/\1/p' | sed -n 1p
+		sed -n 's/^Get:[0-9]* \([^ ]*\) bookworm InRelease.*/\1/p' | sed -n 1p
 }
 
 apt_sources() {
