@@ -34,7 +34,7 @@ $(OUT)/fpstat: $(OBJECTS)
 	$(call step,LINK) $(LINK)
 
 $(OUT)/%.pb-c.c $(OUT)/%.pb-c.h: %.proto
-	$(call step,PROTO) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(call step,PROTO) protoc --proto_path=$(<D) --c_out=$(@D) $<
 
 $(OUT)/%.pb-c.o: $(OUT)/%.pb-c.c | $(PROTO_HEADERS)
 	$(call step,CC) $(COMPILE)
