@@ -11,6 +11,8 @@ ALL_PROBES = 7
 SEED = 20261
 LONG = 6 * 3600
 
+pytestmark = pytest.mark.vm(append="kmemleak=on")
+
 
 @contextmanager
 def witness(guest, hz=499):
@@ -33,14 +35,12 @@ def witness(guest, hz=499):
 
 def assert_no_leak(guest):
     """The module stays loaded, so that a leak of its own still has its name."""
-    leaks = guest.run("""
-        grep -E 'fpsample' /proc/vmallocinfo /proc/timer_list || true
-        cd /sys/kernel/debug
-        if [ -e kmemleak ]; then
+    assert not guest.run("grep fpsample /proc/vmallocinfo /proc/timer_list || true").stdout
+    if guest.kernel == "debug":
+        assert not guest.run("""
+            cd /sys/kernel/debug
             sleep 5; echo scan >kmemleak; echo scan >kmemleak; cat kmemleak
-        fi
-    """, timeout=900).stdout
-    assert not leaks
+        """, timeout=900).stdout
 
 
 def test_loading_and_unloading(guest, stress_scale):
