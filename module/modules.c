@@ -5,6 +5,8 @@
 #include <linux/ktime.h>
 #include <linux/module.h>
 
+static_assert(MODULE_NAME_LEN <= FPSAMPLE_MODULE_NAME_LEN);
+
 static void put_state(struct fpsample_channel *channel, const struct module *module,
 		      enum fpsample_module_state state)
 {
@@ -29,7 +31,7 @@ static u32 symbol_flags(const struct module *module, const Elf_Sym *symbol)
 static void put_symbol(struct fpsample_channel *channel, const struct module *module,
 		       const Elf_Sym *symbol, const char *name)
 {
-	size_t module_length = strnlen(module->name, FPSAMPLE_MODULE_NAME_LEN - 1);
+	size_t module_length = strlen(module->name);
 	size_t name_length = strnlen(name, FPSAMPLE_SYMBOL_NAME_LEN - 1);
 	struct fpsample_symbol *out;
 	size_t size = round_up(sizeof(*out) + module_length + 1 + name_length + 1, 8);
