@@ -120,7 +120,8 @@ void fpsample_buffer_deinit(struct fpsample_buffer *buffer)
 {
 	struct fpsample_channel *channel;
 
-	for_each_channel(channel, buffer) irq_work_sync(&channel->wake);
+	for_each_channel(channel, buffer)
+		irq_work_sync(&channel->wake);
 	vfree(buffer->rings);
 	vfree(buffer->tails);
 	kfree(buffer->channels);
@@ -136,7 +137,8 @@ void fpsample_buffer_stop(struct fpsample_buffer *buffer)
 	struct fpsample_channel *channel;
 
 	hrtimer_cancel(&buffer->flush);
-	for_each_channel(channel, buffer) fpsample_ring_report_loss(&channel->ring, ktime_get_ns());
+	for_each_channel(channel, buffer)
+		fpsample_ring_report_loss(&channel->ring, ktime_get_ns());
 	mark_everything_due(buffer);
 }
 
@@ -144,8 +146,7 @@ bool fpsample_buffer_is_due(const struct fpsample_buffer *buffer)
 {
 	const struct fpsample_channel *channel;
 
-	for_each_channel(channel, buffer)
-	{
+	for_each_channel(channel, buffer) {
 		u32 tail = READ_ONCE(*channel->ring.shared_tail);
 
 		if (READ_ONCE(*channel->ring.shared_head) - tail >= channel->watermark ||

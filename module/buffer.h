@@ -27,7 +27,7 @@ struct fpsample_buffer {
 	void *tails;
 	void *rings;
 	wait_queue_head_t readers; /* usable even before fpsample_buffer_init() */
-	struct hrtimer flush; /* not a work item, which a real-time task could starve */
+	struct hrtimer flush;	   /* not a work item, which a real-time task could starve */
 	ktime_t flush_period;
 };
 

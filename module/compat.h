@@ -40,8 +40,8 @@ static inline void fpsample_hrtimer_setup(struct hrtimer *timer,
 #endif
 }
 
-/* After 6.18, struct hrtimer_cpu_base moved to a header that <linux/hrtimer.h> leaves out. */
-#if __has_include(<linux/hrtimer_bases.h>)
+/* After 6.18, <linux/hrtimer_defs.h> became a header that <linux/hrtimer.h> leaves out. */
+#ifndef _LINUX_HRTIMER_DEFS_H
 #include <linux/hrtimer_bases.h>
 #endif
 

@@ -18,7 +18,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The kernel's acquire, */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+/* and its release. */
 #define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 #endif

@@ -268,8 +268,8 @@ ssize_t fpsample_text_read(struct fpsample_text *text, char __user *to, size_t c
 	return done ?: err;
 }
 
-/* Without the lock, the answer is a hint: a reader that is formatting will look again itself. */
 bool fpsample_text_is_pending(const struct fpsample_text *text)
 {
+	/* Only a hint: a reader that is changing these will look again itself. */
 	return data_race(text->sent < text->length);
 }

@@ -21,15 +21,15 @@
  * fields as zero, refuses non-zero ones that it does not know with E2BIG, and sets the size to how
  * much it filled in.
  */
-#define FPSAMPLE_IOC_INFO _IO(0xf5, 0) /* struct fpsample_info */
+#define FPSAMPLE_IOC_INFO _IO(0xf5, 0)	    /* struct fpsample_info */
 #define FPSAMPLE_IOC_CONFIGURE _IO(0xf5, 1) /* struct fpsample_config */
-#define FPSAMPLE_IOC_LAYOUT _IO(0xf5, 2) /* struct fpsample_layout */
+#define FPSAMPLE_IOC_LAYOUT _IO(0xf5, 2)    /* struct fpsample_layout */
 #define FPSAMPLE_IOC_START _IO(0xf5, 3)
 #define FPSAMPLE_IOC_STOP _IO(0xf5, 4)
 #define FPSAMPLE_IOC_LOOKUP _IO(0xf5, 5) /* struct fpsample_lookup */
 
-#define FPSAMPLE_CONFIG_IRQS (1U << 0) /* samples carry struct fpsample_irq */
-#define FPSAMPLE_CONFIG_WAITS (1U << 1) /* SWITCH and WAKEUP records, from every CPU */
+#define FPSAMPLE_CONFIG_IRQS (1U << 0)	  /* samples carry struct fpsample_irq */
+#define FPSAMPLE_CONFIG_WAITS (1U << 1)	  /* SWITCH and WAKEUP records, from every CPU */
 #define FPSAMPLE_CONFIG_MODULES (1U << 2) /* SYMBOL and MODULE records, from CONFIGURE on */
 
 struct fpsample_info {
@@ -52,13 +52,13 @@ struct fpsample_info {
 struct fpsample_config {
 	__u32 size;
 	__u32 flags;
-	__u32 hz; /* on each CPU */
-	__u32 depth; /* the most words in a stack */
-	__u32 buffer_kb; /* of each ring; rounded up to a power of two */
-	__u32 wakeup_ms; /* the longest that a record waits before poll() reports it */
+	__u32 hz;		 /* on each CPU */
+	__u32 depth;		 /* the most words in a stack */
+	__u32 buffer_kb;	 /* of each ring; rounded up to a power of two */
+	__u32 wakeup_ms;	 /* the longest that a record waits before poll() reports it */
 	__u32 watermark_percent; /* how full a ring gets before poll() reports it at once */
 	__u32 reserved;
-	__u64 cpus[16]; /* which CPUs tick; CPU n is bit n % 64 of word n / 64 */
+	__u64 cpus[16];	   /* which CPUs tick; CPU n is bit n % 64 of word n / 64 */
 	char refusal[128]; /* out: why the request failed, in English */
 };
 
@@ -128,8 +128,8 @@ enum fpsample_end {
 	FPSAMPLE_END_COMPLETE = 0,
 	FPSAMPLE_END_DEPTH = 1,
 	FPSAMPLE_END_MISALIGNED = 2,
-	FPSAMPLE_END_OUTSIDE = 3, /* a link to where no stack holds a whole record */
-	FPSAMPLE_END_DESCENDS = 4, /* a link that does not climb */
+	FPSAMPLE_END_OUTSIDE = 3,   /* a link to where no stack holds a whole record */
+	FPSAMPLE_END_DESCENDS = 4,  /* a link that does not climb */
 	FPSAMPLE_END_NO_RECORD = 5, /* a link to something that holds no return address */
 };
 
@@ -139,14 +139,14 @@ enum fpsample_end {
  */
 struct fpsample_stack {
 	__u16 offset; /* of the words, from the start of the record */
-	__u16 words; /* 0 for user code */
+	__u16 words;  /* 0 for user code */
 	__u8 end;
 	__u8 reserved;
 };
 
 #define FPSAMPLE_MARK_EXCEPTION 1 /* the interrupted PC and x30 follow */
-#define FPSAMPLE_MARK_GAP 2 /* the chain broke; the rest was found by scanning */
-#define FPSAMPLE_MARK_MAX 15 /* skip other words up to this */
+#define FPSAMPLE_MARK_GAP 2	  /* the chain broke; the rest was found by scanning */
+#define FPSAMPLE_MARK_MAX 15	  /* skip other words up to this */
 
 enum fpsample_context {
 	FPSAMPLE_CONTEXT_USER = 0,
@@ -155,15 +155,15 @@ enum fpsample_context {
 	FPSAMPLE_CONTEXT_IDLE = 3,
 };
 
-#define FPSAMPLE_SAMPLE_UNMASKED (1U << 0) /* the instruction before the PC unmasks interrupts */
+#define FPSAMPLE_SAMPLE_UNMASKED (1U << 0)   /* the instruction before the PC unmasks interrupts */
 #define FPSAMPLE_SAMPLE_OTHER_IRQS (1U << 1) /* others came since this CPU's last tick */
-#define FPSAMPLE_SAMPLE_IRQ (1U << 2) /* struct fpsample_irq follows the stack */
+#define FPSAMPLE_SAMPLE_IRQ (1U << 2)	     /* struct fpsample_irq follows the stack */
 
 struct fpsample_sample {
 	struct fpsample_record record;
 	struct fpsample_task task;
 	__u32 late_ns; /* since the tick was due; saturates */
-	__u32 missed; /* further ticks that fell due meanwhile; no LOSS record repeats them */
+	__u32 missed;  /* further ticks that fell due meanwhile; no LOSS record repeats them */
 	__u8 context;
 	__u8 flags;
 	struct fpsample_stack stack;
@@ -178,11 +178,11 @@ struct fpsample_irq {
 /* Since the ring's last such record. Each slot is a sample, one of its missed, or counted here. */
 struct fpsample_loss {
 	struct fpsample_record record;
-	__u64 full; /* the tick found the ring full */
-	__u64 missed; /* the tick never fired */
+	__u64 full;	 /* the tick found the ring full */
+	__u64 missed;	 /* the tick never fired */
 	__u64 throttled; /* the CPU was backing off */
-	__u64 offline; /* the CPU was offline */
-	__u64 events; /* not slots: other records that found the ring full */
+	__u64 offline;	 /* the CPU was offline */
+	__u64 events;	 /* not slots: other records that found the ring full */
 };
 
 enum fpsample_wait {

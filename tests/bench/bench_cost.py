@@ -96,7 +96,8 @@ def bench_worst(machine):
 
 def bench_mixed(machine):
     experiment = Experiment(machine, mixed_load(1), mixed_load(8))
-    ours, perf = (experiment.per_sample(SAMPLERS[name]) for name in ("fpstat record", "perf record"))
+    ours = experiment.per_sample(SAMPLERS["fpstat record"])
+    perf = experiment.per_sample(SAMPLERS["perf record"])
     row(f"mixed load, fpstat record: {machine.unit} a sample", ours, f"perf {perf:,.0f}",
         f"{0.45 * perf:,.0f}", ours <= 0.45 * perf)
 
@@ -104,7 +105,8 @@ def bench_mixed(machine):
 def bench_waits(machine):
     experiment = Experiment(machine, *(f"taskset 1 perf bench sched pipe -l {loops}"
                                        for loops in (5000, 30000)))
-    perf = experiment.per_switch("perf record -q -N -a -g -e sched:sched_switch -o /tmp/out -- WORK")
+    perf = experiment.per_switch(
+        "perf record -q -N -a -g -e sched:sched_switch -o /tmp/out -- WORK")
     ours, every = (experiment.per_switch(f"fpstat record --off-cpu {flags} -o /tmp/out -- WORK")
                    for flags in ("", "--min-wait 1ns"))
     row(f"--off-cpu: {machine.unit} a switch", ours, f"perf {perf:,.0f}", f"{perf / 3:,.0f}",

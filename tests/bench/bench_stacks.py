@@ -41,7 +41,8 @@ def bench_scan():
                     for name in ("ours", "two_links"))
     row("scan: resumes on the live chain", f"{ours['resumed']:.1%}",
         f"two links {theirs['resumed']:.1%}", "90%", ours["resumed"] >= 0.9)
-    row("scan: resumes on a dead record", f"{ours['wrong']:.1%}", f"two links {theirs['wrong']:.1%}")
+    row("scan: resumes on a dead record", f"{ours['wrong']:.1%}",
+        f"two links {theirs['wrong']:.1%}")
     row("scan: bogus frames a stack", ours["bogus_frames"],
         f"two links {theirs['bogus_frames']:.3f}", theirs["bogus_frames"] / 10,
         ours["bogus_frames"] <= theirs["bogus_frames"] / 10)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Checks stacks against the kernel's own code: a return address follows a call of the frame before.
 
-The kernel must have booted with nokaslr. Only BL names its target, so indirect calls are not judged.
+The kernel must have booted with nokaslr. Only BL names its target, so a BLR is not judged.
 """
 
 import bisect
@@ -67,7 +67,7 @@ class Kernel:
 
 
 def judge(kernel, samples):
-    """The shares of right first callers, right second callers and complete walks, and the faults."""
+    """The shares of right callers and of complete walks, how many were judged, and the faults."""
     verdicts = {"first": Counter(), "second": Counter(), "complete": Counter()}
     faults = Counter()
     for sample in samples:

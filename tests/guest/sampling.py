@@ -9,7 +9,8 @@ MIXED_LOAD = ("sh -c 'for stressor in pipe fork mmap open dentry hdd switch fute
               "stress-ng --quiet --temp-path /tmp --$stressor 1 --timeout 1; done'")
 
 Sample = namedtuple("Sample", "time cpu pid tid context task frames addresses")
-LINE = re.compile(r"(\d+\.\d{9}) (\d+) (\d+) (\d+) (user|task|softirq|idle) (\S+) (\S+) late_ns=\d+")
+LINE = re.compile(r"(\d+\.\d{9}) (\d+) (\d+) (\d+) (user|task|softirq|idle) "
+                  r"(\S+) (\S+) late_ns=\d+")
 LOSS = re.compile(r"\d+\.\d{9} \d+ - - lost - - full=\d+ missed=\d+ throttled=\d+ offline=\d+")
 
 
@@ -45,7 +46,7 @@ def read_perf_text(text):
 
 
 def mixed_load(scale):
-    """The same stressors for a fixed number of operations: about scale / 5 seconds under --icount."""
+    """The mixed load's stressors, each for a fixed number of operations."""
     operations = {"pipe": 9000, "fork": 45, "mmap": 1, "open": 1800, "dentry": 1500, "hdd": 600,
                   "switch": 6000, "futex": 3000}
     sizes = {"mmap": " --mmap-bytes 8m", "hdd": " --hdd-bytes 8m"}

@@ -59,13 +59,15 @@ class Capture:
         self.waits = guest.run("fpstat export --off-cpu --format folded /tmp/p.fps").stdout
         self.readers = {"cat": read_text(guest.run("grep -v ' idle ' /tmp/text").stdout),
                         "fpstat": read_perf_text(self.perf_text)}
-        self.oracles = {name: list(map(function, guest.run(f"cut -d ' ' -f 1 /tmp/{name}").stdout.split()))
-                        for name in ("wl_inner", "wl_tasklet")}
+        self.oracles = {
+            name: list(map(function, guest.run(f"cut -d ' ' -f 1 /tmp/{name}").stdout.split()))
+            for name in ("wl_inner", "wl_tasklet")}
 
     def stacks(self, case, innermost=r"\S+", through="workload_write"):
         """For each reader, the case's distinct stacks, of which there must be some."""
         for reader, samples in self.readers.items():
-            found = {" ".join(sample.frames) for sample in samples if case in (None, sample.task) and
+            found = {" ".join(sample.frames) for sample in samples
+                     if case in (None, sample.task) and
                      re.fullmatch(innermost, sample.frames[0]) and through in sample.frames}
             assert found, (reader, case)
             yield found

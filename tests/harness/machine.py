@@ -38,7 +38,8 @@ class ThisMachine:
 
     def run(self, script: str, timeout: float = 300) -> subprocess.CompletedProcess:
         sudo = ["sudo"] if os.geteuid() else []
-        script = f"PATH={ROOT}/build:$PATH:/usr/sbin\n" + script.replace("/tmp", f"{self.folder}/tmp")
+        script = script.replace("/tmp", f"{self.folder}/tmp")
+        script = f"PATH={ROOT}/build:$PATH:/usr/sbin\n{script}"
         return subprocess.run([*sudo, "sh", "-ec", script], cwd=self.folder, timeout=timeout,
                               stdout=subprocess.PIPE, text=True, check=True)
 

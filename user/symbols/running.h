@@ -3,7 +3,6 @@
 #ifndef FPSTAT_SYMBOLS_RUNNING_H
 #define FPSTAT_SYMBOLS_RUNNING_H
 
-
 /* Of KERNEL_IMAGE or a loaded module, in hexadecimal and interned; "" if it has none. */
 const char *running_build_id(const char *image_name);
 

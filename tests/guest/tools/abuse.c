@@ -65,7 +65,7 @@ static void any_mmap(int fd)
 
 static void *any_calls(void *thread_seed)
 {
-	char text[2048];
+	char text[2048] = "";
 
 	seed = (uintptr_t)thread_seed;
 	for (unsigned long i = 0; i <= count / THREADS; i++) {
