@@ -5,7 +5,7 @@ import re
 
 import pytest
 from call_sites import Kernel, judge
-from sampling import LOAD, function, mixed_load, read_perf_text, read_text, work
+from sampling import function, mixed_load, read_perf_text, read_text, work
 
 pytestmark = [pytest.mark.kernels("all"), pytest.mark.vm(icount=True)]
 
@@ -50,7 +50,12 @@ class Capture:
     def __init__(self, guest):
         script = "\n".join(f"printf '{name}' >/proc/$$/comm; {commands}"
                            for name, commands in CASES.items())
-        guest.run(LOAD + f"""
+        if not guest.icount:
+            # In real time the host may be busy: run longer, and sample less often.
+            script = re.sub(r"(echo [a-z]+ |ms=|run-bpf )(\d+)",
+                            lambda length: f"{length[1]}{20 * int(length[2])}", script)
+        guest.run(f"""
+            insmod fpsample.ko hz={997 if guest.icount else 101}; insmod workload.ko
             cat >/tmp/cases <<'END'\n{script}\nEND
             fpstat record --off-cpu -o /tmp/p.fps -- sh -ec '
                 cat /dev/fpsample >/tmp/text & sleep 0.1; sh -e /tmp/cases; kill $!'

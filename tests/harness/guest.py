@@ -29,6 +29,8 @@ class Guest:
     def __init__(self, kernel: str = "6.12", cpus: Optional[int] = None, icount: bool = False,
                  append: str = "", packages: Sequence[str] = (),
                  options: Sequence[str] = ()) -> None:
+        # A Pi 3 always has four CPUs, and counting the instructions of all takes minutes.
+        self.icount = icount = icount and kernel != "pi3"
         self.kernel = kernel
         self.cpus = cpus or (1 if icount else 4)
         self._options = ["--kernel", kernel, "--cpus", str(self.cpus), "--append", append,
