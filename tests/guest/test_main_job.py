@@ -115,13 +115,17 @@ def test_losses_are_lines_too(guest):
 def test_a_cpu_that_goes_offline_is_followed(guest):
     result = account(guest.run("""
         insmod fpsample.ko
-        echo 0 >/sys/devices/system/cpu/cpu3/online
+        online=/sys/devices/system/cpu/cpu1/online
+        echo 0 >$online
         account 0 997 >/tmp/out &
         until [ -s /tmp/out ]; do sleep 0.1; done
-        echo 0 >/sys/devices/system/cpu/cpu2/online
+        exec 3</dev/fpsample
+        head -n 1 <&3
         sleep 0.3
-        echo 1 >/sys/devices/system/cpu/cpu3/online
-        cat /dev/fpsample | awk '$2 == 3 && $5 != "lost" { exit }'
+        echo 1 >$online
+        awk '$2 == 1 && $5 ~ /^(idle|task|user)$/ { exit }' <&3
+        echo 0 >$online
+        sleep 0.3
         kill $!; wait $!
         cat /tmp/out
     """).stdout)

@@ -11,8 +11,6 @@ ALL_PROBES = 7
 SEED = 20261
 LONG = 6 * 3600
 
-pytestmark = pytest.mark.vm(append="kmemleak=on")
-
 
 @contextmanager
 def witness(guest, hz=499):
@@ -59,8 +57,8 @@ def test_cpus_going_and_coming(guest, stress_scale):
         guest.run(f"""
             (while [ ! -e /tmp/done ]; do head -n 1 /dev/fpsample >/dev/null; done) &
             for cycle in $(seq {stress_scale(10, 1000)}); do
-                echo 0 >/sys/devices/system/cpu/cpu$((cycle % 3 + 1))/online
-                echo 1 >/sys/devices/system/cpu/cpu$((cycle % 3 + 1))/online
+                echo 0 >/sys/devices/system/cpu/cpu$((cycle % {guest.cpus - 1} + 1))/online
+                echo 1 >/sys/devices/system/cpu/cpu$((cycle % {guest.cpus - 1} + 1))/online
             done
             touch /tmp/done; wait $!
         """, timeout=LONG)

@@ -32,7 +32,8 @@ class Guest:
         # A Pi 3 always has four CPUs, and counting the instructions of all takes minutes.
         self.icount = icount = icount and kernel != "pi3"
         self.kernel = kernel
-        self.cpus = cpus or (1 if icount else 4)
+        # The debug kernel's checkers keep even an idle CPU's emulation busy.
+        self.cpus = cpus or (1 if icount else 2 if kernel == "debug" else 4)
         self._options = ["--kernel", kernel, "--cpus", str(self.cpus), "--append", append,
                          *(["--icount"] if icount else []), *(f"--with={p}" for p in packages),
                          *options]
