@@ -20,6 +20,20 @@ static bool is_call(u64 address)
 	       (instruction & 0xfefff000) == 0xd63f0000;   /* BLR, also with authentication */
 }
 
+/* A module reaches far functions through these. The kernel names them after its last function. */
+static bool is_in_veneer(u64 address)
+{
+	__le32 words[3];
+
+	for (u64 start = address; address - start < sizeof(words); start -= sizeof(*words))
+		if (!copy_from_kernel_nofault(words, (const void *)start, sizeof(words)) &&
+		    (le32_to_cpu(words[0]) & 0x9f00001f) == 0x90000010 && /* ADRP x16 */
+		    (le32_to_cpu(words[1]) & 0xffc003ff) == 0x91000210 && /* ADD x16, x16 */
+		    le32_to_cpu(words[2]) == 0xd61f0200)		  /* BR x16 */
+			return true;
+	return false;
+}
+
 /* Takes "name+0x10/0x40 [module]" apart; nothing that returns the parts is exported. */
 static int parse(struct fpsample_lookup *lookup, char *text)
 {
@@ -30,6 +44,8 @@ static int parse(struct fpsample_lookup *lookup, char *text)
 
 	if (!length_text || kstrtou64(offset_text, 16, &offset) ||
 	    kstrtou64(length_text, 16, &length))
+		return -ENOENT;
+	if (text && is_in_veneer(lookup->address))
 		return -ENOENT;
 	lookup->start = lookup->address - offset;
 	lookup->length = length;

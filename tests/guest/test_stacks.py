@@ -32,6 +32,7 @@ CASES = {f"chain{number}": work(line) for number, (line, _, _) in enumerate(CHAI
     "oracle": work("chain 20") + "; cat /proc/workload >/tmp/wl_inner",
     "softirq": work("softirq 100 1") + "; cat /proc/workload >/tmp/wl_tasklet",
     "fault": work("fault 100"),
+    "veneer": work("veneer 40"),
     "[kretprobe]": f"echo r:wl wl_middle >{TRACING}/kprobe_events; "
                    f"echo 1 >{TRACING}/events/kprobes/wl/enable; {work('chain 20')}; "
                    f"echo 0 >{TRACING}/events/kprobes/wl/enable; echo >{TRACING}/kprobe_events",
@@ -130,6 +131,11 @@ def test_a_preempted_task_is_walked_through_its_interrupt(guest, capture):
         pytest.skip("this kernel does not preempt kernel code")
     assert re.search(r"el0t_64_sync;.*;wl_deep;wl_recurse;wl_spin;\[exception\];el1h_64_irq;",
                      capture.waits)
+
+
+def test_a_veneer_is_not_named_after_the_function_before_it(guest, capture):
+    for found in capture.stacks("veneer", through="wl_call_far"):
+        assert not [stack for stack in found if re.match("workload_|cleanup_module", stack)]
 
 
 def test_modules_that_come_and_go_keep_their_own_names(guest, capture):

@@ -11,6 +11,7 @@
  *   indirect MS	wl_by_pointer, wl_spin through a pointer
  *   recurse MS N	wl_recurse N times; mutual MS N: wl_ping, wl_pong, ...
  *   memcpy MS		wl_copy, the kernel's memcpy; callback MS: wl_sort, sort, wl_compare
+ *   veneer MS		wl_call_far, a veneer unless the kernel lies near, the kernel's int_sqrt
  *   fault MS		wl_fault, a user copy that faults; needs no set-up
  *   clobber MS HOW	wl_clobber, with x29 zero (0), wild (1) or at zeros on the stack (2)
  *   lastcall MS	wl_last_call, whose call is its last instruction

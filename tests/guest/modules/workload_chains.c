@@ -125,6 +125,12 @@ static distinct void wl_mutual(const unsigned long *args)
 	wl_ping(min(args[1], 100UL));
 }
 
+static distinct void wl_call_far(const unsigned long *args)
+{
+	for (int i = 0; i < TURNS; i++)
+		int_sqrt(0);
+}
+
 static distinct void wl_copy(const unsigned long *args)
 {
 	static char from[SZ_32K], to[SZ_32K];
@@ -221,6 +227,7 @@ const struct workload workload_chains[] = { { "chain", wl_outer },
 					    { "indirect", wl_indirect },
 					    { "recurse", wl_run_recurse },
 					    { "mutual", wl_mutual },
+					    { "veneer", wl_call_far },
 					    { "memcpy", wl_copy },
 					    { "callback", wl_sort },
 					    { "fault", wl_fault },

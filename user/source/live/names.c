@@ -89,11 +89,24 @@ static const struct symbol *ask_kernel(const struct session *session, u64 addres
 	});
 }
 
+/*
+ * kallsyms has no sizes, so a module's last function seems to hold the veneers that follow it.
+ * Those have no name for the device, but nor has a module that is gone.
+ */
+static bool lies_past(struct names *names, const struct symbol *symbol, u64 address)
+{
+	return names->session && strcmp(symbol->image->name, KERNEL_IMAGE) &&
+	       !kallsyms_find(names->kallsyms, symbol->start + symbol->size) &&
+	       !session_look_up(names->session, &(struct fpsample_lookup){ .address = address }) &&
+	       session_look_up(names->session,
+			       &(struct fpsample_lookup){ .address = symbol->start });
+}
+
 void names_fill(struct names *names, struct name *name, u64 address)
 {
 	*name = (struct name){ address, kallsyms_find(names->kallsyms, address), names->generation,
 			       false };
-	if (name->symbol)
+	if (name->symbol && !lies_past(names, name->symbol, address))
 		return;
 	name->symbol = ask_kernel(names->session, address);
 	name->is_fleeting = true;
