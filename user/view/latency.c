@@ -107,15 +107,20 @@ static void print_figures(FILE *out, const struct latency *latency, const struct
 		format_duration(delayer->max_ns).text, delayer->ticks);
 }
 
-static void print_stack(FILE *out, const struct latency *latency, const struct delayer *delayer)
+static void print_stack(FILE *out, const struct latency *latency, const struct delayer *delayer,
+			struct table *printed)
 {
+	const struct path *path = delayer->key->path;
+	bool *is_above = table_intern(printed, &path, sizeof(path), sizeof(*is_above), NULL);
+
 	fprintf(out, "longest at %.6fs on cpu%u in %s\n", seconds_in(latency, delayer->max_at_ns),
 		delayer->key->cpu, delayer->key->task);
-	for (const struct path *path = delayer->key->path; path; path = path->caller) {
+	for (; path; path = *is_above ? NULL : path->caller) {
 		fprintf(out, "%10s", "");
 		print_function(out, path->function);
-		fputc('\n', out);
+		fputs(*is_above ? ", as above\n" : "\n", out);
 	}
+	*is_above = true;
 }
 
 static const struct section {
@@ -132,7 +137,7 @@ static const struct section {
 };
 
 static void print_section(FILE *out, const struct latency *latency, const struct section *section,
-			  size_t limit)
+			  size_t limit, struct table *printed_stacks)
 {
 	struct delayers ranked =
 		latency_rank(latency, section->delay, section->whole_stacks, section->order);
@@ -146,7 +151,7 @@ static void print_section(FILE *out, const struct latency *latency, const struct
 	for (size_t i = 0; i < shown; i++) {
 		print_figures(out, latency, &items[i]);
 		if (section->whole_stacks) {
-			print_stack(out, latency, &items[i]);
+			print_stack(out, latency, &items[i], printed_stacks);
 		} else {
 			print_function(out, items[i].key->path->function);
 			fputc('\n', out);
@@ -158,11 +163,13 @@ static void print_section(FILE *out, const struct latency *latency, const struct
 
 void latency_print(FILE *out, const struct latency *latency, size_t limit)
 {
+	struct table printed_stacks __cleanup(table_clear) = {};
+
 	summary_print(out, latency->profile, "");
 	print_triggers(out, latency);
 	print_cpus(out, latency);
 	print_histogram(out, latency);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		print_section(out, latency, &sections[i], limit);
+		print_section(out, latency, &sections[i], limit, &printed_stacks);
 	fputs("\nShares and times are estimates. 'longest' is a lower bound.\n", out);
 }
