@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "view/summary.h"
 
-#define ROWS_PER_STACK 5
-#define TRIGGERS_SHOWN 4
+/* A stack or a trigger takes many lines, so it counts as several rows. */
+static size_t blocks_in(size_t rows)
+{
+	return (rows - 1) / 5 + 1;
+}
 
 static void print_function(FILE *out, const struct function *function)
 {
@@ -21,9 +24,10 @@ static double seconds_in(const struct latency *latency, u64 time_ns)
 
 static void print_run(FILE *out, const struct triggered *trigger, const struct run *run)
 {
-	fprintf(out, "%11.3f %11.3f %7" PRIu64 "  %-8s",
+	fprintf(out, "%11.3f %11.3f %7" PRIu64 "  %-*s",
 		(s64)(run->from_ns - trigger->time_ns) / 1e6,
-		(s64)(run->to_ns - trigger->time_ns) / 1e6, run->weight, run_state(run));
+		(s64)(run->to_ns - trigger->time_ns) / 1e6, run->weight, run->function ? 8 : 0,
+		run_state(run));
 	if (run->function) {
 		text_print_column(out, run->task, 16);
 		fputc(' ', out);
@@ -46,16 +50,16 @@ static void print_trigger(FILE *out, const struct latency *latency, const struct
 	}
 }
 
-static void print_triggers(FILE *out, const struct latency *latency)
+static void print_triggers(FILE *out, const struct latency *latency, size_t limit)
 {
 	const struct history *history = &latency->history;
-	size_t shown = min(history->triggers.count, (size_t)TRIGGERS_SHOWN);
+	size_t shown = min(history->triggers.count, blocks_in(limit));
 	u64 more = history->triggers.count - shown + history->triggers_left_out;
 
 	for (size_t i = 0; i < shown; i++)
 		print_trigger(out, latency, &history->triggers.items[i]);
 	if (more)
-		fprintf(out, "    ... and %" PRIu64 " more; see --json\n", more);
+		fprintf(out, "    ... and %" PRIu64 " more\n", more);
 }
 
 static struct formatted format_longest(u64 max_ns)
@@ -142,8 +146,7 @@ static void print_section(FILE *out, const struct latency *latency, const struct
 	struct delayers ranked =
 		latency_rank(latency, section->delay, section->whole_stacks, section->order);
 	struct delayer *items __free = ranked.list.items;
-	size_t shown = min(ranked.list.count,
-			   section->whole_stacks ? (limit - 1) / ROWS_PER_STACK + 1 : limit);
+	size_t shown = min(ranked.list.count, section->whole_stacks ? blocks_in(limit) : limit);
 
 	if (shown)
 		fprintf(out, "\n%8s %9s %9s %8s  %s\n", "share", "time", "longest", "ticks",
@@ -166,7 +169,7 @@ void latency_print(FILE *out, const struct latency *latency, size_t limit)
 	struct table printed_stacks __cleanup(table_clear) = {};
 
 	summary_print(out, latency->profile, "");
-	print_triggers(out, latency);
+	print_triggers(out, latency, limit);
 	print_cpus(out, latency);
 	print_histogram(out, latency);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
