@@ -180,7 +180,8 @@ def test_a_signal_restores_the_terminal(top, name):
 
 
 def test_it_ends_with_its_terminal_even_under_nohup(terminal):
-    terminal.start(perf_text(MACHINE), prefix='trap "" HUP;')
+    # The SIGCONT of a hang-up can cancel the stop that LeakSanitizer then waits for, for ever.
+    terminal.start(perf_text(MACHINE), prefix='trap "" HUP; ASAN_OPTIONS=detect_leaks=0')
     terminal.expect("q:quit")
     ended = os.pidfd_open(terminal.pid())
     terminal.tmux("kill-server")
