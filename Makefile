@@ -84,7 +84,7 @@ deb: ## Build the fpstat and fpsample-dkms packages in build/deb
 	@tests/lab/packages.sh install build extras deb
 	rm -rf build/deb
 	mkdir -p build/deb/fpsample
-	cp -r Makefile Kbuild debian docs dts module tests user build/deb/fpsample
+	cp -r Makefile Kbuild README.md debian docs dts module tests user build/deb/fpsample
 	cd build/deb/fpsample && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
 
 lint: ## Check format and warnings [F=files]
