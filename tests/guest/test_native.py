@@ -83,7 +83,8 @@ def test_clone_run_install_and_purge(guest):
     assert_samples_shown(again)
     assert debian.as_pi("cd fpsample; git status --short") == ""
 
-    debian.as_pi("cd fpsample; sudo make install")
+    debian.as_pi("sudo apt-get install -y scdoc device-tree-compiler; cd fpsample; "
+                 "make && sudo make install")
     assert "fpsample" in debian.as_root("fpstat top --batch -d 1 >/dev/null; lsmod; rmmod fpsample")
     debian.as_pi("cd fpsample; sudo make uninstall")
     assert debian.as_root("find /usr/local /boot /lib/modules/*/updates -name 'fps*'") == ""
