@@ -17,7 +17,8 @@ from harness.bench import row
 from harness.machine import open_machine
 
 HZ = 10000
-PERF = f"perf record -q -N -a -g -e cpu-clock -F {HZ} -o /tmp/out --"
+# Without its closing pass over the samples for build ids, which would make perf look worse.
+PERF = f"perf record -q -B -N -a -g -e cpu-clock -F {HZ} -o /tmp/out --"
 SAMPLERS = {
     "loaded": "WORK",
     "empty timer": f"insmod empty_timer.ko hz={HZ}; WORK; rmmod empty_timer",
@@ -60,9 +61,9 @@ class Experiment:
         short, long = (measure(self.machine, sampler, work) for work in self.works)
         return [b - a for a, b in zip(short, long)]
 
-    def per_sample(self, sampler):
+    def per_sample(self, sampler, hz=HZ):
         busy, _, duration = self.growth(sampler)
-        return (busy - self.baseline[0]) / (duration * HZ / 1e9)
+        return (busy - self.baseline[0]) / (duration * hz / 1e9)
 
     def per_switch(self, sampler):
         busy, switches, _ = self.growth(sampler)
@@ -76,7 +77,9 @@ def bench_steady(machine):
     machine.run("insmod fpsample.ko")
     cost = {name: experiment.per_sample(sampler) for name, sampler in SAMPLERS.items()}
     floor, perf = cost["empty timer"], cost["perf record"]
-    row(f"loaded, no reader: {unit}", round(cost["loaded"]), None, "0", abs(cost["loaded"]) < 5)
+    # The method repeats within 1% of what it usually measures.
+    row(f"loaded, no reader: {unit}", round(cost["loaded"]), None, f"0 +- {floor / 100:.0f}",
+        abs(cost["loaded"]) < floor / 100)
     for name in "empty timer", "perf record", "bpftrace":
         row(f"23 frames, {name}: {unit}", None, cost[name])
     for name in "fpstat top", "fpstat record":
@@ -87,11 +90,13 @@ def bench_steady(machine):
 
 
 def bench_worst(machine):
+    """At a rate at which the CPU does not back off, so that every slot is a sample."""
+    hz = 2000
     for levels, depth in (100, 127), (380, 1024):
         experiment = Experiment(machine, deep(5000, levels, 1), deep(30000, levels, 1))
-        sampler = f"fpstat record -F {HZ} --depth {depth} -o /tmp/out -- WORK"
+        sampler = f"fpstat record -F {hz} --depth {depth} -o /tmp/out -- WORK"
         row(f"a scan and {levels + 13} frames: {machine.unit} a sample",
-            experiment.per_sample(sampler))
+            experiment.per_sample(sampler, hz))
 
 
 def bench_mixed(machine):
@@ -106,7 +111,7 @@ def bench_waits(machine):
     experiment = Experiment(machine, *(f"taskset 1 perf bench sched pipe -l {loops}"
                                        for loops in (5000, 30000)))
     perf = experiment.per_switch(
-        "perf record -q -N -a -g -e sched:sched_switch -o /tmp/out -- WORK")
+        "perf record -q -B -N -a -g -e sched:sched_switch -o /tmp/out -- WORK")
     ours, every = (experiment.per_switch(f"fpstat record --off-cpu {flags} -o /tmp/out -- WORK")
                    for flags in ("", "--min-wait 1ns"))
     row(f"--off-cpu: {machine.unit} a switch", ours, f"perf {perf:,.0f}", f"{perf / 3:,.0f}",
