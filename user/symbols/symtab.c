@@ -78,6 +78,11 @@ void symtab_add(struct symtab *symtab, const char *name, struct symtab_entry ent
 	symtab->is_settled = false;
 }
 
+static const char *name_of(const struct symtab_entry *entry)
+{
+	return entry->was_found ? entry->symbol->name : entry->name;
+}
+
 /* The linker's marks and the position-independent aliases are the last choice. */
 static bool is_poor_name(const char *name)
 {
@@ -98,10 +103,10 @@ static int by_address_then_merit(const void *first, const void *second)
 
 	return compare(a->start, b->start)						     ?:
 		       compare(a->binding == BINDING_NO_CODE, b->binding == BINDING_NO_CODE) ?:
-		       compare(is_poor_name(a->name), is_poor_name(b->name))		     ?:
+		       compare(is_poor_name(name_of(a)), is_poor_name(name_of(b)))	     ?:
 		       compare(a->binding, b->binding)					     ?:
-		       compare(strspn(a->name, "_"), strspn(b->name, "_"))		     ?:
-		       strcmp(a->name, b->name);
+		       compare(strspn(name_of(a), "_"), strspn(name_of(b), "_"))	     ?:
+		       strcmp(name_of(a), name_of(b));
 }
 
 /* Without a size, the last function of a stretch of code is trusted to the end of its page. */
@@ -166,12 +171,12 @@ static u16 find_twin(const struct symtab *symtab, const struct symtab_entry *ent
 	while (count--) {
 		const struct symtab_entry *other = &symtab->entries.items[earlier[count].index];
 
-		if (!have_same_base(other->name, entry->name))
+		if (!have_same_base(name_of(other), name_of(entry)))
 			continue;
 		nearest = nearest ?: other;
 		if (other->twin != nearest->twin)
 			break;
-		if (!strcmp(other->name, entry->name))
+		if (!strcmp(name_of(other), name_of(entry)))
 			return nearest->twin + 1;
 	}
 	return nearest ? nearest->twin : 0;
@@ -184,7 +189,7 @@ static void number_twins(struct symtab *symtab)
 	struct namesake *order __free = xcalloc(count, sizeof(*order));
 
 	for (size_t i = 0; i < count; i++) {
-		const char *name = entries[i].name;
+		const char *name = name_of(&entries[i]);
 
 		order[i] = (struct namesake){ XXH3_64bits(name, symbol_base_length(name)), i };
 	}
@@ -235,7 +240,9 @@ const struct symbol *symtab_find(struct symtab *symtab, u64 address)
 		return NULL;
 	entry = bsearch(&address, symtab->entries.items, symtab->entries.count, sizeof(*entry),
 			locate);
-	if (entry && !entry->symbol)
+	if (!entry)
+		return NULL;
+	if (!entry->was_found)
 		entry->symbol = symbol_intern(&(struct symbol){
 			.name = entry->name,
 			.image = image_intern(symtab->image_name, symtab->build_id, symtab->base),
@@ -244,5 +251,6 @@ const struct symbol *symtab_find(struct symtab *symtab, u64 address)
 			.twin = entry->twin,
 			.kind = SYMBOL_KERNEL,
 		});
-	return entry ? entry->symbol : NULL;
+	entry->was_found = true;
+	return entry->symbol;
 }

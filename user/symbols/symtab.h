@@ -17,11 +17,14 @@ struct symtab_entry {
 	u64 start;
 	u32 size; /* 0: up to the next entry */
 	u8 binding;
-	bool is_init;
-	/* private */
+	bool is_init : 1;
+	/* private; a kernel has some 60,000 of these */
+	bool was_found : 1;
 	u16 twin;
-	const char *name;
-	const struct symbol *symbol;
+	union {
+		const char *name;
+		const struct symbol *symbol; /* once it was found */
+	};
 };
 
 /* @live says that the image is part of the running kernel, whose build ids are then read. */

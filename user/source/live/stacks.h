@@ -9,7 +9,7 @@
 #include "source/live/names.h"
 
 #define STACKS_SLOT_BITS 14
-#define STACKS_BYTES (3 << 19)
+#define STACKS_BYTES (1 << 20)
 
 struct known_stack {
 	struct stack stack;
