@@ -148,15 +148,21 @@ def bench_footprint(machine):
 
 
 def bench_four_cpus(machine):
-    report = json.loads(machine.run(f"""
-        fpstat record -F {HZ} -o /tmp/out -- sh -c '
-            for cpu in 1 2 4 8; do taskset $cpu sh -c "{deep(25000)}" & done; wait'
-        fpstat report --json /tmp/out
-    """, timeout=3600).stdout)
-    lost = report["lost"]
-    row(f"four CPUs at 10 kHz: lost, of {report['total']:,} samples",
-        ", ".join(f"{count} {kind}" for kind, count in lost.items() if count) or "0", None, "0",
-        not any(lost.values()))
+    """An emulator that counts instructions runs one CPU at a time, so any timer misses ticks."""
+    busy = f"""sh -c 'for cpu in 1 2 4 8; do taskset $cpu sh -c "{deep(25000)}" & done; wait'"""
+    for name, load in ("idle", "sleep 2"), ("busy", busy):
+        floor, report = machine.run(f"""
+            insmod empty_timer.ko hz={HZ}; {load}
+            cat /sys/module/empty_timer/parameters/missed; rmmod empty_timer
+            fpstat record -F {HZ} -o /tmp/out -- {load}
+            fpstat report --json /tmp/out
+        """, timeout=3600).stdout.split("\n", 1)
+        report = json.loads(report)
+        row(f"four {name} CPUs at 10 kHz: samples", report["total"])
+        for kind in "full", "missed", "throttled":
+            lost = report["lost"][kind]
+            row(f"  {kind}", lost, f"empty timer {floor}" if kind == "missed" else None, "0",
+                not lost)
 
 
 def main():

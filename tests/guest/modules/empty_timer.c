@@ -12,12 +12,19 @@
 static unsigned int hz = 10000;
 module_param(hz, uint, 0);
 
+/* Racy, so that it costs nothing unless periods are missed. */
+static unsigned long missed;
+module_param(missed, ulong, 0444);
+
 static DEFINE_PER_CPU(struct hrtimer, timers);
 static u64 period_ns;
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
-	hrtimer_forward_now(timer, period_ns);
+	u64 periods = hrtimer_forward_now(timer, period_ns);
+
+	if (unlikely(periods > 1))
+		missed += periods - 1;
 	return HRTIMER_RESTART;
 }
 
