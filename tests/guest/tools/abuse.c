@@ -189,9 +189,10 @@ static int fail_nth(int control, int nth)
 	char text[16] = "";
 	int left;
 
-	expect(pread(control, text, sizeof(text) - 1, 0) > 0);
-	left = atoi(text);
-	expect(pwrite(control, text, snprintf(text, sizeof(text), "%d", nth), 0) > 0);
+	/* The failure can also hit either of these copies. */
+	left = pread(control, text, sizeof(text) - 1, 0) > 0 ? atoi(text) : 1;
+	while (pwrite(control, text, snprintf(text, sizeof(text), "%d", nth), 0) < 0)
+		expect(errno == EFAULT);
 	return left;
 }
 
