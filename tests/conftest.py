@@ -93,7 +93,9 @@ def is_wanted(item, option):
 def pytest_collection_modifyitems(config, items):
     chosen = [item for item in items if is_wanted(item, config.option)]
     config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
-    items[:] = sorted(chosen, key=lambda item: str(list(boot_of(item).values()) or ""))
+    # The debug kernel comes last, since it may still be building.
+    items[:] = sorted(chosen, key=lambda item: (boot_of(item).get("kernel") == "debug",
+                                                str(list(boot_of(item).values()) or "")))
 
 
 @pytest.hookimpl(trylast=True)
