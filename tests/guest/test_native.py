@@ -53,7 +53,7 @@ class Debian:
     def as_root(self, script, check=True):
         print(f"# {script}", flush=True)
         result = self.guest.run(
-            "env PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "
+            "env PATH=/usr/local/bin:/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "
             f"/bin/chroot /tmp/debian sh -ec {shlex.quote(script)} 2>&1", timeout=SLOW, check=check)
         print(result.stdout[-3000:], flush=True)
         return result.stdout
