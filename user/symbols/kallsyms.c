@@ -138,10 +138,12 @@ const struct symbol *kallsyms_find(struct kallsyms *kallsyms, u64 address)
 {
 	const struct symbol *found = NULL;
 
-	/* A guessed size can reach over another module's code. The nearer start is the right one. */
+	/* A module's guessed size can reach over another's code. The nearer start is the right one. */
 	vector_for_each(image, &kallsyms->images) {
 		const struct symbol *symbol = symtab_find(*image, address);
 
+		if (symbol && !strcmp(symbol->image->name, KERNEL_IMAGE))
+			return symbol;
 		if (symbol && (!found || symbol->start > found->start))
 			found = symbol;
 	}

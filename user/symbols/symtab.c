@@ -223,12 +223,18 @@ void symtab_drop_init(struct symtab *symtab)
 	symtab->entries.count = kept;
 }
 
-static int locate(const void *key, const void *item)
+/* The last entry that starts at or before @address. */
+static struct symtab_entry *entry_before(const struct symtab *symtab, u64 address)
 {
-	const struct symtab_entry *entry = item;
-	u64 address = *(const u64 *)key;
+	struct symtab_entry *entry = symtab->entries.items;
+	size_t count = symtab->entries.count;
 
-	return address < entry->start ? -1 : address - entry->start >= entry->size;
+	if (!count || address < entry->start)
+		return NULL;
+	for (size_t half; (half = count / 2); count -= half)
+		if (entry[half].start <= address)
+			entry += half;
+	return entry;
 }
 
 const struct symbol *symtab_find(struct symtab *symtab, u64 address)
@@ -236,11 +242,8 @@ const struct symbol *symtab_find(struct symtab *symtab, u64 address)
 	struct symtab_entry *entry;
 
 	settle(symtab);
-	if (!symtab->entries.count)
-		return NULL;
-	entry = bsearch(&address, symtab->entries.items, symtab->entries.count, sizeof(*entry),
-			locate);
-	if (!entry)
+	entry = entry_before(symtab, address);
+	if (!entry || address - entry->start >= entry->size)
 		return NULL;
 	if (!entry->was_found)
 		entry->symbol = symbol_intern(&(struct symbol){
