@@ -99,6 +99,15 @@ static void ticks_missed_for_no_known_reason_are_a_loss(void **state)
 	assert_int_equal(missed, 3);
 }
 
+static void a_tick_swallowed_by_the_ordinary_delay_is_no_loss(void **state)
+{
+	learn(CONTEXT_TASK, 0, 500);
+	tick(CONTEXT_TASK, 0, 550, 1);
+	assert_int_equal(last.context, CONTEXT_TASK);
+	assert_int_equal(last.weight, 2);
+	assert_int_equal(missed, 0);
+}
+
 #define test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -109,6 +118,7 @@ int main(void)
 		test(a_slow_exit_from_idle_is_neither_masked_nor_a_handler),
 		test(a_storm_does_not_become_the_ordinary),
 		test(ticks_missed_for_no_known_reason_are_a_loss),
+		test(a_tick_swallowed_by_the_ordinary_delay_is_no_loss),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,18 +77,22 @@ static bool was_due_in_handler(struct baseline *baseline, const struct sample *s
 	       sample->flags & SAMPLE_AFTER_IRQ;
 }
 
-/* Returns whether the tick's lateness has an explanation. */
+/*
+ * Returns whether the tick's lateness has an explanation. Even the ordinary delay can swallow the
+ * next tick, since two may fall due close together.
+ */
 static bool classify(struct masking *self, u16 cpu, struct sample *sample)
 {
 	/* The idle loop sleeps with interrupts masked, so there the flag says nothing. */
 	bool idle = sample->context == CONTEXT_IDLE;
+	struct baseline *baseline = &self->baselines[cpu][idle];
 
 	if (!sample->irq_name && !idle && sample->flags & SAMPLE_AFTER_UNMASK)
 		sample->flags |= SAMPLE_MASKED;
-	else if (sample->irq_name || was_due_in_handler(&self->baselines[cpu][idle], sample))
+	else if (sample->irq_name || was_due_in_handler(baseline, sample))
 		sample->context = CONTEXT_HARDIRQ;
 	else
-		return false;
+		return sample->late_ns <= baseline->limit_ns;
 	return true;
 }
 
