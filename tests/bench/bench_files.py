@@ -7,12 +7,11 @@ import statistics
 import subprocess
 from pathlib import Path
 
+from guest.sampling import MIXED_LOAD
 from harness.bench import row
 from harness.guest import Guest
 from harness.host import build, tool
 
-STRESSORS = "pipe fork mmap open dentry hdd switch futex"
-MIXED_LOAD = f"sh -c 'for s in {STRESSORS}; do stress-ng -q --temp-path /tmp --$s 1 -t 1; done'"
 # The default. At a higher rate stacks repeat more, and a recording needs fewer bytes for each.
 HZ = 997
 
