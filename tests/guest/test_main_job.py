@@ -32,11 +32,13 @@ def test_the_three_commands_show_a_known_chain_on_every_cpu(guest):
     text, top = guest.run(LOAD + f"""
         for cpu in $(seq 0 $(($(nproc) - 1))); do
             taskset -c $cpu sh -c '{work("chain 600000")}' &
+            busy="$busy $!"
         done
         sleep 1
         cat /dev/fpsample | head -n 1000
+        kill $busy
         echo ----
-        fpstat top --batch -d 1
+        fpstat top --batch -- sh -c '{work("chain 1000")} & {work("chain 1000")}; wait'
     """).stdout.split("----\n")
     chains = [sample for sample in read_text(text) if sample.frames[:5] == CHAIN]
     assert {sample.cpu for sample in chains} == set(range(guest.cpus))
