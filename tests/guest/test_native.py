@@ -10,6 +10,7 @@ import pytest
 from harness.host import ROOT
 
 SLOW = 3 * 3600
+OUR_FILES = "-name 'fpsample*' -o -name fpstat -o -name 'fpstat[.-]*'"
 
 BOOTSTRAP = """
 mkdir /tmp/debian
@@ -87,7 +88,7 @@ def test_clone_run_install_and_purge(guest):
                  "make && sudo make install")
     assert "fpsample" in debian.as_root("fpstat top --batch -d 1 >/dev/null; lsmod; rmmod fpsample")
     debian.as_pi("cd fpsample; sudo make uninstall")
-    assert debian.as_root("find /usr/local /boot /lib/modules/*/updates -name 'fps*'") == ""
+    assert debian.as_root(f"find /usr/local /boot /lib/modules/*/updates {OUR_FILES}") == ""
 
     debian.as_pi("cd fpsample; DEB_BUILD_OPTIONS=noopt make deb")
     debian.as_root("apt-get install -y --no-install-recommends /home/pi/fpsample/build/deb/*.deb")
@@ -105,4 +106,4 @@ def test_clone_run_install_and_purge(guest):
     debian.as_pi("./fpstat-user top --batch -d 1")
 
     debian.as_root("rmmod fpsample; apt-get purge -y fpstat fpsample-dkms")
-    assert debian.as_root("find /boot /etc /usr /var/lib/dkms -name 'fps*'") == ""
+    assert debian.as_root(f"find /boot /etc /usr /var/lib/dkms {OUR_FILES}") == ""
