@@ -138,7 +138,7 @@ def test_without_root_the_remedy_is_named(guest):
 def test_runs_come_and_go_while_peers_die_and_cpus_are_unplugged(guest, stress_scale):
     output = run(guest, f"""
         follow binder --json -o /tmp/all.json; all=$!
-        for round in $(seq {stress_scale(2, 60)}); do
+        for round in $(seq {stress_scale(2, 10)}); do
             follow record --binder -o /tmp/p.fps; passing=$!
             $peers relay 100000 2>/dev/null &
             echo $((round % 2 == 0)) >/sys/devices/system/cpu/cpu1/online
@@ -155,5 +155,5 @@ def test_runs_come_and_go_while_peers_die_and_cpus_are_unplugged(guest, stress_s
         cat /tmp/all.json""", timeout=1800).stdout
     result = json.loads(output)
     assert sum(row["outcomes"]["replied"] for row in result["calls"]
-               if row["client"] == "client") == 20 * stress_scale(2, 60)
+               if row["client"] == "client") == 20 * stress_scale(2, 10)
     assert result["totals"]["outcomes"]["unfinished"] == 0

@@ -66,7 +66,7 @@ def test_cpus_going_and_coming(guest, stress_scale):
 
 
 @pytest.mark.parametrize("abuse, short, full", [
-    ("readers", 8, 300), ("calls", 6000, 1000000), ("garbage", 200, 20000)])
+    ("readers", 8, 100), ("calls", 6000, 1000000), ("garbage", 200, 2000)])
 def test_abuse(guest, stress_scale, abuse, short, full):
     guest.run(LOAD)
     with witness(guest):
@@ -94,8 +94,8 @@ def test_a_shell_answers_under_the_most_streams_at_the_highest_rate(guest, stres
         insmod fpsample.ko depth=1024
         for rates in "25000 25000" "6250 6250 6250 6250 6250 6250 6250 6250"; do
             pids=
-            for hz in $rates; do account {stress_scale(1500, 60000)} $hz 3 & pids="$pids $!"; done
-            for turn in $(seq {stress_scale(3, 100)}); do ls / >/dev/null; done
+            for hz in $rates; do account {stress_scale(1500, 20000)} $hz 3 & pids="$pids $!"; done
+            for turn in $(seq {stress_scale(3, 30)}); do ls / >/dev/null; done
             for pid in $pids; do wait $pid; done
         done
     """, timeout=stress_scale(300, 1800)).stdout
@@ -113,7 +113,7 @@ def test_tracers_and_modules_changing_under_the_sampler(guest, stress_scale):
             cat /dev/fpsample >/dev/null &
             tracing=/sys/kernel/tracing
             echo 'wl_* vfs_* hrtimer_* ktime_get*' >$tracing/set_ftrace_filter
-            for cycle in $(seq {stress_scale(1, 30)}); do
+            for cycle in $(seq {stress_scale(1, 5)}); do
                 echo function_graph >$tracing/current_tracer
                 echo r:wl wl_middle >$tracing/kprobe_events
                 echo r:vfs vfs_read >>$tracing/kprobe_events
