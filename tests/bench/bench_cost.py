@@ -99,12 +99,32 @@ def bench_worst(machine):
             experiment.per_sample(sampler, hz))
 
 
+def own_time(machine, sampler, work):
+    """Nanoseconds in all handlers and in the sampler's process, and the work's duration."""
+    total = "cat /sys/module/handler_time/parameters/total_ns"
+    if sampler.endswith("-- WORK"):
+        sampler = f"perf stat --no-inherit -x, -e task-clock -o /tmp/stat -- {sampler}"
+    before = int(machine.run(f"echo 0,msec >/tmp/stat; {total}").stdout)
+    _, _, duration = measure(machine, sampler, work)
+    after, stat = machine.run(f"{total}; cat /tmp/stat").stdout.split("\n", 1)
+    return int(after) - before, float(re.search(r"^([\d.]+),msec", stat, re.M)[1]) * 1e6, duration
+
+
 def bench_mixed(machine):
-    experiment = Experiment(machine, mixed_load(1), mixed_load(8))
-    ours = experiment.per_sample(SAMPLERS["fpstat record"])
-    perf = experiment.per_sample(SAMPLERS["perf record"])
-    row(f"mixed load, fpstat record: {machine.unit} a sample", ours, f"perf {perf:,.0f}",
-        f"{0.45 * perf:,.0f}", ours <= 0.45 * perf)
+    """This load varies by as much as a sampler adds, so what exceeds the empty timer is timed."""
+    def parts(name):
+        short, long = (own_time(machine, SAMPLERS[name], mixed_load(scale)) for scale in (1, 5))
+        handlers, process, duration = (b - a for a, b in zip(short, long))
+        return [time / (duration * HZ / 1e9) for time in (handlers, process)]
+
+    floor = Experiment(machine, deep(5000), deep(50000)).per_sample(SAMPLERS["empty timer"])
+    machine.run("insmod handler_time.ko")
+    empty, ours, perf = map(parts, ("empty timer", "fpstat record", "perf record"))
+    machine.run("rmmod handler_time")
+    ours_all, perf_all = (floor - empty[0] + sum(each) for each in (ours, perf))
+    row(f"mixed load, fpstat record: {machine.unit} a sample", ours_all, f"perf {perf_all:,.0f}",
+        f"{0.45 * perf_all:,.0f}", ours_all <= 0.45 * perf_all)
+    row("  of them in the reader", ours[1], f"perf {perf[1]:,.0f}")
 
 
 def bench_waits(machine):

@@ -57,4 +57,4 @@ def open_machine(cpus: int, packages: Sequence[str]) -> Iterator[Union[CountingG
             yield machine
         finally:
             machine.run(f"sysctl -qw kernel.perf_cpu_time_max_percent={throttle}; rm -rf tmp; "
-                        "rmmod empty_timer workload fpsample 2>/dev/null || true")
+                        "rmmod handler_time empty_timer workload fpsample 2>/dev/null || true")
