@@ -5,6 +5,7 @@ import json
 from contextlib import contextmanager
 
 import pytest
+from lab.console import find_warning
 from sampling import LOAD, work
 
 ALL_PROBES = 7
@@ -75,18 +76,24 @@ def test_abuse(guest, stress_scale, abuse, short, full):
 
 @pytest.mark.kernels("debug", only=True)
 def test_each_allocation_failing(guest, stress_scale):
-    failures = guest.run(f"""
+    failures, log = guest.run(f"""
+        dmesg -n 4
         cd /sys/kernel/debug
         for injector in failslab fail_page_alloc; do
             echo 0 >$injector/verbose; echo N >$injector/ignore-gfp-wait
         done
+        echo 0 >fail_usercopy/verbose
         echo 0 >fail_page_alloc/min-order; echo N >fail_page_alloc/ignore-gfp-highmem
         cd - >/dev/null
         insmod fpsample.ko
         abuse allocations 0 {SEED}
         account 200 997 {ALL_PROBES} >/dev/null
-    """, timeout=LONG).stdout
+        dmesg -c; dmesg -n 5
+    """, timeout=LONG).stdout.split("\n", 1)
     assert int(failures) >= 8
+    # vmalloc() reports each of its failures with a trace.
+    assert not find_warning(log.replace("Call trace:", ""))
+    assert_no_leak(guest)
 
 
 def test_a_shell_answers_under_the_most_streams_at_the_highest_rate(guest, stress_scale):

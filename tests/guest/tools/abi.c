@@ -57,7 +57,10 @@ static void refusals_give_reasons(void)
 	expect_refusal((struct fpsample_config){ .flags = 1U << 31 }, EINVAL, "flags");
 	expect_refusal((struct fpsample_config){ .reserved = 1 }, EINVAL, "reserved");
 	expect_refusal((struct fpsample_config){ .cpus[1] = 1 }, EINVAL, "CPU 64");
-	expect_refusal((struct fpsample_config){ .buffer_kb = info.max_buffer_kb }, ENOMEM, "KiB");
+	/* With few CPUs, even the largest rings fit. */
+	if ((sysconf(_SC_NPROCESSORS_CONF) + 1) * info.max_buffer_kb >= info.max_total_kb)
+		expect_refusal((struct fpsample_config){ .buffer_kb = info.max_buffer_kb }, ENOMEM,
+			       "KiB");
 }
 
 static void streams_are_limited(void)
