@@ -20,7 +20,7 @@ def test_guest_is_the_kernel_it_is_named_for(guest):
     mark = {"6.1": "6.1.", "rt": "-rt-", "16k": "-16k", "latest": "deb13"}.get(guest.kernel, "6.12")
     assert mark in release
     assert int(page_kb) == (16 if guest.kernel == "16k" else 4)
-    assert guest.run("nproc; as-user id -u").stdout.split() == ["4", "1000"]
+    assert guest.run("nproc; as-user id -u").stdout.split() == [str(guest.cpus), "1000"]
 
 
 def test_share_goes_both_ways(guest):
