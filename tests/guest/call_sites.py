@@ -73,7 +73,10 @@ def judge(kernel, samples):
     for sample in samples:
         if not kernel.is_text(sample.addresses[0]):
             continue
-        verdicts["complete"][sample.frames[-1] in ROOTS and "[gap]" not in sample.frames] += 1
+        # perf goes on into user space. Our markers have no address.
+        frames = [frame for frame, address in zip(sample.frames, sample.addresses)
+                  if not 0 < address < 1 << 63]
+        verdicts["complete"][frames[-1] in ROOTS and "[gap]" not in frames] += 1
         for name, index in ("first", 1), ("second", 2):
             if len(sample.addresses) > index:
                 callee = sample.addresses[index - 1] - (4 if index > 1 else 0)
