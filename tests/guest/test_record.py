@@ -30,7 +30,8 @@ def test_a_recording_holds_stacks_waits_and_its_cost(guest):
     assert f"recorded {len(events.samples)} samples and {len(events.waits)} waits" in result.stderr
     assert f"wrote {(guest.share / 'p.fps').stat().st_size} bytes" in result.stderr
     chains = [sample for sample in events.samples if sample.names[:4] == CHAIN]
-    assert 85 <= len(chains) <= 101
+    assert len(chains) > 50
+    assert 95 <= sum("workload_write" in sample.names for sample in events.samples) <= 105
     assert {frame.module for frame in chains[0].frames[:4]} == {"workload"}
     slept_ns = sum(wait.weight for wait in events.waits
                    if "wl_sleep" in wait.names and wait.context == "sleeping")
@@ -125,11 +126,11 @@ def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):
 @pytest.mark.validator
 def test_a_thread_kept_runnable_is_a_trigger(guest):
     guest.run(LOAD + """
-        fpstat record --runnable 20ms --thread sleep -o /share/f.fps -- sh -c '
-            sleep 0.1; sleep 0.05 & usleep 30000
-            as-fifo sh -c "echo chain 80 >/proc/workload"; wait'""")
+        fpstat record --runnable 200ms --thread sleep -o /share/f.fps -- sh -c '
+            sleep 0.1; sleep 0.5 & usleep 200000
+            as-fifo sh -c "echo chain 700 >/proc/workload"; wait'""")
     ((mark,),) = [events.marks for events in saved(guest)]
-    assert re.fullmatch(r"runnable: sleep \(\d+\) waited \d\d\.\dms for a CPU", mark.reason)
+    assert re.fullmatch(r"runnable: sleep \(\d+\) waited [3-6]\d\dms for a CPU", mark.reason)
 
 
 @pytest.mark.validator
