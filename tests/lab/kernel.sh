@@ -106,7 +106,7 @@ make_source_kernel() {
 	tar -xf "package/usr/src/linux-source-$series.tar.xz" -C build --strip-components=1
 	rm -rf package
 
-	say "building Linux $series, once; this takes about ten CPU-minutes"
+	say "building Linux $series, once; this takes about twenty CPU-minutes"
 	echo "$options" >build/wanted.config
 	cross_make "$tools" -C build KCONFIG_ALLCONFIG=wanted.config allnoconfig
 	lost=$(grep -v -x -F -f build/.config build/wanted.config) && die "Kconfig dropped: $lost"
