@@ -18,7 +18,7 @@ def share(result, time_ns):
 
 
 def test_masked_sections_are_measured_and_charged_to_their_functions(guest):
-    result = latency(guest, work("masks 2000"), "-F 10000")
+    result = latency(guest, work("masks 3000"), "-F 10000")
     sites = {site["function"]: site for site in result["sites"]}
     for name, expected, length_ns in [("wl_mask_1us", 0.05, 1e3), ("wl_mask_20us", 0.10, 20e3),
                                       ("wl_mask_300us", 0.15, 300e3), ("wl_mask_5ms", 0.20, 5e6)]:

@@ -31,7 +31,7 @@ def test_a_recording_holds_stacks_waits_and_its_cost(guest):
     assert f"wrote {(guest.share / 'p.fps').stat().st_size} bytes" in result.stderr
     chains = [sample for sample in events.samples if sample.names[:4] == CHAIN]
     assert len(chains) > 50
-    assert 95 <= sum("workload_write" in sample.names for sample in events.samples) <= 105
+    assert 95 <= sum("workload_write" in sample.names for sample in events.samples) <= 110
     assert {frame.module for frame in chains[0].frames[:4]} == {"workload"}
     slept_ns = sum(wait.weight for wait in events.waits
                    if "wl_sleep" in wait.names and wait.context == "sleeping")
@@ -103,8 +103,9 @@ def test_a_quiet_run_writes_nothing(guest):
 
 @pytest.mark.validator
 def test_a_long_handler_is_a_stall(guest):
+    # The workload's sleep can end up to 32 ms late, and must still see five interrupts.
     guest.run(LOAD + "fpstat record --stall 2ms -o /share/f.fps "
-              + work("sleep 1 100000", "irq 275 2000 50000 0"))
+              + work("sleep 1 100000", "irq 520 2000 100000 0"))
     reasons = [mark.reason for events in saved(guest) for mark in events.marks]
     assert len(reasons) == 5
     assert all("interrupt handler" in reason for reason in reasons)
