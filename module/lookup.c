@@ -34,6 +34,11 @@ static bool is_in_veneer(u64 address)
 	return false;
 }
 
+static bool is_in_module(const char *text)
+{
+	return strchr(text, '[');
+}
+
 /* Takes "name+0x10/0x40 [module]" apart; nothing that returns the parts is exported. */
 static int parse(struct fpsample_lookup *lookup, char *text)
 {
@@ -44,8 +49,6 @@ static int parse(struct fpsample_lookup *lookup, char *text)
 
 	if (!length_text || kstrtou64(offset_text, 16, &offset) ||
 	    kstrtou64(length_text, 16, &length))
-		return -ENOENT;
-	if (text && is_in_veneer(lookup->address))
 		return -ENOENT;
 	lookup->start = lookup->address - offset;
 	lookup->length = length;
@@ -67,7 +70,7 @@ int fpsample_lookup_address(struct fpsample_lookup *lookup)
 	/* Modules and BPF programs are freed after a grace period. */
 	rcu_read_lock();
 	sprint_symbol(text, address);
-	err = parse(lookup, text);
+	err = is_in_module(text) && is_in_veneer(address) ? -ENOENT : parse(lookup, text);
 	if (!err)
 		lookup->is_call = is_call(address);
 	rcu_read_unlock();
