@@ -30,7 +30,7 @@ def test_a_recording_holds_stacks_waits_and_its_cost(guest):
     assert f"recorded {len(events.samples)} samples and {len(events.waits)} waits" in result.stderr
     assert f"wrote {(guest.share / 'p.fps').stat().st_size} bytes" in result.stderr
     chains = [sample for sample in events.samples if sample.names[:4] == CHAIN]
-    assert len(chains) > 50
+    assert len(chains) > (50 if guest.kernel == "debug" else 85)
     assert 95 <= sum("workload_write" in sample.names for sample in events.samples) <= 110
     assert {frame.module for frame in chains[0].frames[:4]} == {"workload"}
     slept_ns = sum(wait.weight for wait in events.waits
@@ -102,13 +102,15 @@ def test_a_quiet_run_writes_nothing(guest):
 
 
 @pytest.mark.validator
-def test_a_long_handler_is_a_stall(guest):
-    # The workload's sleep can end up to 32 ms late, and must still see five interrupts.
+def test_every_long_handler_is_a_stall(guest):
+    """So many that some interrupt the reader, on a CPU that has been idle until then."""
     guest.run(LOAD + "fpstat record --stall 2ms -o /share/f.fps "
-              + work("sleep 1 100000", "irq 520 2000 100000 0"))
-    reasons = [mark.reason for events in saved(guest) for mark in events.marks]
-    assert len(reasons) == 5
-    assert all("interrupt handler" in reason for reason in reasons)
+              + work("sleep 1 100000", "irq 700 2000 3700 0"))
+    marks = [mark for events in saved(guest) for mark in events.marks]
+    assert len(marks) >= 700 // 3.7 - 1
+    assert max(b.time_ns - a.time_ns for a, b in zip(marks, marks[1:])) < 1.5 * 3.7e6
+    # One that waited for the end of a masked section is charged to that.
+    assert sum("interrupt handler" in mark.reason for mark in marks) > 0.9 * len(marks)
 
 
 def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):

@@ -136,6 +136,8 @@ def test_a_preempted_task_is_walked_through_its_interrupt(guest, capture):
 def test_a_veneer_is_not_named_after_the_function_before_it(guest, capture):
     for found in capture.stacks("veneer", through="wl_call_far"):
         assert not [stack for stack in found if re.match("workload_|cleanup_module", stack)]
+        if all(re.match("wl_|int_sqrt", stack) for stack in found):
+            pytest.skip("no tick fell in a veneer; a module near the kernel needs none")
 
 
 def test_modules_that_come_and_go_keep_their_own_names(guest, capture):

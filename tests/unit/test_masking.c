@@ -83,6 +83,16 @@ static void a_slow_exit_from_idle_is_neither_masked_nor_a_handler(void **state)
 	assert_false(last.flags & SAMPLE_MASKED);
 }
 
+static void a_handler_is_seen_in_the_first_busy_tick_of_an_idle_cpu(void **state)
+{
+	learn(CONTEXT_IDLE, SAMPLE_AFTER_UNMASK, 80000);
+	tick(CONTEXT_USER, SAMPLE_AFTER_IRQ, 90000, 0);
+	assert_int_equal(last.context, CONTEXT_USER);
+	tick(CONTEXT_USER, SAMPLE_AFTER_IRQ, 1500000, 2);
+	assert_int_equal(last.context, CONTEXT_HARDIRQ);
+	assert_int_equal(last.weight, 3);
+}
+
 static void a_storm_does_not_become_the_ordinary(void **state)
 {
 	for (u32 i = 0; i < 3000; i++)
@@ -116,6 +126,7 @@ int main(void)
 		test(a_masked_section_weighs_what_it_lasted),
 		test(the_ordinary_delay_is_learnt_not_fixed),
 		test(a_slow_exit_from_idle_is_neither_masked_nor_a_handler),
+		test(a_handler_is_seen_in_the_first_busy_tick_of_an_idle_cpu),
 		test(a_storm_does_not_become_the_ordinary),
 		test(ticks_missed_for_no_known_reason_are_a_loss),
 		test(a_tick_swallowed_by_the_ordinary_delay_is_no_loss),

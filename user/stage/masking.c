@@ -69,12 +69,17 @@ static __noinline void learn(struct baseline *baseline, const struct sample *sam
 	baseline->skip = seen < HISTORY ? 0 : LEARN_EVERY - 1;
 }
 
-static bool was_due_in_handler(struct baseline *baseline, const struct sample *sample)
+/*
+ * Learns from @sample, and returns how late it may ordinarily be, or 0. A quiet CPU takes long to
+ * gather busy ticks. Until then the idle limit serves, which is the higher of the two.
+ */
+static u32 ordinary_limit(struct baseline *of_cpu, bool idle, const struct sample *sample)
 {
+	struct baseline *baseline = &of_cpu[idle];
+
 	if (!baseline->skip--)
 		learn(baseline, sample);
-	return sample->late_ns > baseline->limit_ns && baseline->limit_ns &&
-	       sample->flags & SAMPLE_AFTER_IRQ;
+	return baseline->limit_ns ?: of_cpu[true].limit_ns;
 }
 
 /*
@@ -85,14 +90,20 @@ static bool classify(struct masking *self, u16 cpu, struct sample *sample)
 {
 	/* The idle loop sleeps with interrupts masked, so there the flag says nothing. */
 	bool idle = sample->context == CONTEXT_IDLE;
-	struct baseline *baseline = &self->baselines[cpu][idle];
+	u32 limit_ns;
 
-	if (!sample->irq_name && !idle && sample->flags & SAMPLE_AFTER_UNMASK)
-		sample->flags |= SAMPLE_MASKED;
-	else if (sample->irq_name || was_due_in_handler(baseline, sample))
-		sample->context = CONTEXT_HARDIRQ;
-	else
-		return sample->late_ns <= baseline->limit_ns;
+	if (!sample->irq_name) {
+		if (!idle && sample->flags & SAMPLE_AFTER_UNMASK) {
+			sample->flags |= SAMPLE_MASKED;
+			return true;
+		}
+		limit_ns = ordinary_limit(self->baselines[cpu], idle, sample);
+		if (sample->late_ns <= limit_ns)
+			return true;
+		if (!limit_ns || !(sample->flags & SAMPLE_AFTER_IRQ))
+			return false;
+	}
+	sample->context = CONTEXT_HARDIRQ;
 	return true;
 }
 
