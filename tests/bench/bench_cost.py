@@ -13,7 +13,7 @@ import re
 import sys
 
 from guest.sampling import mixed_load
-from harness.bench import row
+from harness.bench import cpu_time_ns, row, timed
 from harness.machine import open_machine
 
 HZ = 10000
@@ -103,11 +103,11 @@ def own_time(machine, sampler, work):
     """Nanoseconds in all handlers and in the sampler's process, and the work's duration."""
     total = "cat /sys/module/handler_time/parameters/total_ns"
     if sampler.endswith("-- WORK"):
-        sampler = f"perf stat --no-inherit -x, -e task-clock -o /tmp/stat -- {sampler}"
+        sampler = timed(sampler, "--no-inherit")
     before = int(machine.run(f"echo 0,msec >/tmp/stat; {total}").stdout)
     _, _, duration = measure(machine, sampler, work)
     after, stat = machine.run(f"{total}; cat /tmp/stat").stdout.split("\n", 1)
-    return int(after) - before, float(re.search(r"^([\d.]+),msec", stat, re.M)[1]) * 1e6, duration
+    return int(after) - before, cpu_time_ns(stat), duration
 
 
 def bench_mixed(machine):

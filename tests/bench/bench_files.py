@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from guest.sampling import MIXED_LOAD
-from harness.bench import row
+from harness.bench import cpu_time_ns, row, timed
 from harness.guest import Guest
 from harness.host import build, tool
 
@@ -36,10 +36,8 @@ def count_samples(path: Path) -> int:
 
 
 def instructions(guest: Guest, command: str) -> float:
-    """Under icount, a nanosecond on the CPU is an instruction."""
-    output = guest.run(f"perf stat -x, -e task-clock -o /tmp/stat -- {command} >/dev/null\n"
-                       "cat /tmp/stat", timeout=3600).stdout
-    return float(re.search(r"^([\d.]+),msec", output, re.M)[1]) * 1e6
+    result = guest.run(f"{timed(command)} >/dev/null; cat /tmp/stat", timeout=3600)
+    return cpu_time_ns(result.stdout)
 
 
 def read_in_guest(guest: Guest) -> None:

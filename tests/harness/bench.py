@@ -1,12 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The rows that benchmarks print."""
+"""The rows that benchmarks print, and the clock that they share."""
 
+import re
 from typing import Optional, Union
 
 Figure = Union[int, float, str, None]
 
 ROW = "{:<52} {:>14} {:>24} {:>18}  {}"
 _printed_heading = False
+
+
+def timed(command: str, perf_flags: str = "") -> str:
+    """COMMAND for a guest, leaving in /tmp/stat what cpu_time_ns() reads."""
+    return f"perf stat {perf_flags} -x, -e task-clock -o /tmp/stat -- {command}"
+
+
+def cpu_time_ns(stat: str) -> float:
+    """Under icount, a nanosecond on the CPU is an instruction."""
+    return float(re.search(r"^([\d.]+),msec", stat, re.M)[1]) * 1e6
 
 
 def _show(figure: Figure) -> str:
