@@ -106,6 +106,11 @@ def pytest_runtest_call(item):
         item.left_guest_clean = True
 
 
+def pytest_runtest_makereport(item, call):
+    if call.excinfo and call.excinfo.errisinstance(pytest.skip.Exception):
+        item.was_skipped = True
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter:
@@ -170,5 +175,7 @@ def guest(request, guest_slot):
     except GuestUnavailable as reason:
         pytest.skip(str(reason))
     yield guest
-    if not getattr(request.node, "left_guest_clean", False):
+    if getattr(request.node, "was_skipped", False):
+        guest.reset()
+    elif not getattr(request.node, "left_guest_clean", False):
         guest_slot.clear()
