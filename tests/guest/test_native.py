@@ -55,7 +55,8 @@ class Debian:
         print(f"# {script}", flush=True)
         result = self.guest.run(
             "env PATH=/usr/local/bin:/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "
-            f"/bin/chroot /tmp/debian sh -ec {shlex.quote(script)} 2>&1", timeout=SLOW, check=check)
+            f"/bin/chroot /tmp/debian /bin/sh -ec {shlex.quote(script)} 2>&1",
+            timeout=SLOW, check=check)
         print(result.stdout[-3000:], flush=True)
         return result.stdout
 

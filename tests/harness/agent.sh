@@ -3,25 +3,29 @@
 #
 # Runs in the guest for guest.py. A request is "KIND SIZE\n" and a script; the
 # reply is "STATUS OUT_SIZE ERR_SIZE\n" and both outputs.
+#
+# Starting a process takes a tenth of a second on the debug kernel, so builtins do what they can.
 
-SYSCTLS="kernel.kptr_restrict kernel.perf_event_paranoid"
 TRACING=/sys/kernel/tracing
+KPTR_RESTRICT=/proc/sys/kernel/kptr_restrict
 
-# shellcheck disable=SC2086 # a list of words
-sysctl -e $SYSCTLS >/run/sysctl.conf
-modules=$(find . -name '*.ko' | sed 's|.*/||; s/\.ko$//; s/-/_/g')
+read -r kptr_restrict <$KPTR_RESTRICT
 
-loaded() {
-	cut -d ' ' -f 1 /proc/modules | grep -x -F "$modules"
+# Sets "loaded" to those of our modules that are, and fails if there are none.
+find_loaded() {
+	loaded=
+	while read -r module _; do
+		[ ! -e "$module.ko" ] || loaded="$loaded $module"
+	done </proc/modules
+	[ "$loaded" ]
 }
 
 # Killed readers take a moment to drop their references.
 unload() {
 	tries=0
-	while left=$(loaded); do
-		for module in $left; do
-			rmmod "$module" 2>/run/rmmod.err || sleep 0.1
-		done
+	while find_loaded; do
+		# shellcheck disable=SC2086 # a list of words
+		rmmod $loaded 2>/run/rmmod.err || sleep 0.1
 		[ $((tries += 1)) -lt 300 ] || { cat /run/rmmod.err >&2; return 1; }
 	done
 }
@@ -35,24 +39,28 @@ reset() {
 		[ "$tracer" = nop ] || echo nop >$TRACING/current_tracer
 		echo 0 >$TRACING/events/enable
 	fi
-	sysctl -q -p /run/sysctl.conf
-	rm -rf /tmp/* /tmp/.[!.]*
+	echo "$kptr_restrict" >$KPTR_RESTRICT
+	rm -rf /tmp/* /tmp/.[!.]* /run/job.*
 	unload && dmesg -c
 }
 
 echo ready
 while read -r kind size; do
-	# Fresh files each time: a background job may still hold the old ones.
-	rm -f /run/script /run/out /run/err
-	head -c "$size" >/run/script
+	job=/run/reset
+	if [ "$kind" != reset ]; then
+		# Fresh files each time: a background job may still hold the old ones.
+		job=/run/job.$((count += 1))
+		head -c "$size" >$job.sh
+	fi
 	case $kind in
-	strict) sh -e /run/script ;;
-	lax) sh /run/script ;;
+	strict) sh -e $job.sh ;;
+	lax) sh $job.sh ;;
 	reset) reset ;;
-	esac </dev/null >/run/out 2>/run/err
-	status=$?
-	out=$(stat -c %s /run/out) err=$(stat -c %s /run/err)
+	esac </dev/null >$job.out 2>$job.err
+	status=$? out=0 err=0
+	[ ! -s $job.out ] || out=$(stat -c %s $job.out)
+	[ ! -s $job.err ] || err=$(stat -c %s $job.err)
 	echo "$status $out $err"
-	head -c "$out" /run/out
-	head -c "$err" /run/err
+	[ "$out" = 0 ] || head -c "$out" $job.out
+	[ "$err" = 0 ] || head -c "$err" $job.err
 done

@@ -36,14 +36,14 @@ sysroot() {
 }
 
 make_base() {
-	unpack "$GUEST_SUITE" arm64 install all busybox linux-perf stress-ng ncurses-base libc-bin \
-		util-linux
+	# Static, because loading libraries is half the cost of a small command.
+	unpack "$GUEST_SUITE" arm64 install all busybox-static linux-perf stress-ng ncurses-base \
+		libc-bin util-linux
 	mkdir -p root/{bin,dev,etc,proc,root,run,share,sys,tmp,usr/{bin,lib/locale}}
 	cp all/bin/busybox root/bin/
 	ln -s busybox root/bin/sh
 	cp all/usr/bin/{perf,stress-ng,setpriv} root/usr/bin/
-	add_libraries all root root root/bin/busybox root/usr/bin/* \
-		all/usr/lib/aarch64-linux-gnu/libstdc++.so.6
+	add_libraries all root root root/usr/bin/* all/usr/lib/aarch64-linux-gnu/libstdc++.so.6
 	cp -r all/lib/terminfo root/lib/
 	cp -r all/usr/lib/locale/C.utf8 root/usr/lib/locale/
 	printf '%s\n' root:x:0:0::/root:/bin/sh user:x:1000:1000::/tmp:/bin/sh \
