@@ -61,8 +61,12 @@ def virt_machine(options: argparse.Namespace) -> tuple[str, list[str], str]:
 
 
 def pi_machine(options: argparse.Namespace) -> tuple[str, list[str], str]:
-    """The relay has the PL011, and the kernel's log the mini UART."""
-    return (f"-M {options.machine} -serial chardev:relay -serial chardev:log",
+    """The relay has the PL011, and the kernel's log the mini UART.
+
+    The board's CPUs spin until they are started, so they take turns on one thread.
+    """
+    return (f"-M {options.machine} -accel tcg,thread=single "
+            "-serial chardev:relay -serial chardev:log",
             ["-dtb", options.dtb],
             "earlycon=uart8250,mmio32,0x3f215040 keep_bootcon console=null lab_port=/dev/ttyAMA* "
             f"nr_cpus={options.cpus}")
