@@ -134,6 +134,18 @@ def test_tracers_and_modules_changing_under_the_sampler(guest, stress_scale):
         """, timeout=LONG)
 
 
+def test_an_unprivileged_user_never_gets_in(guest, stress_scale):
+    """Not by an open mode, and not while root has a stream running."""
+    tries = stress_scale(20, 2000)
+    guest.run(LOAD + "chmod 666 /dev/fpsample")
+    with witness(guest):
+        result = guest.run(f"""
+            as-user sh -c 'for try in $(seq {tries}); do true </dev/fpsample && echo in; done'
+        """, check=False, timeout=LONG)
+    assert not result.stdout
+    assert result.stderr.count("Operation not permitted") == tries
+
+
 def test_nothing_has_leaked(guest, stress_scale):
     """Last, so that it looks at the boot that the tests above have shared."""
     guest.run(LOAD + f"abuse calls 1000 {SEED}; abi")
