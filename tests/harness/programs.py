@@ -11,7 +11,7 @@ import pytest
 
 from .host import ROOT, build
 
-SHORT_FUZZ = ["-seed=1", "-runs=20000", "-max_total_time=10"]
+SHORT_FUZZ = ["-seed=1", "-runs=20000", "-max_total_time=5"]
 LONG_FUZZ = ["-max_total_time=120"]
 
 

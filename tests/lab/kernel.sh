@@ -106,7 +106,11 @@ make_source_kernel() {
 	tar -xf "package/usr/src/linux-source-$series.tar.xz" -C build --strip-components=1
 	rm -rf package
 
-	say "building Linux $series, once; this takes about twenty CPU-minutes"
+	# KASAN doubles the time to compile, and this code touches no memory of the module's.
+	find build/{block,crypto,drivers,io_uring,kernel/bpf,net} -name Makefile ! -path '*/char/*' \
+		! -path '*/base/*' -exec sed -i '$a KASAN_SANITIZE := n' {} +
+
+	say "building Linux $series, once; this takes some minutes"
 	echo "$options" >build/wanted.config
 	cross_make "$tools" -C build KCONFIG_ALLCONFIG=wanted.config allnoconfig
 	lost=$(grep -v -x -F -f build/.config build/wanted.config) && die "Kconfig dropped: $lost"
