@@ -109,8 +109,9 @@ def test_every_long_handler_is_a_stall(guest):
     marks = [mark for events in saved(guest) for mark in events.marks]
     assert len(marks) >= 700 // 3.7 - 1
     assert max(b.time_ns - a.time_ns for a, b in zip(marks, marks[1:])) < 1.5 * 3.7e6
-    # One that waited for the end of a masked section is charged to that.
-    assert sum("interrupt handler" in mark.reason for mark in marks) > 0.9 * len(marks)
+    # One that waited for a masked section is charged to that; on debug the reader has many.
+    share = sum("interrupt handler" in mark.reason for mark in marks) / len(marks)
+    assert share > (0.5 if guest.kernel == "debug" else 0.9)
 
 
 def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):

@@ -117,10 +117,13 @@ def test_a_softirq_is_marked_off_from_what_it_interrupted(guest, capture):
 
 
 def test_a_fault_in_a_user_copy_keeps_the_copys_caller(guest, capture):
-    for found in capture.stacks("fault", through="do_mem_abort"):
+    # In real time, QEMU on a busy host delivers nearly every tick at an exception's entry or end.
+    for found in capture.stacks("fault", through="do_mem_abort" if guest.icount else "el1_abort"):
         marked = [stack for stack in found if "el1h_64_sync [exception]" in stack]
-        # The old format's boundary is not recognised once the handler has moved the PC on.
-        assert len(marked) >= len(found) * (1 if guest.kernel in ("16k", "latest") else 0.5)
+        assert marked
+        if guest.icount:
+            # The old format's boundary is not recognised once the handler has moved the PC on.
+            assert len(marked) >= len(found) * (1 if guest.kernel in ("16k", "latest") else 0.5)
         for stack in marked:
             assert re.search(r"el1h_64_sync \[exception\] \w*copy_from_user (\w+copy_from_user )?"
                              r"wl_fault " + SYSCALL + "$", stack)
