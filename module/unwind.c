@@ -168,7 +168,7 @@ static __u64 skip_doubtful_records(const struct fpsample_walk *walk, __u64 fp)
 	const __u64 auth_bits = walk->rules->auth_bits;
 	__u64 trusted = fp;
 
-	for (int i = 0; i < CONTESTED_RECORDS; i++) {
+	for (int i = 0; i < CONTESTED_RECORDS && fp != walk->final_fp; i++) {
 		const struct fpsample_frame_record *record = fpsample_at(fp);
 
 		if (walk->interrupted &&

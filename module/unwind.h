@@ -38,7 +38,7 @@ struct fpsample_walk {
 	const struct fpsample_unwind_rules *rules;
 	/* The stack that the walk is on, and one that it may move to for good; empty for none. */
 	struct fpsample_unwind_stack stack, next_stack;
-	__u64 final_fp;	      /* a link to here ends the chain; 0 in AAPCS64 */
+	__u64 final_fp;	      /* ends the chain, and itself links no higher; 0 in AAPCS64 */
 	__u64 *out, *out_end; /* room for at least two words */
 
 	/* private */

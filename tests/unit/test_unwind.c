@@ -227,6 +227,14 @@ static void of_two_records_with_one_caller_neither_is_reported(void **state)
 		    0x10004);
 }
 
+static void the_scan_does_not_follow_the_final_records_link(void **state)
+{
+	walk.final_fp = put_five_records() + 40;
+	model_put_record(walk.final_fp, low + 64, 0);
+	model_put_record(low + 64, 0, LR);
+	expect_walk(0xdeadbeef0, 64, FPSAMPLE_END_COMPLETE, GAP, 0x10000);
+}
+
 /* Mostly pointers into and just around the stacks, so that walks get far. */
 static __u64 any_word(__u64 *seed)
 {
@@ -289,6 +297,7 @@ int main(void)
 		with_8(a_wild_pointer_is_recovered_from),
 		with_8(a_chain_that_does_not_reach_the_end_is_not_resumed),
 		with_8(of_two_records_with_one_caller_neither_is_reported),
+		with_8(the_scan_does_not_follow_the_final_records_link),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
