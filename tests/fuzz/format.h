@@ -23,7 +23,7 @@ static int check_event(struct sink *sink, struct event *event)
 	assert(event->sample.context < CONTEXT_COUNT);
 	assert(stack->id && stack->depth <= STACK_MAX_DEPTH);
 	for (u32 i = 0; i < stack->depth; i++)
-		assert(stack->frames[i].symbol->function->kind <= SYMBOL_MARKER);
+		assert(stack->frames[i].symbol->function->kind < SYMBOL_KIND_COUNT);
 	return 0;
 }
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Union
 
 from .host import Program, build
 
-KINDS = ("kernel", "user", "address", "marker")
+KINDS = ("kernel", "user", "address", "marker", "unplaced")
 
 
 class Frame(NamedTuple):

@@ -55,6 +55,10 @@ static int verdict(const struct request *request, struct comparison *comparison)
 	const struct subject_change *worst = NULL;
 	size_t count = 0;
 
+	for (enum when when = BEFORE; when <= AFTER; when++)
+		if (!side_knows_samples(comparison->sides[when]))
+			notice("cannot judge noise: the counts in %s look like sums of periods, not numbers of samples; give what one sample adds with --period",
+			       comparison->sides[when]->profile->origin->name);
 	comparison_sort(comparison, false);
 	vector_for_each(change, &comparison->subjects) {
 		if (request->fail_above >= 0 && change_is_regression(change, request->fail_above)) {
@@ -81,7 +85,7 @@ static int compare_sides(const struct request *request, const struct side *befor
 								 request->options.group,
 	};
 
-	if (before->profile->unit != after->profile->unit)
+	if (!units_compare(before->profile->unit, after->profile->unit))
 		return fail("cannot compare %s with %s; make both files in the same way",
 			    unit_heading(before->profile->unit),
 			    unit_heading(after->profile->unit));
@@ -124,6 +128,8 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "fail-above", 0, "P",
 		  "exit with 3 if a share grew by over P points, beyond noise", flag_percent,
 		  &request.fail_above },
+		{ "period", 0, "N", "one sample adds N to a count of folded stacks", flag_count,
+		  &request.arguments.file.period },
 		{ "flame", 0, "FILE", "also draw a differential flame graph, .svg or .html",
 		  flag_string, &request.flame },
 		{ "limit", 'n', "N|all", "so many rows and stacks", flag_limit, &request.limit },

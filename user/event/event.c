@@ -12,6 +12,7 @@ const char *const context_names[CONTEXT_COUNT] = {
 	[CONTEXT_RUNNABLE] = "runnable",
 	[CONTEXT_UNEXPLAINED] = "unexplained",
 	[CONTEXT_GUEST] = "guest",
+	[CONTEXT_UNKNOWN] = "unknown",
 };
 
 u64 event_new_id(void)

@@ -51,6 +51,7 @@ enum context {
 	CONTEXT_RUNNABLE = 7,
 	CONTEXT_UNEXPLAINED = 8, /* the tick was late, and nothing was seen that held it up */
 	CONTEXT_GUEST = 9,	 /* of KVM */
+	CONTEXT_UNKNOWN = 10, /* another tool's file does not show whether it was user or kernel */
 	CONTEXT_COUNT
 };
 

@@ -9,6 +9,7 @@ enum unit {
 	UNIT_SAMPLES,
 	UNIT_INSTRUCTIONS,
 	UNIT_NANOSECONDS,
+	UNIT_EVENTS, /* of perf, such as cycles; never stored */
 };
 
 /* Recordings store these values. */
@@ -27,6 +28,8 @@ struct origin {
 	u32 features;
 	u32 hz;
 	u32 depth;
+	u64 period;	   /* how many of perf's events a sample stands for */
+	bool sums_periods; /* a weight is the sum of many samples' periods */
 	u64 min_wait_ns;
 	u64 start_ns;	   /* on the events' clock */
 	u64 start_unix_ns; /* the same moment by the calendar */

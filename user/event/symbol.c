@@ -58,19 +58,41 @@ static enum function_role role_of(const char *name)
 	return ROLE_NONE;
 }
 
+static bool is_clone_word(const char *word, size_t length)
+{
+	static const char *const words[] = { "isra", "constprop", "part", "cold", "llvm" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (strlen(words[i]) == length && !strncmp(word, words[i], length))
+			return true;
+	return false;
+}
+
+/*
+ * A compiler's suffixes are its own words and numbers, up to the end of the name. Java and Go have
+ * dots of their own, and "Till.cold.open" is no clone. A demangler writes " [clone .isra.0]".
+ */
 size_t symbol_base_length(const char *name)
 {
-	static const char *const suffixes[] = { "isra", "constprop", "part", "cold", "llvm" };
+	const char *end = strstr(name, " [clone ."), *base, *dot;
+	bool is_numbered = false;
 
-	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
-		for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-			size_t length = strlen(suffixes[i]);
+	if (end && end > name)
+		return end - name;
+	base = end = name + strlen(name);
+	for (; (dot = memrchr(name, '.', end - name)) && dot > name; end = dot) {
+		size_t length = end - dot - 1;
 
-			if (!strncmp(dot + 1, suffixes[i], length) && strchr(".", dot[1 + length]))
-				return dot - name;
-		}
+		if (is_clone_word(dot + 1, length))
+			base = dot;
+		else if (length && strspn(dot + 1, "0123456789") == length)
+			is_numbered = true;
+		else
+			break;
 	}
-	return strlen(name);
+	if (!is_numbered && memchr(name, '.', base - name))
+		return strlen(name);
+	return base - name;
 }
 
 const struct image *image_intern(const char *name, const char *build_id, u64 base)
@@ -102,7 +124,8 @@ static const struct function *function_intern(const struct symbol *symbol, size_
 {
 	const char *name = readable_name(symbol, length);
 	const char *module = symbol->image ? symbol->image->name : text_intern("");
-	u64 key[] = { (uintptr_t)name, (uintptr_t)module, symbol->kind };
+	u64 key[] = { (uintptr_t)name, (uintptr_t)module,
+		      symbol->by_name ? SYMBOL_KERNEL : symbol->kind };
 	struct function *function;
 	bool added;
 
@@ -115,6 +138,8 @@ static const struct function *function_intern(const struct symbol *symbol, size_
 			.kind = symbol->kind,
 			.role = symbol->function ? symbol->function->role : role_of(name),
 		};
+	if (function->kind == SYMBOL_UNPLACED)
+		function->kind = symbol->kind;
 	return function;
 }
 
@@ -125,7 +150,8 @@ const struct symbol *symbol_intern(const struct symbol *description)
 		(uintptr_t)name,
 		(uintptr_t)description->image,
 		description->start,
-		(u64)description->size << 32 | (u64)description->twin << 8 | description->kind,
+		(u64)description->size << 32 | (u64)description->twin << 16 |
+			description->by_name << 8 | description->kind,
 	};
 	bool added;
 	struct symbol *symbol = table_intern(&symbols, key, sizeof(key), sizeof(*symbol), &added);

@@ -21,8 +21,10 @@ struct image {
 enum symbol_kind {
 	SYMBOL_KERNEL = 0, /* code of the kernel, a module or a BPF program */
 	SYMBOL_USER = 1,
-	SYMBOL_ADDRESS = 2, /* an address in no known function, named "0x..." */
-	SYMBOL_MARKER = 3,  /* not code, but a note in brackets */
+	SYMBOL_ADDRESS = 2,  /* an address in no known function, named "0x..." */
+	SYMBOL_MARKER = 3,   /* not code, but a note in brackets */
+	SYMBOL_UNPLACED = 4, /* code that may be the kernel's or a program's; never stored */
+	SYMBOL_KIND_COUNT
 };
 
 /* What a kernel function's name tells about the frames next to it. */
@@ -53,6 +55,7 @@ struct symbol {
 	u32 size;		   /* 0 if unknown */
 	u16 twin; /* 0, or 1 for the second static function of this name in the image, and so on */
 	u8 kind;
+	bool by_name; /* its kind was inferred, so its namesakes of any kind are the same function */
 
 	/* Filled in by symbol_intern(): */
 	u32 id;				 /* dense, from 0 */

@@ -14,6 +14,7 @@ static const char *const event_names[] = {
 	[UNIT_SAMPLES] = "fpstat-samples",
 	[UNIT_INSTRUCTIONS] = "fpstat-instructions",
 	[UNIT_NANOSECONDS] = "fpstat-wait-ns",
+	[UNIT_EVENTS] = "fpstat-events",
 };
 
 /* Readers take a leading '#' for a comment, and a word that starts with a digit for the pid. */

@@ -222,6 +222,7 @@ static void write_units(struct pprof *self)
 		[UNIT_SAMPLES] = { "samples", "count" },
 		[UNIT_INSTRUCTIONS] = { "instructions", "count" },
 		[UNIT_NANOSECONDS] = { "wait", "nanoseconds" },
+		[UNIT_EVENTS] = { "events", "count" },
 	};
 	const char *const *unit = units[self->exporter.unit];
 	Pprof__ValueType type = write_sample_type(self, unit[0], unit[1]);

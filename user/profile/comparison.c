@@ -7,6 +7,14 @@
 #include "profile/noise.h"
 #include "profile/ranking.h"
 
+/* How many of perf's events one of @side's weight is. Without a period, its samples are like @other's. */
+static double events_in_weight(const struct side *side, const struct side *other)
+{
+	if (side->profile->unit == UNIT_EVENTS)
+		return 1;
+	return side->profile->origin->period ?: side_sample_weight(other);
+}
+
 /* The weight that counts as 100% in a run. */
 static double whole_of(const struct comparison *comparison, enum when when)
 {
@@ -15,9 +23,21 @@ static double whole_of(const struct comparison *comparison, enum when when)
 
 	if (!comparison->options.absolute)
 		return own->totals.weight;
+	if (own->unit != first->unit)
+		return first->totals.weight *
+		       events_in_weight(comparison->sides[BEFORE], comparison->sides[when]) /
+		       events_in_weight(comparison->sides[when], comparison->sides[BEFORE]);
 	if (own->unit == UNIT_SAMPLES && own->origin->hz && first->origin->hz)
 		return (double)first->totals.weight * own->origin->hz / first->origin->hz;
 	return first->totals.weight;
+}
+
+/* In usual samples, so that two runs with different periods can be pooled. */
+static struct tally tally_of(const struct side *side, u64 weight, u64 squares)
+{
+	double usual = side_sample_weight(side);
+
+	return (struct tally){ weight / usual, squares * side->squares_scale / (usual * usual) };
 }
 
 static struct trial trial_of(const struct comparison *comparison, enum when when, u64 weight,
@@ -25,15 +45,13 @@ static struct trial trial_of(const struct comparison *comparison, enum when when
 {
 	const struct side *side = comparison->sides[when];
 	struct trial trial = {
-		.inside = { weight, squares * side->squares_scale },
-		.exposure = whole_of(comparison, when),
+		.inside = tally_of(side, weight, squares),
+		.exposure = whole_of(comparison, when) / side_sample_weight(side),
 	};
 
 	if (!comparison->options.absolute)
-		trial.outside = (struct tally){
-			side->profile->totals.weight - weight,
-			(side->squares->totals.weight - squares) * side->squares_scale,
-		};
+		trial.outside = tally_of(side, side->profile->totals.weight - weight,
+					 side->squares->totals.weight - squares);
 	return trial;
 }
 
@@ -47,9 +65,10 @@ static struct change judge(const struct comparison *comparison, const u64 weight
 	for (enum when when = BEFORE; when <= AFTER; when++) {
 		trials[when] = trial_of(comparison, when, weights[when], squares[when]);
 		change.weights[when] = weights[when];
-		change.percents[when] = 100.0 * weights[when] / trials[when].exposure;
+		change.percents[when] = 100.0 * weights[when] / whole_of(comparison, when);
 	}
 	change.significant =
+		comparison_can_judge(comparison) &&
 		noise_chance(&trials[BEFORE], &trials[AFTER]) * nr_tests < COMPARISON_RISK;
 	return change;
 }
@@ -198,6 +217,12 @@ void comparison_destroy(struct comparison *comparison)
 	}
 	free(comparison->subjects.items);
 	free(comparison);
+}
+
+bool comparison_can_judge(const struct comparison *comparison)
+{
+	return side_knows_samples(comparison->sides[BEFORE]) &&
+	       side_knows_samples(comparison->sides[AFTER]);
 }
 
 static double weight_moved(const struct change *change)

@@ -56,11 +56,20 @@ struct comparison {
 	struct tree *trees[2];
 };
 
-/* The sides must have the same unit, some weight, and outlive the comparison. */
+/* Samples compare with the events that they stand for. */
+static inline bool units_compare(enum unit a, enum unit b)
+{
+	return (a == UNIT_EVENTS ? UNIT_SAMPLES : a) == (b == UNIT_EVENTS ? UNIT_SAMPLES : b);
+}
+
+/* The sides must have units that compare, some weight, and outlive the comparison. */
 struct comparison *comparison_create(const struct side *before, const struct side *after,
 				     const struct comparison_options *options);
 void comparison_destroy(struct comparison *comparison);
 DEFINE_SCOPED(struct comparison *, comparison_destroy)
+
+/* If not, no change is significant. */
+bool comparison_can_judge(const struct comparison *comparison);
 
 /* Significant changes first, then the largest. */
 void comparison_sort(struct comparison *comparison, bool by_total);

@@ -111,6 +111,7 @@ struct profile_entry *profile_add(struct profile *profile, const struct event *e
 		profile->first_ns = event->time_ns;
 	profile->last_ns = max(profile->last_ns, event->time_ns);
 
+	profile->count++;
 	totals_add(&profile->totals, sample);
 	if (unlikely(event->cpu >= profile->cpus.count) && event->cpu != CPU_UNKNOWN) {
 		vector_reserve(&profile->cpus, event->cpu + 1);

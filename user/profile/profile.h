@@ -44,9 +44,10 @@ struct profile {
 	VECTOR(struct profile_entry *) entries; /* in order of appearance */
 	struct profile_totals totals;
 	VECTOR(struct profile_totals) cpus; /* by number; a CPU that was not seen has no weight */
-	u64 shown;			    /* weight of the entries */
-	u64 truncated;			    /* of those whose stacks were cut short */
-	u64 guessed;			    /* of those with a gap */
+	u64 count;     /* of the events that were added, whatever their weights */
+	u64 shown;     /* weight of the entries */
+	u64 truncated; /* of those whose stacks were cut short */
+	u64 guessed;   /* of those with a gap */
 	struct loss loss;
 	u64 first_ns, last_ns; /* of the events seen */
 

@@ -29,9 +29,11 @@ static struct stack without_addresses(struct side *side, const struct stack *sta
 	return (struct stack){ stack->id, stack->depth, side->frames.items };
 }
 
-/* The squares of nanoseconds would overflow. */
+/* The squares of nanoseconds and of periods would overflow. */
 static u64 square_root_of_scale(const struct profile *profile)
 {
+	if (profile->unit == UNIT_EVENTS)
+		return max(profile->origin->period / 1024, (u64)1);
 	return profile->unit == UNIT_NANOSECONDS ? NSEC_PER_USEC : 1;
 }
 
@@ -60,13 +62,16 @@ struct side *side_create(const struct origin *origin, const struct charge_option
 {
 	struct side *side = xmalloc(sizeof(*side));
 	struct profile *profile = profile_create(origin, options);
-	bool heavy = profile->unit == UNIT_NANOSECONDS || origin->features & ORIGIN_LATENESS;
+	bool heavy = profile->unit == UNIT_NANOSECONDS || profile->unit == UNIT_EVENTS ||
+		     origin->features & ORIGIN_LATENESS;
+	double root = square_root_of_scale(profile);
 
 	*side = (struct side){
 		.sink.put = side_put,
 		.profile = profile,
-		.squares = heavy ? profile_create(origin, options) : profile,
-		.squares_scale = square_root_of_scale(profile) * square_root_of_scale(profile),
+		.squares =
+			heavy && !origin->sums_periods ? profile_create(origin, options) : profile,
+		.squares_scale = origin->sums_periods ? origin->period : root * root,
 	};
 	return side;
 }
@@ -78,4 +83,20 @@ void side_destroy(struct side *side)
 	profile_destroy(side->profile);
 	free(side->frames.items);
 	free(side);
+}
+
+bool side_knows_samples(const struct side *side)
+{
+	const struct origin *origin = side->profile->origin;
+
+	return !origin->sums_periods || origin->period;
+}
+
+double side_sample_weight(const struct side *side)
+{
+	const struct profile *profile = side->profile;
+
+	if (profile->origin->sums_periods)
+		return profile->origin->period ?: 1;
+	return profile->unit == UNIT_EVENTS ? (double)profile->totals.weight / profile->count : 1;
 }

@@ -23,4 +23,9 @@ struct side *side_create(const struct origin *origin, const struct charge_option
 void side_destroy(struct side *side);
 DEFINE_SCOPED(struct side *, side_destroy)
 
+/* Whether the file shows how many samples its weights stand for. Without that, noise is unknown. */
+bool side_knows_samples(const struct side *side);
+/* What a usual sample weighs, where that is not about the same in every file. Otherwise 1. */
+double side_sample_weight(const struct side *side);
+
 #endif

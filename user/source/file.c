@@ -4,21 +4,21 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "source/foreign.h"
 #include "source/source.h"
 
 /* From the surest signature to the loosest. */
 static const struct format *const formats[] = {
-	&recording_format, &trace_format, &ftrace_format, &perf_text_format, &folded_format,
+	&recording_format, &trace_format,     &ftrace_format, &bpftrace_format,
+	&bcc_format,	   &perf_text_format, &folded_format,
 };
 
-static int fail_unknown(const char *name, const char *head, size_t size)
+static int fail_unknown(const char *name, size_t size)
 {
 	if (!size)
 		return fail("%s is empty; make a recording with 'fpstat record'", name);
-	if (size >= 2 && (!memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2)))
-		return fail("%s is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'", name);
 	return fail(
-		"%s is not a recording, 'perf script' text, folded stacks, ftrace text or a CoreSight trace; make a recording with 'fpstat record'",
+		"%s is not a recording, 'perf script' text, folded stacks, the output of bcc or bpftrace, ftrace text or a CoreSight trace; make a recording with 'fpstat record'",
 		name);
 }
 
@@ -34,10 +34,12 @@ static struct source *open_by_content(const char *path, const struct file_option
 	if (size < 0)
 		return NULL;
 	size = min(size, FORMAT_HEAD_BYTES);
+	if (refuse_foreign(reader->name, head, size))
+		return NULL;
 	for (size_t i = 0; size && i < ARRAY_SIZE(formats); i++)
 		if (formats[i]->matches(head, size))
 			return formats[i]->open(take(reader), path, options);
-	fail_unknown(reader->name, head, size);
+	fail_unknown(reader->name, size);
 	return NULL;
 }
 

@@ -24,7 +24,8 @@ DEFINE_SCOPED(struct source *, source_destroy)
 struct file_options {
 	const char *symfs;    /* where a trace's code is; NULL for nowhere */
 	const char *kallsyms; /* names for a trace's kernel code; NULL for none */
-	const char *event;    /* which of the events in perf text; NULL for the first */
+	const char *event;    /* which of perf's events or bpftrace's maps; NULL for the first */
+	u32 period;	      /* what one sample adds to a count of folded stacks; 0 to infer it */
 	bool slices;	      /* the view draws EVENT_SLICE */
 };
 
@@ -44,6 +45,8 @@ extern const struct format trace_format;
 extern const struct format ftrace_format;
 extern const struct format perf_text_format;
 extern const struct format folded_format;
+extern const struct format bcc_format;
+extern const struct format bpftrace_format;
 
 /* Opens a file or folder of any format. "-" is standard input. */
 struct source *source_open_file(const char *path, const struct file_options *options);

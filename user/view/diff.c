@@ -83,8 +83,12 @@ static void print_verdict(FILE *out, const struct comparison *comparison)
 
 	vector_for_each(row, &comparison->subjects)
 		changed += row->self.significant || row->total.significant;
-	fprintf(out, "%zu of %zu changed by more than sampling noise (*). Changes are in %s.\n",
-		changed, comparison->subjects.count,
+	if (comparison_can_judge(comparison))
+		fprintf(out, "%zu of %zu changed by more than sampling noise (*). ", changed,
+			comparison->subjects.count);
+	else
+		fputs("Cannot judge sampling noise: the number of samples is unknown. ", out);
+	fprintf(out, "Changes are in %s.\n",
 		comparison->options.absolute ? "percent of the first run" : "percentage points");
 }
 
@@ -133,6 +137,7 @@ void diff_print_json(FILE *out, struct comparison *comparison, const struct diff
 				 comparison->sides[when]->profile);
 	json_add_string(root, "group", group_names[comparison->options.group]);
 	json_add_bool(root, "absolute", comparison->options.absolute);
+	json_add_bool(root, "judged", comparison_can_judge(comparison));
 
 	changes = json_add_array(root, "changes");
 	comparison_sort(comparison, false);

@@ -8,6 +8,7 @@ static const char *const unit_names[] = {
 	[UNIT_SAMPLES] = "samples",
 	[UNIT_INSTRUCTIONS] = "instructions",
 	[UNIT_NANOSECONDS] = "nanoseconds",
+	[UNIT_EVENTS] = "events",
 };
 
 struct formatted format_weight(enum unit unit, u64 weight)
@@ -57,6 +58,9 @@ char *summary_source(const struct profile *profile)
 
 	if (profile->options.off_cpu)
 		append(&line, " of waiting");
+	if (profile->unit == UNIT_EVENTS)
+		append(&line, " from %" PRIu64 " sample%s", profile->count,
+		       profile->count == 1 ? "" : "s");
 	if (duration_ns(profile))
 		append(&line, " in %s", format_duration(duration_ns(profile)).text);
 	if (origin->hz && profile->unit == UNIT_SAMPLES)
@@ -189,6 +193,8 @@ void summary_add_json(struct json_object *object, const struct profile *profile)
 	json_add_string(object, "kernel", origin->kernel_release);
 	json_add_string(object, "machine", origin->machine);
 	json_add_string(object, "unit", unit_names[profile->unit]);
+	if (profile->unit == UNIT_EVENTS)
+		json_add_count(object, "samples", profile->count);
 	json_add_count(object, "hz", origin->hz);
 	json_add_count(object, "duration_ns", duration_ns(profile));
 	summary_add_totals(object, &profile->totals);

@@ -22,6 +22,7 @@ static const struct cpu_column {
 	{ "masked", CONTEXT_COUNT, false },
 	{ "unexplained", CONTEXT_UNEXPLAINED, true },
 	{ "guest", CONTEXT_GUEST, true },
+	{ "unknown", CONTEXT_UNKNOWN, true },
 };
 
 static u64 column_weight(const struct cpu_column *column, const struct profile_totals *totals)

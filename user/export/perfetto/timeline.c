@@ -25,7 +25,8 @@ static u32 cpu_of(const struct event *event)
 
 static u32 cpu_mode_of(enum context context)
 {
-	if (context == CONTEXT_UNEXPLAINED || context == CONTEXT_GUEST)
+	if (context == CONTEXT_UNEXPLAINED || context == CONTEXT_GUEST ||
+	    context == CONTEXT_UNKNOWN)
 		return CPU_MODE_UNKNOWN;
 	return context == CONTEXT_USER ? CPU_MODE_USER : CPU_MODE_KERNEL;
 }
@@ -168,6 +169,7 @@ static int timeline_begin(struct exporter *exporter)
 		[UNIT_SAMPLES] = "samples",
 		[UNIT_INSTRUCTIONS] = "instructions",
 		[UNIT_NANOSECONDS] = "wait-ns",
+		[UNIT_EVENTS] = "events",
 	};
 
 	writer_init(&timeline_of(exporter)->writer, exporter->out, &exporter->options.charge,

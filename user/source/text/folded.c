@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads folded stacks: "root;child;leaf COUNT". */
-#include "base/error.h"
-#include "base/text.h"
-#include "source/text/importer.h"
+#include <ctype.h>
 
-#define DIGITS "0123456789"
-#define KERNEL_SUFFIX "_[k]"
+#include "base/error.h"
+#include "source/text/clue.h"
+#include "source/text/names.h"
 
 struct folded {
-	struct importer importer;
+	struct names names;
 	bool root_is_task;
-	bool marks_kernel; /* then a frame without KERNEL_SUFFIX is user code */
-	bool started;
+	size_t title_lines; /* that are still to come */
 };
+
+static struct folded *folded_of(struct importer *importer)
+{
+	return container_of(importer, struct folded, names.importer);
+}
 
 static bool is_comment(const char *line)
 {
@@ -26,8 +29,9 @@ static char *find_count(char *line)
 
 	while (word > line && strchr(DIGITS ".,-+eE", word[-1]))
 		word--;
-	return word > line && is_blank(word[-1]) && word < end && strchr(DIGITS, end[-1]) ? word :
-											    NULL;
+	if (word == line || word == end || !is_blank(word[-1]) || !isdigit((u8)end[-1]))
+		return NULL;
+	return word;
 }
 
 /* Leaves only the stack in @line, and returns the count. */
@@ -40,190 +44,203 @@ static char *split_off_count(char *line)
 	return count;
 }
 
+/* The next line that is no comment, without the blanks around it. */
+static char *next_line(char **rest)
+{
+	char *line;
+
+	while ((line = head_next_line(rest)) && is_comment(line += strspn(line, BLANKS)))
+		;
+	return line;
+}
+
 static bool folded_matches(const char *head, size_t size)
 {
 	char *copy __free = head_copy(head, size);
 	char *rest = copy, *line;
-	bool titled = false;
 
-	for (int seen = 0; seen < IMPORTER_TITLE_LINES && (line = head_next_line(&rest));) {
+	for (int seen = 0; seen < IMPORTER_TITLE_LINES && (line = next_line(&rest)); seen++) {
 		bool unfinished = !rest && size == FORMAT_HEAD_BYTES;
 
-		if (is_comment(line))
-			continue;
-		if (strchr(line, ';') ? unfinished || find_count(line) :
-					!titled && find_count(line))
+		if (strchr(line, ';') ? unfinished || find_count(line) : !seen && find_count(line))
 			return true;
-		titled = true;
-		seen++;
 	}
 	return false;
 }
 
-/* Whether @frames starts with a frame that nothing in the kernel calls. */
-static bool starts_kernel_stack(const char *frames)
+static enum clue clue_of_first(const char *frames)
 {
-	static const char *const starts[] = {
-		"el0t_",	 "ret_from_fork", "__primary_switched", "__secondary_switched",
-		"entry_SYSCALL", MARKER_USER,	  MARKER_HARDIRQ,	MARKER_TRUNCATED,
-		MARKER_NO_STACK, MARKER_GUEST,	  MARKER_UNEXPLAINED,
-	};
+	char *name __free = xasprintf("%.*s", (int)strcspn(frames, ";+"), frames);
+	char *mark = strstr(name, "_[");
 
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
-		if (text_starts_with(frames, starts[i]))
-			return true;
-	return false;
+	if (mark)
+		*mark = '\0';
+	return clue_of(name);
 }
 
-/* The format does not say whether the root is a task, but what stands below such a frame is. */
+/* The format does not say whether the root is a task, but what stands below a stack's start is. */
 static bool shows_task(const char *stack)
 {
 	const char *second = strchr(stack, ';');
+	enum clue clue = second ? clue_of_first(second + 1) : CLUE_NONE;
 
 	if (text_starts_with(stack, MARKER_SOFTIRQ ";") ||
 	    text_starts_with(stack, MARKER_HARDIRQ ";" MARKER_HARDIRQ) ||
 	    text_starts_with(stack, MARKER_UNEXPLAINED ";") || text_starts_with(stack, "swapper"))
 		return true;
-	return second && starts_kernel_stack(second + 1) && !starts_kernel_stack(stack);
+	/* Only bcc marks the border so, and it always names the task. */
+	if (strstr(stack, ";-;"))
+		return true;
+	return clue && clue != CLUE_KERNEL && !clue_of_first(stack) &&
+	       !text_starts_with(stack, MARKER_UNKNOWN);
 }
 
-static int learn_dialect(struct folded *self, char *head)
+/* "Profile taken 2026" has the form of a stack of one frame. */
+static bool reads_as_prose(const char *stack, bool others_are_flat)
 {
-	size_t stacks = 0, with_two_counts = 0;
+	if (strchr(stack, ';') || strstr(stack, "::") || name_is_marker(stack))
+		return false;
+	return strpbrk(stack, BLANKS) || (isupper((u8)*stack) && !others_are_flat);
+}
 
-	for (char *line; (line = head_next_line(&head));) {
-		if (is_comment(line) || !split_off_count(line))
-			continue;
-		stacks++;
-		with_two_counts += !!find_count(line);
-		self->root_is_task |= shows_task(line);
-		self->marks_kernel |= !!strstr(line, KERNEL_SUFFIX);
+static bool is_root_in(const char *head, const char *name)
+{
+	char *start __free = xasprintf("\n%s;", name);
+
+	return strstr(head, start);
+}
+
+/* Counts the lines above the first that is surely a stack. If none is, all with a count are. */
+static size_t count_title_lines(const char *head)
+{
+	char *copy __free = xstrdup(head);
+	size_t lines = 0, titles = SIZE_MAX, flat = 0;
+	char *rest = copy, *line;
+
+	while ((line = next_line(&rest)))
+		flat += !strchr(line, ';') && *line != '[' && !isupper((u8)*line) &&
+			find_count(line);
+	rest = strcpy(copy, head);
+	for (; lines < IMPORTER_TITLE_LINES && (line = next_line(&rest)); lines++) {
+		bool has_count = split_off_count(line);
+
+		if (strchr(line, ';') ||
+		    (has_count && (!reads_as_prose(line, flat) || is_root_in(head, line))))
+			return lines;
+		if (has_count)
+			titles = min(titles, lines);
+	}
+	return min(titles, lines);
+}
+
+static int learn_dialect(struct folded *self, const char *head)
+{
+	char *copy __free = xstrdup(head);
+	size_t stacks = 0, with_two_counts = 0, titles = self->title_lines;
+
+	for (char *rest = copy, *line; (line = next_line(&rest));) {
+		if (titles) {
+			titles--;
+		} else if (split_off_count(line)) {
+			stacks++;
+			with_two_counts += !!find_count(line);
+			self->root_is_task = self->root_is_task || shows_task(line);
+		}
 	}
 	if (stacks && with_two_counts == stacks)
 		return fail(
 			"%s has two counts on each line, like a differential profile; give the two profiles themselves to 'fpstat diff'",
-			self->importer.reader->name);
+			self->names.importer.reader->name);
 	return 0;
 }
 
-static struct text_frame parse_frame(const struct folded *self, char *name, size_t length)
+static int folded_learn(struct importer *importer, char *head, const struct file_options *options)
 {
-	struct symbol description = { .kind = self->marks_kernel ? SYMBOL_USER : SYMBOL_KERNEL };
-	size_t suffix = strlen(KERNEL_SUFFIX);
+	struct folded *self = folded_of(importer);
+	size_t title_lines = count_title_lines(head);
 
-	if (length > suffix && !strcmp(name + length - suffix, KERNEL_SUFFIX)) {
-		name[length - suffix] = '\0';
-		description.kind = SYMBOL_KERNEL;
-	}
-	return importer_frame(name, 0, description);
+	self->title_lines = title_lines;
+	if (learn_dialect(self, head))
+		return -1;
+	names_survey(&self->names, head, options);
+	self->title_lines = title_lines;
+	return 0;
 }
 
-static int add_frame(struct folded *self, char *name)
+static int put_loss(struct folded *self, u64 count)
 {
-	size_t length = strlen(name);
-	struct text_frame *frame;
-	bool added;
+	struct event event = { .type = EVENT_LOSS, .cpu = CPU_UNKNOWN, .loss.full = count };
 
-	if (!length)
-		return 0;
-	frame = table_intern(&self->importer.known_frames, name, length, sizeof(*frame), &added);
-	if (added)
-		*frame = parse_frame(self, name, length);
-	return importer_add_frame(&self->importer, frame);
+	return self->names.is_surveying ? 0 : sink_put(self->names.importer.sink, &event);
 }
 
-static int put_stack(struct folded *self, char *stack, u64 count, struct sink *sink)
+static int put_stack(struct folded *self, char *stack, u64 count)
 {
-	struct event event = { .cpu = CPU_UNKNOWN };
 	char *end = stack + strlen(stack), *separator;
 
-	if (!strcmp(stack, "[lost]")) {
-		event.type = EVENT_LOSS;
-		event.loss.full = count;
-		return sink_put(sink, &event);
-	}
 	while ((separator = memrchr(stack, ';', end - stack))) {
-		if (add_frame(self, separator + 1))
+		if (names_add(&self->names, separator + 1))
 			return -1;
 		*(end = separator) = '\0';
 	}
-	if (!self->root_is_task && add_frame(self, stack))
+	if (!self->root_is_task && names_add(&self->names, stack))
 		return -1;
-	event.task = importer_task(&self->importer, self->root_is_task ? stack : "", -1, -1);
-	event.sample.weight = count;
-	return importer_put(&self->importer, &event, sink);
+	return names_put(&self->names, self->root_is_task ? stack : NULL, -1, count);
 }
 
-static int check_count(const char *text)
+/* "Total samples: 30" */
+static bool is_total(const char *line, const char *count)
 {
-	if (!text)
-		return fail("the line has no count; folded stacks look like 'main;work 12'");
-	if (text[strspn(text, DIGITS)])
-		return fail(
-			"'%.40s' is not a count; write a whole number, with no sign or separator",
-			text);
-	return 0;
+	while (count > line && is_blank(count[-1]))
+		count--;
+	return count > line && strchr(":=", count[-1]) && !strchr(line, ';');
 }
 
-static int read_line(struct folded *self, char *line, size_t length, struct sink *sink)
+static int folded_read_line(struct importer *importer, char *line, size_t length)
 {
+	struct folded *self = folded_of(importer);
 	const char *text;
 	u64 count;
 
-	if (!trim_end(line, length))
-		return 0;
-	line += strspn(line, " \t");
-	if (is_comment(line))
-		return 0;
-	text = split_off_count(line);
-	if (!text && !self->started && !strchr(line, ';')) {
-		importer_skip_title(&self->importer, line);
+	line += strspn(line, BLANKS);
+	text = find_count(line);
+	if (is_comment(line)) {
+		/* It may be a stack that was put aside, or a task with an odd name. */
+		if (text && strchr(line, ';'))
+			importer_skip(importer, line);
 		return 0;
 	}
-	self->started = true;
-	if (check_count(text))
-		return importer_fail_at_line(&self->importer);
-	count = strtoull(text, NULL, 10);
-	if (importer_count(&self->importer, count))
+	if (self->title_lines || (text && is_total(line, text))) {
+		self->title_lines -= !!self->title_lines;
+		importer_skip(importer, line);
+		return 0;
+	}
+	if (!text)
+		return fail("the line has no count; folded stacks look like 'main;work 12'");
+	if (parse_count(text, &count))
 		return -1;
-	return count ? put_stack(self, line, count, sink) : 0;
+	trim_end(line, text - line);
+	if (!strcmp(line, "[lost]"))
+		return put_loss(self, count);
+	return count ? put_stack(self, line, count) : 0;
 }
 
-static int folded_read(struct source *source, struct sink *sink)
+static void folded_release(struct importer *importer)
 {
-	struct folded *self = container_of(source, struct folded, importer.source);
-
-	for (int i = 0; i < IMPORTER_BATCH_LINES; i++) {
-		size_t length;
-		char *line;
-		int more = reader_line(self->importer.reader, &line, &length);
-
-		if (more <= 0)
-			return more;
-		if (read_line(self, line, length, sink))
-			return -1;
-	}
-	return 1;
+	names_deinit(&folded_of(importer)->names);
 }
 
-static void folded_destroy(struct source *source)
-{
-	struct folded *self = container_of(source, struct folded, importer.source);
-
-	importer_deinit(&self->importer);
-	free(self);
-}
+static const struct text_format folded = {
+	.size = sizeof(struct folded),
+	.learn = folded_learn,
+	.read_line = folded_read_line,
+	.release = folded_release,
+};
 
 static struct source *folded_open(struct reader *reader, const char *path,
 				  const struct file_options *options)
 {
-	struct folded *self = xcalloc(1, sizeof(*self));
-	struct source *source __scoped(source_destroy) = &self->importer.source;
-	char *head __free = importer_init(&self->importer, reader);
-
-	source->read = folded_read;
-	source->destroy = folded_destroy;
-	return head && !learn_dialect(self, head) ? take(source) : NULL;
+	return importer_open(&folded, reader, options);
 }
 
 const struct format folded_format = { folded_matches, folded_open };

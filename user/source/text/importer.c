@@ -2,8 +2,8 @@
 #include "source/text/importer.h"
 
 #include "base/error.h"
-#include "base/text.h"
 
+#define LINES_PER_READ 65536
 /* The tables only save work, so one that outgrows this is emptied. */
 #define CACHE_BYTES (8 << 20)
 
@@ -21,34 +21,6 @@ static const struct {
 	{ "do_idle", CONTEXT_IDLE },
 	{ "cpu_startup_entry", CONTEXT_IDLE },
 };
-
-char *importer_init(struct importer *importer, struct reader *reader)
-{
-	const char *bytes;
-	ssize_t size = reader_peek(reader, FORMAT_HEAD_BYTES, &bytes);
-	char *head __free = size < 0 ? NULL : head_copy(bytes, min(size, FORMAT_HEAD_BYTES));
-	char *last_end = head ? strrchr(head, '\n') : NULL;
-
-	importer->reader = reader;
-	if (head && !last_end && strchr(head, '\r') && strchr(head, '\r')[1]) {
-		fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
-		     reader->name);
-		return NULL;
-	}
-	if (last_end && size >= FORMAT_HEAD_BYTES)
-		*last_end = '\0';
-	return take(head);
-}
-
-void importer_deinit(struct importer *importer)
-{
-	reader_destroy(importer->reader);
-	table_clear(&importer->known_frames);
-	table_clear(&importer->stacks);
-	table_clear(&importer->tasks);
-	free(importer->frames.items);
-	free(importer->key.items);
-}
 
 static bool is_address(const char *name)
 {
@@ -77,6 +49,8 @@ static enum context context_of_frame(const struct symbol *symbol, enum symbol_ki
 
 	if (kind == SYMBOL_USER && symbol->kind != SYMBOL_MARKER)
 		return CONTEXT_USER;
+	if (kind == SYMBOL_UNPLACED && symbol->kind != SYMBOL_MARKER)
+		return CONTEXT_UNKNOWN;
 	if (symbol->function->role == ROLE_SOFTIRQ)
 		return CONTEXT_SOFTIRQ;
 	for (size_t i = 0; i < ARRAY_SIZE(telling_frames); i++)
@@ -104,10 +78,8 @@ struct text_frame importer_frame(char *name, u64 address, struct symbol descript
 
 int importer_add_frame(struct importer *importer, const struct text_frame *frame)
 {
-	if (importer->frames.count == STACK_MAX_DEPTH) {
-		fail("the stack is deeper than the limit of %d frames", STACK_MAX_DEPTH);
-		return importer_fail_at_line(importer);
-	}
+	if (importer->frames.count == STACK_MAX_DEPTH)
+		return fail("the stack is deeper than the limit of %d frames", STACK_MAX_DEPTH);
 	*vector_add(&importer->frames) = *frame;
 	return 0;
 }
@@ -124,16 +96,6 @@ const struct task *importer_task(struct importer *importer, const char *name, s3
 	return task;
 }
 
-int importer_count(struct importer *importer, u64 weight)
-{
-	if (weight > INT64_MAX - importer->total) {
-		fail("the counts add up to more than the limit of 2^63 - 1");
-		return importer_fail_at_line(importer);
-	}
-	importer->total += weight;
-	return 0;
-}
-
 static bool is_idle_task(const struct task *task)
 {
 	return task->tid < 0 ?
@@ -142,20 +104,27 @@ static bool is_idle_task(const struct task *task)
 }
 
 /* The innermost frame that proves something decides, so a softirq over idle is busy. */
-static enum context infer_context(const struct importer *importer, const struct task *task)
+static enum context infer_context(const struct importer *importer, const struct event *event)
 {
+	const struct task *task = event->task;
+	enum context context = event->sample.context;
+
 	if (!strcmp(task->name, MARKER_SOFTIRQ))
 		return CONTEXT_SOFTIRQ;
 	if (!strcmp(task->name, MARKER_HARDIRQ))
 		return CONTEXT_HARDIRQ;
+	if (importer->frames.count)
+		context = importer->frames.items->context;
 	vector_for_each(frame, &importer->frames) {
 		/* User frames further out only show who called the kernel. */
-		if (frame->context == CONTEXT_USER && frame != importer->frames.items)
+		if (frame->context == CONTEXT_USER)
 			break;
-		if (frame->context != CONTEXT_TASK)
+		if (frame->context != CONTEXT_TASK && frame->context != CONTEXT_UNKNOWN)
 			return frame->context;
+		if (frame->context == CONTEXT_TASK && frame->frame.symbol->kind != SYMBOL_MARKER)
+			context = CONTEXT_TASK;
 	}
-	return is_idle_task(task) ? CONTEXT_IDLE : CONTEXT_TASK;
+	return context != CONTEXT_USER && is_idle_task(task) ? CONTEXT_IDLE : context;
 }
 
 /* Exports show masked time as one more frame, the innermost. */
@@ -194,15 +163,19 @@ static void limit_cache(struct table *table)
 		table_clear(table);
 }
 
-int importer_put(struct importer *importer, struct event *event, struct sink *sink)
+int importer_put(struct importer *importer, struct event *event)
 {
 	int status;
 
+	if (event->sample.weight > INT64_MAX - importer->total)
+		return fail("the counts add up to more than the limit of 2^63 - 1");
+	importer->total += event->sample.weight;
+
 	event->type = EVENT_SAMPLE;
 	event->sample.flags = take_masked_marker(importer) ? SAMPLE_MASKED : 0;
-	event->sample.context = infer_context(importer, event->task);
+	event->sample.context = infer_context(importer, event);
 	event->sample.stack = intern_stack(importer);
-	status = sink_put(sink, event);
+	status = event->sample.weight ? sink_put(importer->sink, event) : 0;
 
 	importer->frames.count = 0;
 	limit_cache(&importer->known_frames);
@@ -211,30 +184,99 @@ int importer_put(struct importer *importer, struct event *event, struct sink *si
 	return status;
 }
 
-void importer_skip_title(struct importer *importer, const char *line)
+void importer_skip(struct importer *importer, const char *line)
 {
-	if (importer->title_lines++ < IMPORTER_TITLE_LINES)
-		notice("%s:%" PRIu64 ": left out a line above the first sample: %.60s",
-		       importer->reader->name, importer->reader->line_number, line);
+	/* Only the head is being looked at. */
+	if (!importer->sink)
+		return;
+	if (importer->skipped++)
+		return;
+	importer->first_skipped = importer->reader->line_number;
+	importer->first_skipped_text = xasprintf("%.60s", line + strspn(line, BLANKS));
 }
 
-int importer_fail_at_line(const struct importer *importer)
+static int finish(struct importer *importer)
 {
-	return fail_within("%s:%" PRIu64, importer->reader->name, importer->reader->line_number);
+	if (importer->format->finish && importer->format->finish(importer))
+		return -1;
+	if (importer->skipped)
+		notice("%s:%" PRIu64 ": left out %" PRIu64 " line%s: %s", importer->reader->name,
+		       importer->first_skipped, importer->skipped,
+		       importer->skipped == 1 ? " that is no part of a sample" :
+						"s that are no part of a sample, first",
+		       importer->first_skipped_text);
+	return 0;
 }
 
-char *head_copy(const char *head, size_t size)
+static int importer_read(struct source *source, struct sink *sink)
 {
-	size_t mark = size >= 3 && !memcmp(head, "\xef\xbb\xbf", 3) ? 3 : 0;
+	struct importer *importer = container_of(source, struct importer, source);
+	struct reader *reader = importer->reader;
 
-	return xasprintf("%.*s", (int)(size - mark), head + mark);
+	importer->sink = sink;
+	for (int i = 0; i < LINES_PER_READ; i++) {
+		size_t length;
+		char *line;
+		int more = reader_line(reader, &line, &length);
+
+		if (more < 0)
+			return -1;
+		if (!more)
+			return finish(importer);
+		length = trim_end(line, length);
+		if (length && importer->format->read_line(importer, line, length))
+			return fail_within("%s:%" PRIu64, reader->name, reader->line_number);
+	}
+	return 1;
 }
 
-char *head_next_line(char **rest)
+static void importer_destroy(struct source *source)
 {
-	char *line;
+	struct importer *importer = container_of(source, struct importer, source);
 
-	while ((line = strsep(rest, "\n")) && !trim_end(line, strlen(line)))
-		;
-	return line;
+	importer->format->release(importer);
+	reader_destroy(importer->reader);
+	table_clear(&importer->known_frames);
+	table_clear(&importer->stacks);
+	table_clear(&importer->tasks);
+	free(importer->frames.items);
+	free(importer->key.items);
+	free(importer->first_skipped_text);
+	free(importer);
+}
+
+static char *read_head(struct reader *reader)
+{
+	const char *bytes;
+	ssize_t size = reader_peek(reader, FORMAT_HEAD_BYTES, &bytes);
+	char *head __free = NULL, *last_end;
+
+	if (size < 0)
+		return NULL;
+	head = head_copy(bytes, min(size, FORMAT_HEAD_BYTES));
+	last_end = strrchr(head, '\n');
+	if (!last_end && strchr(head, '\r') && strchr(head, '\r')[1]) {
+		fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
+		     reader->name);
+		return NULL;
+	}
+	if (last_end && size >= FORMAT_HEAD_BYTES)
+		*last_end = '\0';
+	return take(head);
+}
+
+struct source *importer_open(const struct text_format *format, struct reader *reader,
+			     const struct file_options *options)
+{
+	struct importer *importer = xcalloc(1, format->size);
+	struct source *source __scoped(source_destroy) = &importer->source;
+	char *head __free = read_head(reader);
+
+	importer->format = format;
+	importer->reader = reader;
+	source->read = importer_read;
+	source->destroy = importer_destroy;
+	if (!head || format->learn(importer, head, options))
+		return NULL;
+	return take(source);
 }

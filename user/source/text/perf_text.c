@@ -1,53 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads the output of 'perf script'. A sample counts once, unless fpstat exported it. */
+/* Reads the output of 'perf script', and of the tools that imitate it. */
 #include "base/error.h"
-#include "base/text.h"
-#include "source/text/perf_line.h"
+#include "source/text/choice.h"
+#include "source/text/perf_frame.h"
+#include "source/text/perf_header.h"
+#include "source/text/periods.h"
 
-#define MAX_EVENTS_NAMED 8
+#define ALL_FIELDS "'perf script -F comm,tid,time,period,event,ip,sym,dso'"
 
-struct left_out {
-	const char *event;
-	u64 samples;
+/* The fields without which a profile is a different one. */
+enum field {
+	FIELD_COMM,
+	FIELD_IP,
+	FIELD_SYM,
+	FIELD_DSO,
+	FIELD_COUNT
 };
 
 struct perf_text {
 	struct importer importer;
-	const char *wanted; /* by the user; NULL for the first */
-	char *chosen;	    /* NULL until a sample of it comes */
-	VECTOR(struct left_out) left_out;
+	struct perf_layout layout;
+	struct choice choice;
+	struct periods periods;
+	bool seen[FIELD_COUNT];
+	u64 samples, trace_errors;
 
-	bool started, has_modules;
-	bool in_sample, skipping;
+	bool started, in_sample, skipping;
 	struct event sample;
-	char *own_frame; /* what follows the event, which serves if no stack does */
+	char *own_frame; /* from the header's line, which serves if no stack follows */
 };
 
-/* Only in fpstat's own exports is the period a weight. Returns its unit, or -1. */
-static int unit_of_period(const char *event)
+static struct perf_text *perf_text_of(struct importer *importer)
 {
-	static const char *const events[] = {
-		[UNIT_SAMPLES] = "fpstat-samples",
-		[UNIT_INSTRUCTIONS] = "fpstat-instructions",
-		[UNIT_NANOSECONDS] = "fpstat-wait-ns",
-	};
-
-	for (size_t unit = 0; unit < ARRAY_SIZE(events); unit++)
-		if (!strcmp(event, events[unit]))
-			return unit;
-	return -1;
+	return container_of(importer, struct perf_text, importer);
 }
 
-/* Finds the first sample. One without a time looks like prose, so a frame has to confirm it. */
-static bool find_first_header(char *head, struct perf_header *header)
+static bool is_side_band(const struct perf_header *header)
+{
+	const char *what = *header->event ? header->event : word_at(header->rest).start;
+
+	return text_starts_with(what, "PERF_RECORD_") || !strcmp(what, "metric");
+}
+
+/* A header without a time looks like prose or a folded stack, so it needs more to show for it. */
+static bool is_confirmed(struct perf_header *header, bool is_aligned, const char *next_line)
+{
+	if (header->anchor >= ANCHOR_SHORT_TIME || is_aligned || perf_find_frame(header->rest))
+		return true;
+	if (!next_line)
+		return false;
+	if (header->anchor == ANCHOR_IDS_AND_EVENT)
+		return perf_is_frame(next_line);
+	return perf_is_address_column(word_at(next_line));
+}
+
+/* Returns the anchor of the first sample, if there is one near the start of @head. */
+static enum perf_anchor find_anchor(const char *head)
+{
+	char *copy __free = xstrdup(head);
+	char *rest = copy, *next = head_next_line(&rest), *line;
+	const struct perf_layout any = {};
+	struct perf_header header;
+
+	for (int seen = 0; seen < IMPORTER_TITLE_LINES && (line = next);) {
+		bool is_aligned = !strchr(line, ';') && (perf_pads_comm(line) || *line == ' ');
+
+		next = head_next_line(&rest);
+		seen += *line != '#';
+		if (*line == '\t' || !perf_parse_header(line, &any, &header))
+			continue;
+		is_aligned &= perf_pads_comm(head + (line - copy)) || !*header.comm;
+		if (is_confirmed(&header, is_aligned, next))
+			return header.anchor;
+	}
+	return ANCHOR_NONE;
+}
+
+/* Whether @head is what perf prints when it is given no field that starts a sample. */
+static bool is_headless(char *head)
 {
 	char *line;
 
 	for (int seen = 0; seen < IMPORTER_TITLE_LINES && (line = head_next_line(&head));) {
+		struct word first = word_at(line);
+
 		seen += *line != '#';
-		if (!perf_parse_header(line, header))
+		if (*line == '#' || !is_blank(*line) || strchr(line, ';'))
 			continue;
-		if (header->timed || perf_is_frame(header->rest) || (head && perf_is_frame(head)))
+		if (perf_is_address_column(first) || (seen == 1 && perf_pads_comm(line)))
 			return true;
 	}
 	return false;
@@ -56,60 +96,53 @@ static bool find_first_header(char *head, struct perf_header *header)
 static bool perf_text_matches(const char *head, size_t size)
 {
 	char *copy __free = head_copy(head, size);
+
+	return find_anchor(copy) || is_headless(copy);
+}
+
+/* Looks at the samples in @head for what holds of the whole file. */
+static void survey(struct perf_text *self, char *head)
+{
+	struct origin *origin = &self->importer.source.origin;
+	struct choice choice = { .wanted = self->choice.wanted };
+	const char *event = NULL;
 	struct perf_header header;
+	bool has_periods = false;
 
-	return find_first_header(copy, &header);
-}
-
-/* "cycles" names "cycles:u" and "armv8_pmuv3/cycles/" too. */
-static bool event_matches(const char *event, const char *wanted)
-{
-	const char *at = strstr(event, wanted);
-
-	return at && (at == event || strchr(":/", at[-1])) && strchr(":/,", at[strlen(wanted)]);
-}
-
-static void leave_out(struct perf_text *self, const char *event)
-{
-	vector_for_each(known, &self->left_out) {
-		if (!strcmp(known->event, event) ||
-		    known == &self->left_out.items[MAX_EVENTS_NAMED]) {
-			known->samples++;
-			return;
+	for (char *line; (line = head_next_line(&head));) {
+		if (*line == '\t' || !perf_parse_header(line, &self->layout, &header) ||
+		    is_side_band(&header))
+			continue;
+		self->layout.lacks_ids |= !header.has_ids;
+		has_periods |= header.has_period;
+		if (header.has_time && !origin->features) {
+			origin->features = ORIGIN_TIMES;
+			origin->start_ns = header.time_ns;
+		}
+		if (choice_takes(&choice, header.event, 1)) {
+			event = header.event;
+			periods_survey(&self->periods, header.period);
 		}
 	}
-	if (self->left_out.count == MAX_EVENTS_NAMED)
-		event = "other events";
-	*vector_add(&self->left_out) = (struct left_out){ text_intern(event), 1 };
+	if (has_periods)
+		periods_decide(&self->periods, event ?: self->choice.wanted ?: "", origin);
+	choice_deinit(&choice);
 }
 
-static bool is_chosen(struct perf_text *self, const char *event)
+static int perf_text_learn(struct importer *importer, char *head,
+			   const struct file_options *options)
 {
-	if (!self->chosen && (!self->wanted || event_matches(event, self->wanted)))
-		self->chosen = xstrdup(event);
-	if (self->chosen && !strcmp(event, self->chosen))
-		return true;
-	leave_out(self, event);
-	return false;
-}
+	struct perf_text *self = perf_text_of(importer);
+	enum perf_anchor anchor = find_anchor(head);
 
-static int report_events(const struct perf_text *self)
-{
-	const char *name = self->importer.reader->name;
-	char *list __free = NULL;
-
-	vector_for_each(other, &self->left_out) {
-		char *before __free = list;
-
-		list = xasprintf("%s%s%" PRIu64 " of '%s'", before ?: "", before ? ", " : "",
-				 other->samples, other->event);
-	}
-	if (list && !self->chosen)
-		return fail("%s has no samples of '%s', but %s; name one of those with --event",
-			    name, self->wanted, list);
-	if (list)
-		notice("%s: read the samples of '%s', and left out %s; choose with --event", name,
-		       self->chosen, list);
+	if (!anchor)
+		return fail(
+			"%s looks like 'perf script' text with no 'tid', 'time' or 'event' field to start a sample; print it with " ALL_FIELDS,
+			importer->reader->name);
+	/* -F can give each kind of event its own fields. */
+	self->layout.weakest = min(anchor, (enum perf_anchor)ANCHOR_IDS_AND_EVENT);
+	self->choice.wanted = options->event;
+	survey(self, head);
 	return 0;
 }
 
@@ -120,164 +153,176 @@ static int add_frame(struct perf_text *self, char *line, size_t length)
 
 	frame = table_intern(&self->importer.known_frames, line, length, sizeof(*frame), &added);
 	if (added) {
-		self->has_modules |= line[length - 1] == ')';
-		*frame = perf_parse_frame(line);
+		struct perf_frame parsed = perf_parse_frame(line);
+
+		self->seen[FIELD_IP] = true;
+		self->seen[FIELD_SYM] |= parsed.has_symbol;
+		self->seen[FIELD_DSO] |= parsed.has_module;
+		*frame = parsed.frame;
 	}
 	return importer_add_frame(&self->importer, frame);
 }
 
-static int end_sample(struct perf_text *self, struct sink *sink)
+static int end_sample(struct perf_text *self)
 {
 	char *own_frame __free = take(self->own_frame);
 	bool deliver = self->in_sample && !self->skipping;
 
 	self->in_sample = false;
-	if (deliver && own_frame && !self->importer.frames.count &&
+	if (!deliver) {
+		self->importer.frames.count = 0;
+		return 0;
+	}
+	if (own_frame && !self->importer.frames.count &&
 	    add_frame(self, own_frame, strlen(own_frame)))
 		return -1;
-	if (deliver)
-		return importer_put(&self->importer, &self->sample, sink);
-	self->importer.frames.count = 0;
-	return 0;
+	self->samples++;
+	return importer_put(&self->importer, &self->sample);
 }
 
-/* The lines of --show-lost-events, --show-task-events and their kin. */
-static int read_side_band(const struct perf_header *header, struct sink *sink)
+static int put_loss(struct perf_text *self, struct loss loss)
+{
+	struct event event = {
+		.type = EVENT_LOSS,
+		.cpu = self->sample.cpu,
+		.time_ns = self->sample.time_ns,
+		.loss = loss,
+	};
+
+	return sink_put(self->importer.sink, &event);
+}
+
+static int begin_sample(struct perf_text *self, const struct perf_header *header)
 {
 	static const char lost[] = "PERF_RECORD_LOST lost ";
-	struct event event = { .type = EVENT_LOSS, .cpu = header->cpu, .time_ns = header->time_ns };
+	const char *rest = word_at(header->rest).start, *own_frame;
 
-	if (!text_starts_with(header->rest, lost))
-		return 0;
-	event.loss.full = strtoull(header->rest + strlen(lost), NULL, 10);
-	return sink_put(sink, &event);
-}
-
-static int begin_sample(struct perf_text *self, const struct perf_header *header, struct sink *sink)
-{
 	self->started = true;
-	if (end_sample(self, sink))
+	if (end_sample(self))
 		return -1;
-	if (text_starts_with(*header->event ? header->event : header->rest, "PERF_RECORD_"))
-		return read_side_band(header, sink);
+	self->sample = (struct event){ .cpu = header->cpu, .time_ns = header->time_ns };
+	if (text_starts_with(rest, lost))
+		return put_loss(self,
+				(struct loss){ .full = strtoull(rest + strlen(lost), NULL, 10) });
+	if (is_side_band(header))
+		return 0;
 
 	self->in_sample = true;
-	self->skipping = !is_chosen(self, header->event);
+	self->skipping = !choice_takes(&self->choice, header->event, 1);
 	if (self->skipping)
 		return 0;
-	self->sample = (struct event){
-		.cpu = header->cpu,
-		.time_ns = header->time_ns,
-		.task = importer_task(&self->importer, header->comm, header->pid, header->tid),
-		.sample.weight = unit_of_period(header->event) < 0 ? 1 : header->period,
-	};
-	if (importer_count(&self->importer, self->sample.sample.weight))
-		return -1;
-	if (perf_is_frame(header->rest) && header->rest[strlen(header->rest) - 1] == ')')
-		self->own_frame = xstrdup(header->rest);
+	self->seen[FIELD_COMM] |= !!*header->comm;
+	self->sample.task = importer_task(&self->importer, header->comm, header->pid, header->tid);
+	self->sample.sample.context = header->context;
+	self->sample.sample.weight =
+		header->has_period ? periods_weigh(&self->periods, header->period) : 1;
+	own_frame = perf_find_frame(header->rest);
+	self->own_frame = own_frame ? xstrdup(own_frame) : NULL;
 	return 0;
 }
 
-/* What "-F +srcline" puts under a frame: "  read_write.c:476" or "  libc.so.6[bc2cc]". */
-static bool is_source_line(const struct perf_text *self, const char *line, size_t length)
+static bool is_cut_short(const struct perf_text *self, const char *line)
 {
-	return self->started && is_blank(*line) && (strchr(line, ':') || line[length - 1] == ']');
+	return self->importer.reader->line_unended && self->seen[FIELD_DSO] && *line != '#' &&
+	       !strchr(line, ')') && !perf_is_annex(line);
 }
 
-static bool is_cut_short(const struct perf_text *self, const char *line, size_t length)
+/* Where no header has a time, a frame could pass for one. perf sets frames in by a tab. */
+static bool may_be_header(const struct perf_text *self, const char *line)
 {
-	return self->importer.reader->line_unended && self->has_modules &&
-	       line[length - 1] != ')' && *line != '#';
+	return *line != '\t' || !self->in_sample || self->layout.weakest > ANCHOR_EVENT;
 }
 
-static int read_new_line(struct perf_text *self, char *line, size_t length, struct sink *sink)
+static int read_new_line(struct perf_text *self, char *line, size_t length)
 {
 	struct perf_header header;
 
-	if (is_cut_short(self, line, length)) {
+	if (is_cut_short(self, line)) {
 		notice("%s ends in the middle of a line; left out its last sample",
 		       self->importer.reader->name);
-		self->skipping = true;
+		/* Samples of one line each are whole before the next begins. */
+		self->skipping |= !self->own_frame;
 		return 0;
+	}
+	if (strstr(line, " trace error type ") && !perf_is_frame(line)) {
+		self->trace_errors++;
+		return put_loss(self, (struct loss){ .events = 1 });
 	}
 	/* A comm such as "dd" looks like an address, so headers come first. */
-	if (perf_parse_header(line, &header))
-		return begin_sample(self, &header, sink);
+	if (may_be_header(self, line) && perf_parse_header(line, &self->layout, &header))
+		return begin_sample(self, &header);
+	if (*line == '#' || (self->in_sample && perf_is_annex(line)))
+		return 0;
 	if (self->in_sample && perf_is_frame(line))
 		return add_frame(self, line, length);
-	if (*line == '#' || is_source_line(self, line, length))
-		return 0;
-	if (!self->started) {
-		importer_skip_title(&self->importer, line);
-		return 0;
-	}
-	fail("'%.60s' is neither a sample nor a frame of one; make the file with 'perf script > FILE', without its messages",
-	     line);
-	return importer_fail_at_line(&self->importer);
+	/* What is not set in may be a damaged header, whose frames would join the stack above. */
+	if (self->started && !is_blank(*line) && !text_starts_with(line, "PERF_RECORD_"))
+		return fail(
+			"'%.60s' is neither a sample nor a frame of one; make the file with 'perf script > FILE', without its messages",
+			line);
+	importer_skip(&self->importer, line);
+	return 0;
 }
 
 /* Only the next header ends a sample, so that stray blank lines do no harm. */
-static int read_line(struct perf_text *self, char *line, size_t length, struct sink *sink)
+static int perf_text_read_line(struct importer *importer, char *line, size_t length)
 {
-	const struct text_frame *known;
+	const struct text_frame *known = table_find(&importer->known_frames, line, length);
+	struct perf_text *self = perf_text_of(importer);
 
-	length = trim_end(line, length);
-	if (!length)
-		return 0;
-	known = table_find(&self->importer.known_frames, line, length);
 	if (known && self->in_sample)
-		return importer_add_frame(&self->importer, known);
-	return read_new_line(self, line, length, sink);
+		return importer_add_frame(importer, known);
+	return read_new_line(self, line, length);
 }
 
-static int perf_text_read(struct source *source, struct sink *sink)
+static void report_missing_fields(const struct perf_text *self)
 {
-	struct perf_text *self = container_of(source, struct perf_text, importer.source);
+	static const char *const effects[FIELD_COUNT] = {
+		[FIELD_COMM] = "'comm' field, so its tasks have no names",
+		[FIELD_IP] = "'ip' field, so its samples have no stacks",
+		[FIELD_SYM] = "'sym' field, so its functions have no names",
+		[FIELD_DSO] = "'dso' field, so its functions have no modules",
+	};
 
-	for (int i = 0; i < IMPORTER_BATCH_LINES; i++) {
-		size_t length;
-		char *line;
-		int more = reader_line(self->importer.reader, &line, &length);
-
-		if (!more)
-			return end_sample(self, sink) ?: report_events(self);
-		if (more < 0 || read_line(self, line, length, sink))
-			return -1;
-	}
-	return 1;
+	for (enum field field = 0; self->samples && field < FIELD_COUNT; field++)
+		if (!self->seen[field] && (field <= FIELD_IP || self->seen[FIELD_IP]))
+			notice("%s has no %s; print it with " ALL_FIELDS,
+			       self->importer.reader->name, effects[field]);
 }
 
-static void perf_text_destroy(struct source *source)
+static int perf_text_finish(struct importer *importer)
 {
-	struct perf_text *self = container_of(source, struct perf_text, importer.source);
+	struct perf_text *self = perf_text_of(importer);
+	const char *file = importer->reader->name;
 
-	importer_deinit(&self->importer);
-	free(self->left_out.items);
-	free(self->own_frame);
-	free(self->chosen);
-	free(self);
+	if (end_sample(self))
+		return fail_within("%s", file);
+	if (self->trace_errors)
+		notice("%s: perf lost trace data, or could not decode it, in %" PRIu64 " place%s",
+		       file, self->trace_errors, self->trace_errors == 1 ? "" : "s");
+	report_missing_fields(self);
+	periods_report(&self->periods, file);
+	return choice_report(&self->choice, file);
 }
+
+static void perf_text_release(struct importer *importer)
+{
+	choice_deinit(&perf_text_of(importer)->choice);
+	free(perf_text_of(importer)->own_frame);
+}
+
+static const struct text_format perf_text = {
+	.size = sizeof(struct perf_text),
+	.learn = perf_text_learn,
+	.read_line = perf_text_read_line,
+	.finish = perf_text_finish,
+	.release = perf_text_release,
+};
 
 static struct source *perf_text_open(struct reader *reader, const char *path,
 				     const struct file_options *options)
 {
-	struct perf_text *self = xcalloc(1, sizeof(*self));
-	struct source *source __scoped(source_destroy) = &self->importer.source;
-	char *head __free = importer_init(&self->importer, reader);
-	struct perf_header first;
-
-	self->wanted = options->event;
-	source->read = perf_text_read;
-	source->destroy = perf_text_destroy;
-	if (!head)
-		return NULL;
-	if (find_first_header(head, &first)) {
-		source->origin.unit =
-			max(unit_of_period(options->event ?: first.event), UNIT_SAMPLES);
-		source->origin.features = first.timed ? ORIGIN_TIMES : 0;
-		source->origin.start_ns = first.time_ns;
-	}
-	return take(source);
+	return importer_open(&perf_text, reader, options);
 }
 
 const struct format perf_text_format = { perf_text_matches, perf_text_open };

@@ -40,7 +40,7 @@ enum shade shade_of(const struct subject *subject)
 {
 	const struct function *function = subject->function;
 
-	if (!function)
+	if (!function || function->kind == SYMBOL_UNPLACED)
 		return SHADE_OTHER;
 	if (function->kind == SYMBOL_MARKER)
 		return shade_of_marker(function->name);

@@ -15,6 +15,7 @@ static const struct {
 	{ CONTEXT_USER, STYLE_USER, "u" },	 { CONTEXT_TASK, STYLE_KERNEL, "k" },
 	{ CONTEXT_SOFTIRQ, STYLE_SOFTIRQ, "s" }, { CONTEXT_HARDIRQ, STYLE_HARDIRQ, "h" },
 	{ CONTEXT_GUEST, STYLE_USER, "g" },	 { CONTEXT_UNEXPLAINED, STYLE_PLAIN, "?" },
+	{ CONTEXT_UNKNOWN, STYLE_PLAIN, "?" },
 };
 
 static long line_count(const struct panel *panel)

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "source/foreign.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+#define SIGNATURE(text) text, sizeof(text) - 1
+/* A signature may follow a banner, or perf's header. */
+#define NEAR_START (-1)
+#define NEAR_START_BYTES 16384
+
+static const struct foreign {
+	const char *signature;
+	size_t size;
+	int offset;
+	const char *what, *command;
+} foreign_files[] = {
+	{ SIGNATURE("\x17\x08\x44tracing"), 0, "trace-cmd's trace.dat",
+	  "trace-cmd report -i FILE > trace.txt" },
+	{ SIGNATURE("PK\x03\x04"), 0, "a zip archive", "unzip FILE" },
+	{ SIGNATURE("\xfd"
+		    "7zXZ"),
+	  0, "compressed with xz", "xz -d FILE" },
+	{ SIGNATURE("\x28\xb5\x2f\xfd"), 0, "compressed with zstd", "zstd -d FILE" },
+	{ SIGNATURE("1AY&SY"), 4, "compressed with bzip2", "bzip2 -d FILE" },
+	{ SIGNATURE("ustar\0"), 257, "a tar archive", "tar -xf FILE" },
+	{ SIGNATURE("ustar  \0"), 257, "a tar archive", "tar -xf FILE" },
+	{ SIGNATURE("\xff\xfe"), 0, "UTF-16", "iconv -f UTF-16 -t UTF-8 FILE" },
+	{ SIGNATURE("\xfe\xff"), 0, "UTF-16", "iconv -f UTF-16 -t UTF-8 FILE" },
+	{ SIGNATURE("TRACE:\nx"), NEAR_START, "the compressed output of atrace",
+	  "sed '0,/^TRACE:/d' FILE | pigz -dz > trace.txt" },
+	{ SIGNATURE("TRACE:\r\nx"), NEAR_START,
+	  "the compressed output of atrace, through a terminal",
+	  "sed -e '0,/^TRACE:/d' -e 's/\\r$//' FILE | pigz -dz > trace.txt" },
+	{ SIGNATURE("# Event count (approx.): "), NEAR_START,
+	  "the text of 'perf report', which has no samples",
+	  "perf script -i perf.data > perf.txt" },
+	{ SIGNATURE("# Overhead  "), NEAR_START, "the text of 'perf report', which has no samples",
+	  "perf script -i perf.data > perf.txt" },
+	{ SIGNATURE("# Children  "), NEAR_START, "the text of 'perf report', which has no samples",
+	  "perf script -i perf.data > perf.txt" },
+};
+
+static bool is_foreign(const struct foreign *foreign, const char *head, size_t size)
+{
+	size_t text_size = strnlen(head, min(size, (size_t)NEAR_START_BYTES));
+
+	if (foreign->offset == NEAR_START)
+		return memmem(head, text_size, foreign->signature, foreign->size);
+	return size >= foreign->offset + foreign->size &&
+	       !memcmp(head + foreign->offset, foreign->signature, foreign->size);
+}
+
+int refuse_foreign(const char *name, const char *head, size_t size)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(foreign_files); i++)
+		if (is_foreign(&foreign_files[i], head, size))
+			return fail("%s is %s; get a file that fpstat reads with: %s", name,
+				    foreign_files[i].what, foreign_files[i].command);
+	return 0;
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Reads what bcc's profile and offcputime print by default. The innermost frame comes first:
+ *
+ *     vfs_read
+ *     ksys_read
+ *     -                reader (410)
+ *         3
+ */
+#include "base/error.h"
+#include "source/text/names.h"
+
+struct bcc {
+	struct names names;
+	u64 count_ns; /* what a count of 1 stands for, if it is a time; else 0 */
+	enum symbol_kind only;
+	/* Of the stack being read: */
+	char *task; /* NULL until its line comes */
+	s32 pid;
+	u64 lines;
+};
+
+static struct bcc *bcc_of(struct importer *importer)
+{
+	return container_of(importer, struct bcc, names.importer);
+}
+
+/* Under Python 3, some releases print each name as b'name'. */
+static char *without_quotes(char *name)
+{
+	size_t length = strlen(name);
+
+	if (length < 3 || !text_starts_with(name, "b'") || name[length - 1] != '\'')
+		return name;
+	name[length - 1] = '\0';
+	return name + 2;
+}
+
+/* If @line is "- COMM (PID)", cuts it off after the comm and returns that. */
+static char *split_task(char *line, s32 *pid)
+{
+	struct word dash = word_at(line);
+	char *bracket = strrchr(line, '('), *end;
+	long number;
+
+	if (!word_is(dash, "-") || !bracket || !is_blank(bracket[-1]))
+		return NULL;
+	number = strtol(bracket + 1, &end, 10);
+	if (end == bracket + 1 || strcmp(end, ")") || number < 0 || number > INT32_MAX)
+		return NULL;
+	*pid = number;
+	*bracket = '\0';
+	trim_end(line, bracket - line);
+	return without_quotes(word_at(dash.end).start);
+}
+
+static bool bcc_matches(const char *head, size_t size)
+{
+	char *copy __free = head_copy(head, size);
+	bool after_task = false;
+	s32 pid;
+
+	for (char *rest = copy, *line; (line = head_next_line(&rest));) {
+		if (after_task && consists_of(word_at(line).start, DIGITS))
+			return true;
+		after_task = split_task(line, &pid);
+	}
+	return false;
+}
+
+static void end_stack(struct bcc *self)
+{
+	free(take(self->task));
+	self->lines = 0;
+	names_drop(&self->names);
+}
+
+/* "Sampling at 49 Hertz of all threads by user + kernel stack for 5 secs." */
+static bool read_title(struct bcc *self, const char *line)
+{
+	if (text_starts_with(line, "Tracing off-CPU time (us)"))
+		self->count_ns = NSEC_PER_USEC;
+	else if (!text_starts_with(line, "Sampling"))
+		return false;
+	if (strstr(line, " by kernel stack"))
+		self->only = SYMBOL_KERNEL;
+	else if (strstr(line, " by user stack"))
+		self->only = SYMBOL_USER;
+	return true;
+}
+
+static int read_count(struct bcc *self, const char *text)
+{
+	u64 count;
+	int status;
+
+	if (parse_count(text, &count))
+		return -1;
+	if (self->count_ns && __builtin_mul_overflow(count, self->count_ns, &count))
+		count = UINT64_MAX;
+	status = names_put(&self->names, self->task, self->pid, count);
+	end_stack(self);
+	return status;
+}
+
+static int bcc_read_line(struct importer *importer, char *line, size_t length)
+{
+	struct bcc *self = bcc_of(importer);
+	char *text = word_at(line).start, *task;
+
+	if (self->task)
+		return read_count(self, text);
+	if (*line == '#' || (!self->lines && read_title(self, text)))
+		return 0;
+	if (!is_blank(*line)) {
+		if (self->lines)
+			return fail(
+				"'%.60s' stands in the middle of a stack; save bcc's output without its messages",
+				line);
+		importer_skip(importer, line);
+		return 0;
+	}
+	self->lines++;
+	task = split_task(line, &self->pid);
+	if (!task)
+		return names_add(&self->names, without_quotes(text));
+	self->task = xstrdup(task);
+	return 0;
+}
+
+static int bcc_learn(struct importer *importer, char *head, const struct file_options *options)
+{
+	struct bcc *self = bcc_of(importer);
+	struct origin *origin = &importer->source.origin;
+
+	self->only = SYMBOL_UNPLACED;
+	names_survey(&self->names, head, options);
+	end_stack(self);
+	self->names.usual = self->only;
+	/* Whatever their size, profile's counts are of samples, and offcputime's are sums. */
+	origin->unit = self->count_ns ? UNIT_NANOSECONDS : UNIT_SAMPLES;
+	origin->sums_periods = self->count_ns;
+	origin->period = options->period * self->count_ns;
+	return 0;
+}
+
+static int bcc_finish(struct importer *importer)
+{
+	if (bcc_of(importer)->lines)
+		notice("%s ends in the middle of a stack; left that one out",
+		       importer->reader->name);
+	return 0;
+}
+
+static void bcc_release(struct importer *importer)
+{
+	names_deinit(&bcc_of(importer)->names);
+	free(bcc_of(importer)->task);
+}
+
+static const struct text_format bcc = {
+	.size = sizeof(struct bcc),
+	.learn = bcc_learn,
+	.read_line = bcc_read_line,
+	.finish = bcc_finish,
+	.release = bcc_release,
+};
+
+static struct source *bcc_open(struct reader *reader, const char *path,
+			       const struct file_options *options)
+{
+	return importer_open(&bcc, reader, options);
+}
+
+const struct format bcc_format = { bcc_matches, bcc_open };

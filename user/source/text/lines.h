@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Cutting text into lines and words. */
+#ifndef FPSTAT_SOURCE_TEXT_LINES_H
+#define FPSTAT_SOURCE_TEXT_LINES_H
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define BLANKS " \t"
+#define DIGITS "0123456789"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+static inline bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+/* Whether @text is not empty, and has no other characters than those of @set. */
+static inline bool consists_of(const char *text, const char *set)
+{
+	return *text && !text[strspn(text, set)];
+}
+
+/* Whether @text is "+32" or "+0x20". */
+static inline bool is_offset(const char *text)
+{
+	if (text_starts_with(text, "+0x"))
+		return consists_of(text + 3, HEX_DIGITS);
+	return *text == '+' && consists_of(text + 1, DIGITS);
+}
+
+/* Drops trailing blanks, and returns the new length. */
+static inline size_t trim_end(char *line, size_t length)
+{
+	while (length && is_blank(line[length - 1]))
+		line[--length] = '\0';
+	return length;
+}
+
+/* A copy of a file's head, which ends in a NUL and has no byte order mark. */
+static inline char *head_copy(const char *head, size_t size)
+{
+	size_t mark = size >= 3 && !memcmp(head, "\xef\xbb\xbf", 3) ? 3 : 0;
+
+	return xasprintf("%.*s", (int)(size - mark), head + mark);
+}
+
+/* Cuts the next line that is not blank out of such a copy. NULL at its end. */
+static inline char *head_next_line(char **rest)
+{
+	char *line;
+
+	while ((line = strsep(rest, "\n")) && !trim_end(line, strlen(line)))
+		;
+	return line;
+}
+
+/* A word of a line, and the blanks before it, by which columns are told apart. */
+struct word {
+	char *padding, *start, *end;
+};
+
+/* The word at or after @at. It is empty at the end of the line. */
+static inline struct word word_at(const char *at)
+{
+	struct word word = { .padding = (char *)at };
+
+	while (is_blank(*at))
+		at++;
+	word.start = (char *)at;
+	while (*at && !is_blank(*at))
+		at++;
+	word.end = (char *)at;
+	return word;
+}
+
+static inline size_t word_length(struct word word)
+{
+	return word.end - word.start;
+}
+
+static inline size_t word_width(struct word word)
+{
+	return word.end - word.padding;
+}
+
+static inline bool word_consists_of(struct word word, const char *set)
+{
+	return word_length(word) && word.start + strspn(word.start, set) == word.end;
+}
+
+static inline bool word_is(struct word word, const char *text)
+{
+	return word_length(word) == strlen(text) && text_starts_with(word.start, text);
+}
+
+#endif

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "source/text/names.h"
+
+#include "base/error.h"
+#include "source/text/clue.h"
+#include "source/text/perf_frame.h"
+
+/* A frame's text, read once. */
+struct name {
+	const char *bare; /* interned, without an offset or a mark */
+	enum clue clue;
+	enum symbol_kind kind; /* as far as the text itself tells */
+	bool has_kernel_mark;
+	struct text_frame frames[SYMBOL_KIND_COUNT]; /* made when they are first needed */
+};
+
+void names_deinit(struct names *names)
+{
+	free(names->stack.items);
+	table_clear(&names->sides);
+}
+
+/* The collapsers and bcc mark kernel, just-in-time and inlined frames, and those of a waker. */
+static char split_off_mark(char *text)
+{
+	size_t length = strlen(text);
+	char *mark = text + length - min(length, strlen("_[k]"));
+
+	if (mark == text || !text_starts_with(mark, "_[") || !strchr("kjiw", mark[2]) ||
+	    mark[3] != ']')
+		return '\0';
+	*mark = '\0';
+	return mark[2];
+}
+
+static void split_off_offset(char *text)
+{
+	char *plus = strrchr(text, '+');
+
+	if (plus && plus > text && is_offset(plus) && (plus[-1] != '+' || strstr(text, "operator")))
+		*plus = '\0';
+}
+
+static struct name parse_name(const char *text)
+{
+	char *bare __free = xstrdup(text);
+	char mark = split_off_mark(bare);
+	struct name name = { .kind = SYMBOL_UNPLACED, .has_kernel_mark = mark == 'k' };
+
+	split_off_offset(bare);
+	name.bare = text_intern(bare);
+	name.clue = clue_of(bare);
+	if (mark == 'k')
+		name.kind = SYMBOL_KERNEL;
+	else if (mark == 'j')
+		name.kind = SYMBOL_USER;
+	return name;
+}
+
+static int push(struct names *names, struct name *name)
+{
+	if (names->stack.count == STACK_MAX_DEPTH)
+		return fail("the stack is deeper than the limit of %d frames", STACK_MAX_DEPTH);
+	*vector_add(&names->stack) = (struct placed_name){ name, name->kind };
+	return 0;
+}
+
+int names_add(struct names *names, const char *text)
+{
+	struct name *name;
+	bool added;
+
+	if (!*text)
+		return 0;
+	if (*text == '-' && (!text[1] || !strcmp(text, "--"))) {
+		names->border = names->border ?: names->stack.count + 1;
+		return 0;
+	}
+	name = table_intern(&names->importer.known_frames, text, strlen(text), sizeof(*name),
+			    &added);
+	if (added)
+		*name = parse_name(text);
+	return push(names, name);
+}
+
+int names_add_perf_frame(struct names *names, char *line)
+{
+	struct name *name;
+	bool added;
+
+	name = table_intern(&names->importer.known_frames, line, strlen(line), sizeof(*name),
+			    &added);
+	if (added) {
+		struct text_frame frame = perf_parse_frame(line).frame;
+
+		name->bare = frame.frame.symbol->name;
+		name->kind = frame.context == CONTEXT_USER    ? SYMBOL_USER :
+			     frame.context == CONTEXT_UNKNOWN ? SYMBOL_UNPLACED :
+								SYMBOL_KERNEL;
+		name->frames[name->kind] = frame;
+	}
+	return push(names, name);
+}
+
+static bool has_kernel_clue(const struct placed_name *frames, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (frames[i].name->clue >= CLUE_KERNEL_ENTRY || frames[i].kind == SYMBOL_KERNEL)
+			return true;
+	return false;
+}
+
+void names_join(struct names *names, size_t first_depth)
+{
+	struct placed_name *frames = names->stack.items, *first __free = NULL;
+	size_t second_depth = names->stack.count - first_depth;
+
+	if (!first_depth || !second_depth)
+		return;
+	if (has_kernel_clue(frames, first_depth)) {
+		names->border = first_depth + 1;
+	} else if (has_kernel_clue(frames + first_depth, second_depth)) {
+		first = xduplicate(frames, first_depth * sizeof(*frames));
+		memmove(frames, frames + first_depth, second_depth * sizeof(*frames));
+		memcpy(frames + second_depth, first, first_depth * sizeof(*frames));
+		names->border = second_depth + 1;
+	}
+}
+
+/* Gives @kind to the frames from @from up to @to that have none yet. */
+static void place(struct names *names, size_t from, size_t to, enum symbol_kind kind)
+{
+	for (size_t i = from; i < to; i++)
+		if (names->stack.items[i].kind == SYMBOL_UNPLACED)
+			names->stack.items[i].kind = kind;
+}
+
+/* The kernel never calls user code, so all that a kernel frame calls is the kernel's too. */
+static void place_by_clues(struct names *names)
+{
+	size_t depth = names->stack.count;
+	bool in_program = false;
+
+	for (size_t i = depth; i--;) {
+		const struct placed_name *frame = &names->stack.items[i];
+		enum clue clue = frame->name->clue;
+
+		if (frame->kind == SYMBOL_KERNEL || clue >= CLUE_KERNEL_ENTRY) {
+			place(names, 0, i + 1, SYMBOL_KERNEL);
+			in_program |= clue == CLUE_KERNEL_ENTRY;
+			break;
+		}
+		in_program |= frame->kind == SYMBOL_USER || clue == CLUE_USER_START;
+	}
+	if (in_program)
+		place(names, 0, depth, SYMBOL_USER);
+}
+
+static u8 *sides_of(struct names *names, const struct name *name)
+{
+	if (names->is_surveying)
+		return table_intern(&names->sides, &name->bare, sizeof(name->bare), 1, NULL);
+	return table_find(&names->sides, &name->bare, sizeof(name->bare));
+}
+
+/* What is left is of one kind: that of its outermost name which other stacks have shown. */
+static enum symbol_kind kind_of_rest(struct names *names)
+{
+	for (size_t i = names->stack.count; i--;) {
+		const struct placed_name *frame = &names->stack.items[i];
+		const u8 *sides =
+			frame->kind == SYMBOL_UNPLACED ? sides_of(names, frame->name) : NULL;
+
+		if (sides && *sides == 1 << SYMBOL_USER)
+			return SYMBOL_USER;
+		if (sides && *sides == 1 << SYMBOL_KERNEL)
+			return SYMBOL_KERNEL;
+	}
+	return names->usual;
+}
+
+static void place_stack(struct names *names)
+{
+	size_t depth = names->stack.count;
+
+	if (names->border) {
+		place(names, 0, names->border - 1, SYMBOL_KERNEL);
+		place(names, 0, depth, SYMBOL_USER);
+	} else if (names->marks_kernel) {
+		place(names, 0, depth, SYMBOL_USER);
+	} else {
+		place_by_clues(names);
+	}
+}
+
+static u64 greatest_common_divisor(u64 a, u64 b)
+{
+	while (b) {
+		u64 rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+static void survey_stack(struct names *names, u64 count)
+{
+	vector_for_each(frame, &names->stack) {
+		if (frame->kind != SYMBOL_UNPLACED && strcmp(frame->name->bare, MARKER_UNKNOWN))
+			*sides_of(names, frame->name) |= 1 << frame->kind;
+		names->marks_kernel |= frame->name->has_kernel_mark;
+		/* Only fpstat writes markers, and it has one for user code. */
+		if (name_is_marker(frame->name->bare))
+			names->usual = SYMBOL_KERNEL;
+	}
+	names->counts.all++;
+	names->counts.large += count >= 10000;
+	names->counts.huge += count > 100000;
+	names->counts.divisor = greatest_common_divisor(names->counts.divisor, count);
+}
+
+static const struct text_frame *frame_of(const struct names *names,
+					 const struct placed_name *placed)
+{
+	struct text_frame *frame = &placed->name->frames[placed->kind];
+	char *bare __free = NULL;
+
+	if (frame->frame.symbol)
+		return frame;
+	bare = xstrdup(placed->name->bare);
+	*frame = importer_frame(
+		bare, 0, (struct symbol){ .kind = placed->kind, .by_name = !names->marks_kernel });
+	return frame;
+}
+
+void names_drop(struct names *names)
+{
+	names->stack.count = 0;
+	names->border = 0;
+}
+
+int names_put(struct names *names, const char *task, s32 pid, u64 count)
+{
+	struct event event = {
+		.cpu = CPU_UNKNOWN,
+		.sample = { .weight = count, .context = CONTEXT_UNKNOWN },
+	};
+
+	place_stack(names);
+	if (names->is_surveying) {
+		survey_stack(names, count);
+		names_drop(names);
+		return 0;
+	}
+	place(names, 0, names->stack.count, kind_of_rest(names));
+	vector_for_each(frame, &names->stack)
+		if (importer_add_frame(&names->importer, frame_of(names, frame)))
+			return -1;
+	names_drop(names);
+	event.task = importer_task(&names->importer, task ?: "", pid, pid);
+	return importer_put(&names->importer, &event);
+}
+
+/*
+ * Some collapsers add up periods where others count samples. Most stacks of a profile are rare, so
+ * if most counts are large they are such sums. Even periods then show as their common divisor.
+ */
+static void judge_counts(const struct names *names, struct origin *origin)
+{
+	u64 half = names->counts.all / 2;
+	bool are_many = names->counts.all >= 20,
+	     have_period = are_many && names->counts.divisor >= 1000;
+
+	origin->sums_periods = have_period || names->counts.huge > half ||
+			       (are_many && names->counts.large > half);
+	origin->period = have_period ? names->counts.divisor : 0;
+}
+
+void names_survey(struct names *names, char *head, const struct file_options *options)
+{
+	struct importer *importer = &names->importer;
+	struct origin *origin = &importer->source.origin;
+
+	names->usual = SYMBOL_UNPLACED;
+	names->is_surveying = true;
+	/* A bad line fails again when it is read, and is then told with its number. */
+	for (char *line; (line = head_next_line(&head));)
+		if (importer->format->read_line(importer, line, strlen(line)))
+			break;
+	names->is_surveying = false;
+	names_drop(names);
+	if (options->period) {
+		origin->sums_periods = options->period > 1;
+		origin->period = origin->sums_periods ? options->period : 0;
+	} else {
+		judge_counts(names, origin);
+	}
+}
+
+int parse_count(const char *text, u64 *count)
+{
+	if (!consists_of(text, DIGITS))
+		return fail(
+			"'%.40s' is not a count; write a whole number, with no sign or separator",
+			text);
+	*count = strtoull(text, NULL, 10);
+	return 0;
+}
