@@ -153,7 +153,7 @@ static void history_keeps_to_its_limit_of_memory(void **state)
 	char folder[] = "/tmp/flight-XXXXXX";
 	char *path __free = xasprintf("%s/f", mkdtemp(folder));
 	char *saved __free = xasprintf("%s-1.fps", path);
-	const struct flight_options options = { path, 3600 * NSEC_PER_SEC, 100000 };
+	const struct flight_options options = { path, 3600 * NSEC_PER_SEC, 100000, 1 };
 	struct flight *flight __scoped(flight_destroy) = flight_create(&options, &origin);
 	struct bench bench __cleanup(bench_deinit);
 	struct stat file;
@@ -167,6 +167,7 @@ static void history_keeps_to_its_limit_of_memory(void **state)
 	put_ticks(&bench, 1, CONTEXT_TASK, 5000000, SAMPLE_AFTER_UNMASK);
 	assert_int_equal(stat(saved, &file), -1);
 	put(&bench, 1, EVENT_SYNC, (struct sample){});
+	assert_int_equal(flight_finish(flight), 0);
 	assert_int_equal(stat(saved, &file), 0);
 	assert_in_range(file.st_size, 80000, 101000);
 	assert_int_equal(unlink(saved) ?: rmdir(folder), 0);

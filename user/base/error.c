@@ -10,7 +10,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static char *last_failure;
+static _Thread_local char *last_failure;
+static _Thread_local bool is_usage;
 
 static int set_failure(const char *format, va_list args, const char *cause)
 {
@@ -30,6 +31,18 @@ int fail(const char *format, ...)
 	va_start(args, format);
 	set_failure(format, args, NULL);
 	va_end(args);
+	is_usage = false;
+	return -1;
+}
+
+int fail_usage(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	set_failure(format, args, NULL);
+	va_end(args);
+	is_usage = true;
 	return -1;
 }
 
@@ -40,6 +53,7 @@ int fail_errno(const char *format, ...)
 	va_start(args, format);
 	set_failure(format, args, strerror(errno));
 	va_end(args);
+	is_usage = false;
 	return -1;
 }
 
@@ -56,6 +70,16 @@ int fail_within(const char *format, ...)
 const char *error_message(void)
 {
 	return last_failure ?: "";
+}
+
+bool error_is_usage(void)
+{
+	return is_usage;
+}
+
+void error_clear(void)
+{
+	free(take(last_failure));
 }
 
 void notice(const char *format, ...)

@@ -1,26 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where a command's result goes. A regular file is written beside its final name and renamed when
- * it is complete, so a failure leaves the old one as it was.
+ * The one door to everything that fpstat writes. A regular file changes only when its new content
+ * is whole. Anything else, and whatever is named by a descriptor, is written to as it stands.
  */
 #ifndef FPSTAT_BASE_OUTPUT_H
 #define FPSTAT_BASE_OUTPUT_H
 
 #include <stdio.h>
 
+#include "base/draft.h"
 #include "base/memory.h"
 
 struct output {
-	FILE *file;
-	char *path;
-	char *temporary; /* NULL once @file is what @path names */
+	FILE *file; /* after one failed write, nothing more reaches @fd */
+	int fd;
+	char *name;	/* for messages */
+	bool is_draft;	/* nobody sees it before output_commit() */
+	char *old_path; /* where the file that a recording displaced has gone, or NULL */
+	/* private */
+	char *path; /* with links followed */
+	bool is_recording, owns_fd;
+	int error;
+	struct draft draft;
 };
 
-/* NULL and "-" are standard output. */
+/* NULL and "-" are standard output. It refuses precious files, so open the inputs first. */
 struct output *output_create(const char *path);
-/* Flushes, reports any write that failed, and gives the file its name. Writing may go on. */
+/* A recording is private to its owner, and moves the file that had its name to NAME.old. */
+struct output *output_create_recording(const char *path);
+/* Whether @path would be written to as it stands. */
+bool output_is_stream(const char *path);
+/* Flushes, reports any write that failed, and publishes a draft. Streams and recordings may go on. */
 int output_commit(struct output *output);
-/* Discards a file that was never committed. */
+/* Returns -1, after a fail() that names the output and errno's cause. */
+int output_fail(const struct output *output);
+/* Discards a draft that was never committed. */
 void output_destroy(struct output *output);
 DEFINE_SCOPED(struct output *, output_destroy)
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/reader.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/precious.h"
 
 #define READ_BYTES (64 << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -13,13 +15,15 @@
 struct reader *reader_create(const char *path)
 {
 	bool standard = !strcmp(path, "-");
-	gzFile file = standard ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	gzFile file = gzdopen(fd, "rb");
 	struct reader *reader;
 
 	if (!file) {
 		fail_errno("cannot read %s", path);
 		return NULL;
 	}
+	precious_add_input(fd);
 	reader = xcalloc(1, sizeof(*reader));
 	reader->name = xstrdup(standard ? "standard input" : path);
 	reader->file = file;

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/arguments.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/cpus.h"
 #include "base/error.h"
+#include "base/precious.h"
 #include "base/units.h"
 
 static int flag_cpus(void *target, const char *value)
@@ -86,7 +88,10 @@ static _Noreturn void exit_with_help(const struct command *command, const struct
 	       command->operands ? " " : "", command->operands ?: "",
 	       command->takes & TAKES_SAMPLING ? " [-- COMMAND...]" : "", command->summary);
 	flags_print_help(groups, nr_groups);
-	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+	if (!fflush(stdout) && !ferror(stdout))
+		exit(EXIT_SUCCESS);
+	notice("cannot write standard output: %s", strerror(errno));
+	exit(EXIT_FAILURE);
 }
 
 /* Sets "-- COMMAND..." aside, and returns how many words stand before it. */
@@ -117,7 +122,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	struct charge_options *charge = &arguments->charge;
 	struct file_options *file = &arguments->file;
 	struct filter *filter = &arguments->filter;
-	bool help = false, ignored;
+	bool help = false;
 	const struct flag general[] = { { "help", 'h', NULL, "show this text", flag_bool, &help },
 					{} };
 	const struct flag sampling[] = {
@@ -129,7 +134,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  &device->depth },
 		{ "buffer-kb", 0, "N", "size of each CPU's ring", flag_count, &device->buffer_kb },
 		{ "irqs", 0, NULL, "no effect: hard interrupts are always named", flag_bool,
-		  &ignored },
+		  &arguments->irqs },
 		{ "min-wait", 0, "TIME", "with --off-cpu, leave out shorter waits (100us)",
 		  flag_duration, &device->min_wait_ns },
 		{ "binder", 0, NULL, "follow Binder calls too", flag_bool, &arguments->binder },
@@ -148,7 +153,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
 		  &filter->function },
 		{ "context", 0, "NAME,...",
-		  "only user, task, softirq, hardirq, idle, guest, masked or unexplained time",
+		  "only user, task, softirq, hardirq, idle, guest, masked, unexplained or unknown time",
 		  flag_contexts, &filter->contexts },
 		{ "time", 0, "FROM,TO", "only these seconds since the start", flag_time_range,
 		  filter },
@@ -167,7 +172,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{}
 	};
 	const struct flag files[] = {
-		{ "event", 'e', "NAME", "which event of perf text (the first)", flag_string,
+		{ "event", 'e', "NAME", "which event of perf text, or map of bpftrace (the first)", flag_string,
 		  &file->event },
 		{ "symfs", 0, "DIR", "where a trace's programs are", flag_string, &file->symfs },
 		{ "kallsyms", 0, "FILE", "names for a trace's kernel code", flag_string,
@@ -199,6 +204,9 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	arguments->nr_operands = argc - first_operand;
 	if (check_operands(arguments, command))
 		exit_with_usage(command);
+	/* Only a trace opens it, but it was given as an input. */
+	if (file->kallsyms)
+		precious_add_path(file->kallsyms, "an input");
 	device->cpus = filter->cpus;
 	device->waits = charge->off_cpu;
 }

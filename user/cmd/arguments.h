@@ -16,7 +16,7 @@ struct arguments {
 
 	struct device_options device;
 	struct until_options until;
-	bool binder;
+	bool binder, irqs;
 	struct file_options file;
 	struct filter filter;
 	struct charge_options charge;

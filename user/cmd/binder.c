@@ -4,13 +4,14 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/input.h"
+#include "cmd/view_flags.h"
 
 /* The samples are not shown, and only pace the reading of the trace. */
 #define PACING_HZ 10
 
 struct binder_options {
 	struct binder_selection selection;
-	u32 rows;
+	size_t rows;
 	bool json;
 	const char *output;
 };
@@ -40,10 +41,11 @@ static int summarise(struct arguments *arguments, const struct binder_options *o
 {
 	struct binder_summary *summary __scoped(binder_summary_destroy) =
 		binder_summary_create(&options->selection);
-	struct output *output __scoped(output_destroy) = output_create(options->output);
-	struct input *input __scoped(input_destroy) = output ? open_input(arguments) : NULL;
+	struct input *input __scoped(input_destroy) = open_input(arguments);
+	struct output *output __scoped(output_destroy) =
+		input ? output_create(options->output) : NULL;
 
-	if (!input || input_run(input, &summary->sink))
+	if (!output || input_run(input, &summary->sink))
 		return -1;
 	binder_summary_finish(summary);
 	if (options->json)
@@ -62,7 +64,8 @@ static int run_binder(const struct command *command, int argc, char **argv)
 		  &selection->client },
 		{ "server", 0, "PATTERN", "only calls to this process", flag_string,
 		  &selection->server },
-		{ "rows", 'n', "N", "rows of the table (40)", flag_count, &options.rows },
+		{ "limit", 'n', "N|all", "so many rows (40)", flag_limit, &options.rows },
+		{ "rows", 0, "N", "the same as --limit", flag_limit, &options.rows },
 		{ "slowest", 0, "N", "slow calls to list (10)", flag_count,
 		  &selection->nr_slowest },
 		{ "json", 0, NULL, "print JSON, with all rows", flag_bool, &options.json },
@@ -73,9 +76,9 @@ static int run_binder(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (CPU_COUNT(&arguments.filter.cpus) || arguments.charge.off_cpu)
-		return fail("-C and --off-cpu select samples, not calls; use them with 'report'");
+		return fail_usage("-C and --off-cpu select samples, not calls; use them with 'report'");
 	if (selection->nr_slowest > BINDER_MAX_SLOWEST)
-		return fail("--slowest: the limit is %d", BINDER_MAX_SLOWEST);
+		return fail_usage("--slowest: the limit is %d", BINDER_MAX_SLOWEST);
 	selection->pids = arguments.filter.pids.items;
 	selection->nr_pids = arguments.filter.pids.count;
 	return summarise(&arguments, &options);

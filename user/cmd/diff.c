@@ -106,7 +106,7 @@ static int compare_files(const struct request *request)
 	struct side *before __scoped(side_destroy) = NULL, *after __scoped(side_destroy) = NULL;
 
 	if (!strcmp(arguments->operands[0], "-") && !strcmp(arguments->operands[1], "-"))
-		return fail("only one of the two can be standard input");
+		return fail_usage("only one of the two can be standard input");
 	if (request->flame && flame_is_page(&any_flame, request->flame) < 0)
 		return -1;
 	first = input_create(arguments->operands[0], arguments, 0);

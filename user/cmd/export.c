@@ -30,11 +30,14 @@ static int export(struct input *input, const struct export_format *format,
 
 	if (!output)
 		return -1;
-	if (format->binary && isatty(fileno(output->file)))
+	if (format->binary && isatty(output->fd))
 		return fail("%s is a binary format; name a file with -o", format->name);
 	exporter = exporter_create(format, input->origin, options, output->file);
-	if (!exporter || input_run(input, &exporter->sink) || exporter_finish(exporter))
+	if (!exporter)
 		return -1;
+	/* It stops at a failed write, of which the output knows the cause. */
+	if (input_run(input, &exporter->sink) || exporter_finish(exporter))
+		return ferror(output->file) ? output_commit(output) : -1;
 	return output_commit(output);
 }
 
@@ -56,10 +59,8 @@ static int run(const struct command *command, int argc, char **argv)
 	struct input *input __scoped(input_destroy) = NULL;
 
 	arguments_parse(&arguments, command, flags, argc, argv);
-	if (!format) {
-		notice("export needs --format folded, perf, pprof or perfetto");
-		return EXIT_USAGE;
-	}
+	if (!format)
+		return fail_usage("export needs --format folded, perf, pprof or perfetto");
 	options.charge = arguments.charge;
 	input = input_create(arguments.operands[0], &arguments,
 			     format->timeline ? INPUT_SLICES : 0);

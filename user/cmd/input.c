@@ -39,6 +39,30 @@ static int open_live(struct input *input)
 	return 0;
 }
 
+/* Some would ask for another result. The rest change nothing, and scripts may well give them. */
+static int check_sampling_flags(const struct arguments *arguments, const char *path)
+{
+	const struct device_options *device = &arguments->device;
+	const struct {
+		const char *name;
+		bool given;
+	} flags[] = {
+		{ "depth", device->depth },	     { "buffer-kb", device->buffer_kb },
+		{ "min-wait", device->min_wait_ns }, { "irqs", arguments->irqs },
+		{ "binder", arguments->binder },
+	};
+
+	if (arguments->until.command || arguments->until.duration_ns || device->hz)
+		return fail_usage(
+			"-F, -d and a command are for sampling; to read part of %s, use --time",
+			path);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (flags[i].given)
+			notice("--%s is for sampling, and has no effect on %s", flags[i].name,
+			       path);
+	return 0;
+}
+
 static int open_file(struct input *input, const char *path, u32 flags)
 {
 	const struct arguments *arguments = input->arguments;
@@ -46,9 +70,8 @@ static int open_file(struct input *input, const char *path, u32 flags)
 	struct file_options options = arguments->file;
 	u32 features;
 
-	if (arguments->until.command || arguments->until.duration_ns || arguments->device.hz)
-		return fail("-F, -d and a command are for sampling; to read part of %s, use --time",
-			    path);
+	if (check_sampling_flags(arguments, path))
+		return -1;
 	options.slices = flags & INPUT_SLICES;
 	input->source = source_open_file(path, &options);
 	if (!input->source)

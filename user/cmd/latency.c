@@ -42,10 +42,10 @@ static int run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (arguments.charge.off_cpu)
-		return fail("latency is about ticks; for waits, use 'fpstat report --off-cpu'");
-	output = output_create(path);
-	input = output ? input_create(arguments_operand(&arguments, 0), &arguments, 0) : NULL;
-	if (!input)
+		return fail_usage("latency is about ticks; for waits, use 'fpstat report --off-cpu'");
+	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
+	output = input ? output_create(path) : NULL;
+	if (!output)
 		return -1;
 	if (input->live && !arguments.until.duration_ns && !arguments.until.command)
 		notice("sampling; press Ctrl-C for the result");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,8 +43,12 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(name, commands[i]->name))
 			return commands[i]->run(commands[i], argc - 1, argv + 1);
-	notice("there is no command '%s'; 'fpstat --help' lists them", name);
-	return EXIT_USAGE;
+	return fail_usage("there is no command '%s'; 'fpstat --help' lists them", name);
+}
+
+/* The write then fails, as on a full disk. SIG_IGN would pass to the command that we run. */
+static void on_file_too_large(int number)
+{
 }
 
 int main(int argc, char **argv)
@@ -52,6 +57,7 @@ int main(int argc, char **argv)
 
 	/* Names are UTF-8 in every output, whatever sudo or ssh has made of the locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	signal(SIGXFSZ, on_file_too_large);
 
 	status = dispatch(argc, argv);
 	if (status >= 0 && (fflush(stdout) || ferror(stdout)))
@@ -59,5 +65,5 @@ int main(int argc, char **argv)
 	if (status >= 0)
 		return status;
 	notice("%s", error_message());
-	return EXIT_FAILURE;
+	return error_is_usage() ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -66,8 +66,8 @@ static void report_contents(const char *path, const struct encoder *encoder,
 	notice("recorded %" PRIu64 " samples%s in %s, at %.1f bytes each", encoder->samples,
 	       waits ?: "", strcmp(path, "-") ? path : "standard output",
 	       (double)writer->bytes / (encoder->samples + encoder->waits));
-	if (writer->old_path)
-		notice("the file that was there is now %s", writer->old_path);
+	if (writer->output->old_path)
+		notice("the file that was there is now %s", writer->output->old_path);
 	if (loss->full || loss->events)
 		notice("lost %" PRIu64 " samples and %" PRIu64
 		       " other events to a full ring; raise --buffer-kb or lower -F",
@@ -114,7 +114,6 @@ static int record_everything(struct record *self)
 	struct writer *writer __scoped(writer_destroy) = NULL;
 	struct encoder *encoder __scoped(encoder_destroy) = NULL;
 
-	/* After the slow start, during which Ctrl-C would leave the temporary file behind. */
 	if (input)
 		writer = writer_create(self->path);
 	if (!writer)
@@ -148,7 +147,7 @@ static void announce_flight(const struct record *self, const struct origin *orig
 
 static int record_flight(struct record *self)
 {
-	const struct flight_options options = { self->path, self->last_ns, FLIGHT_MAX_BYTES };
+	const struct flight_options options = { self->path, self->last_ns, FLIGHT_MAX_BYTES, self->max_files };
 	struct input *input __scoped(input_destroy) = NULL;
 	struct flight *flight __scoped(flight_destroy) = NULL;
 	struct stage *trigger;
@@ -164,15 +163,16 @@ static int record_flight(struct record *self)
 	trigger->next = &flight->sink;
 	do
 		more = input_step(input, &trigger->sink, -1);
-	while (more > 0 && flight->files < self->max_files);
+	while (more > 0 && flight->saver.files < self->max_files);
 	trigger->destroy(trigger);
-	if (more < 0)
+	/* What a trigger caught is saved even if sampling has failed since. */
+	if (flight_finish(flight) || more < 0)
 		return -1;
 	if (more)
 		notice("stopped at --max-files %u", self->max_files);
-	else if (!flight->files)
+	else if (!flight->saver.files)
 		notice("there was no trigger, so nothing was saved");
-	report_cost(self, input->origin, flight->bytes);
+	report_cost(self, input->origin, flight->saver.bytes);
 	return 0;
 }
 
@@ -181,11 +181,11 @@ static int prepare_for_stalls(u64 stall_ns, struct device_options *device)
 	u32 needed_hz = trigger_stall_hz(max(stall_ns, MIN_STALL_NS));
 
 	if (stall_ns < MIN_STALL_NS)
-		return fail(
+		return fail_usage(
 			"--stall must be at least %s; 'fpstat latency' estimates shorter sections",
 			format_duration(MIN_STALL_NS).text);
 	if (device->hz && device->hz < needed_hz)
-		return fail("stalls of %s need -F %u or more; leave out -F",
+		return fail_usage("stalls of %s need -F %u or more; leave out -F",
 			    format_duration(stall_ns).text, needed_hz);
 	device->hz = device->hz ?: max(needed_hz, (u32)USUAL_HZ);
 	return 0;
@@ -199,7 +199,7 @@ static int prepare_flight(struct record *self)
 	self->last_ns = self->last_ns ?: DEFAULT_LAST_NS;
 	self->max_files = self->max_files ?: DEFAULT_MAX_FILES;
 	if (!triggers->runnable_ns != !triggers->thread)
-		return fail(
+		return fail_usage(
 			"--runnable and --thread go together, as in '--runnable 5ms --thread jackd'");
 	if (triggers->runnable_ns) {
 		/* Unless the user wants to see waits, only those that may be a trigger are worth a record. */

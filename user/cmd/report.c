@@ -20,7 +20,7 @@ static int choose(struct report *report, const struct choice *choice)
 
 	if (choice->flat + choice->stacks + choice->tree + !!choice->callers + !!choice->callees >
 	    1)
-		return fail("choose one of --flat, --stacks, --tree, --callers and --callees");
+		return fail_usage("choose one of --flat, --stacks, --tree, --callers and --callees");
 	if (choice->callers)
 		report->kind = REPORT_CALLERS;
 	else if (choice->callees || choice->tree)
@@ -86,10 +86,8 @@ static int run(const struct command *command, int argc, char **argv)
 	};
 
 	arguments_parse(&arguments, command, flags, argc, argv);
-	if (choose(&report, &choice)) {
-		notice("%s", error_message());
-		return EXIT_USAGE;
-	}
+	if (choose(&report, &choice))
+		return -1;
 	return write_report(&arguments, &report, path, json);
 }
 

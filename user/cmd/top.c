@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/error.h"
+#include "base/output.h"
 #include "cmd/input.h"
 #include "cmd/view_flags.h"
 #include "profile/recent.h"
@@ -18,25 +19,25 @@ static bool refresh_is_due(const struct cost_meter *since)
 }
 
 /* @meter is NULL for a file. */
-static int print_table(const struct report *report, const struct profile *profile,
-		       struct cost_meter *meter)
+static int print_table(struct output *output, const struct report *report,
+		       const struct profile *profile, struct cost_meter *meter)
 {
-	summary_print(stdout, profile, "");
+	summary_print(output->file, profile, "");
 	if (meter)
-		printf(COST_FORMAT "\n", cost_lap(meter));
-	report_print(stdout, report, profile);
-	return fflush(stdout) ? fail_errno("cannot write standard output") : 0;
+		fprintf(output->file, COST_FORMAT "\n", cost_lap(meter));
+	report_print(output->file, report, profile);
+	return output_commit(output);
 }
 
-static int print_once(struct input *input, const struct report *report)
+static int print_once(struct input *input, struct output *output, const struct report *report)
 {
 	struct cost_meter meter = cost_start();
 	struct profile *profile __scoped(profile_destroy) = input_profile(input);
 
-	return profile ? print_table(report, profile, input->live ? &meter : NULL) : -1;
+	return profile ? print_table(output, report, profile, input->live ? &meter : NULL) : -1;
 }
 
-static int print_each_second(struct input *input, const struct report *report,
+static int print_each_second(struct input *input, struct output *output, const struct report *report,
 			     const struct charge_options *charge)
 {
 	struct profile *profile __scoped(profile_destroy) = profile_create(input->origin, charge);
@@ -46,11 +47,11 @@ static int print_each_second(struct input *input, const struct report *report,
 	while ((more = input_step(input, &profile->sink, -1)) >= 0) {
 		if (more && !refresh_is_due(&meter))
 			continue;
-		if ((more || profile->totals.weight) && print_table(report, profile, &meter))
+		if ((more || profile->totals.weight) && print_table(output, report, profile, &meter))
 			return -1;
 		if (!more)
 			return 0;
-		putchar('\n');
+		fputc('\n', output->file);
 		profile_reset(profile);
 	}
 	return -1;
@@ -100,6 +101,7 @@ static int watch(struct input *input, const struct report *report,
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct input *input __scoped(input_destroy) = NULL;
+	struct output *output __scoped(output_destroy) = NULL;
 	struct report report = { .kind = REPORT_OVERVIEW, .group = GROUP_TASK };
 	struct arguments arguments;
 	bool batch = false;
@@ -123,9 +125,12 @@ static int run(const struct command *command, int argc, char **argv)
 	if (!batch && !arguments.until.command && screen_is_possible())
 		return input->live ? watch(input, &report, &arguments.charge) :
 				     browse(input, &report);
+	output = output_create(NULL);
+	if (!output)
+		return -1;
 	if (!input->live || arguments.until.duration_ns || arguments.until.command)
-		return print_once(input, &report);
-	return print_each_second(input, &report, &arguments.charge);
+		return print_once(input, output, &report);
+	return print_each_second(input, output, &report, &arguments.charge);
 }
 
 const struct command top_command = {

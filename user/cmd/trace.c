@@ -86,10 +86,8 @@ static int run_trace(const struct command *command, int argc, char **argv)
 	struct arguments arguments;
 
 	arguments_parse(&arguments, command, flags, argc, argv);
-	if (read_operands(&request, &arguments)) {
-		notice("%s; see 'fpstat trace --help'", error_message());
-		return EXIT_USAGE;
-	}
+	if (read_operands(&request, &arguments))
+		return fail_usage("%s; see 'fpstat trace --help'", error_message());
 	trace = trace_open(arguments.operands[1], &arguments.file);
 	output = trace ? output_create(request.output) : NULL;
 	if (!output || print(output->file, trace, &request))

@@ -4,12 +4,14 @@
  * location is written when it first appears, as a Profile of its own.
  */
 #include <string.h>
-#include <unistd.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/error.h"
 #include "export/export.h"
 #include "pprof.pb-c.h"
+
+#define GZIP_WINDOW (16 + MAX_WBITS)
 
 /* The key of a sample: these words, then the ids of its locations. */
 enum {
@@ -29,7 +31,7 @@ struct extent {
 struct pprof {
 	struct exporter exporter;
 	ProtobufCBuffer buffer;
-	gzFile file;
+	z_stream gzip;
 	struct table strings, functions, locations;
 	struct table mappings; /* the extent of each image */
 	struct table samples;  /* the weight of each key */
@@ -41,10 +43,24 @@ static struct pprof *pprof_of(struct exporter *exporter)
 	return container_of(exporter, struct pprof, exporter);
 }
 
-/* zlib remembers a failure until the file is closed. */
+static void compress_more(struct pprof *self, const u8 *bytes, size_t size, int flush)
+{
+	z_stream *gzip = &self->gzip;
+	u8 block[4096];
+
+	gzip->next_in = bytes;
+	gzip->avail_in = size;
+	do {
+		gzip->next_out = block;
+		gzip->avail_out = sizeof(block);
+		deflate(gzip, flush);
+		fwrite(block, 1, gzip->next_out - block, self->exporter.out);
+	} while (!gzip->avail_out);
+}
+
 static void buffer_append(ProtobufCBuffer *buffer, size_t size, const u8 *bytes)
 {
-	gzwrite(container_of(buffer, struct pprof, buffer)->file, bytes, size);
+	compress_more(container_of(buffer, struct pprof, buffer), bytes, size, Z_NO_FLUSH);
 }
 
 #define write_profile(self, ...)                                                                  \
@@ -247,9 +263,9 @@ static int pprof_begin(struct exporter *exporter)
 	struct pprof *self = pprof_of(exporter);
 
 	self->buffer.append = buffer_append;
-	self->file = gzdopen(dup(fileno(exporter->out)), "w");
-	if (!self->file)
-		return fail_errno("cannot write the export");
+	if (deflateInit2(&self->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		return fail("there is too little memory to compress the export");
 	string_index(self, "");
 	return 0;
 }
@@ -260,7 +276,6 @@ static int pprof_end(struct exporter *exporter)
 	struct pprof *self = pprof_of(exporter);
 	const struct origin *origin = exporter->origin;
 	const u64 *weight;
-	int error;
 
 	write_units(self);
 	write_mappings(self, true);
@@ -275,16 +290,15 @@ static int pprof_end(struct exporter *exporter)
 			      .has_duration_nanos = true,
 			      .duration_nanos = exporter->last_ns - exporter->first_ns);
 
-	gzerror(self->file, &error);
-	return gzclose(take(self->file)) || error ? fail_errno("cannot write the export") : 0;
+	compress_more(self, NULL, 0, Z_FINISH);
+	return 0;
 }
 
 static void pprof_release(struct exporter *exporter)
 {
 	struct pprof *self = pprof_of(exporter);
 
-	if (self->file)
-		gzclose(self->file);
+	deflateEnd(&self->gzip);
 	table_clear(&self->strings);
 	table_clear(&self->functions);
 	table_clear(&self->locations);

@@ -3,17 +3,14 @@
 
 #include <libgen.h>
 #include <sys/queue.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/output.h"
 #include "base/units.h"
 #include "recording/encoder.h"
-#include "recording/writer.h"
 
 #define MAX_MARKS 256 /* in one file */
-#define SUFFIX ".fps"
 
 /*
  * History stays after a save, so that the next trigger has its past too. A mark has a chunk to
@@ -23,8 +20,7 @@ struct kept_chunk {
 	TAILQ_ENTRY(kept_chunk) link;
 	u64 from_ns, to_ns;
 	bool is_mark;
-	size_t size;
-	u8 sections[];
+	struct shared_chunk *shared;
 };
 
 struct recorder {
@@ -39,16 +35,16 @@ struct recorder {
 	u64 from_ns, now_ns; /* of the chunk being encoded */
 	bool marking, warned;
 
-	u32 triggers; /* since the last save */
+	u32 triggers; /* that no file has yet */
 	char *first_reason;
 	u64 first_trigger_ns;
-	u32 last_number;
 };
 
 static void drop_chunk(struct recorder *self, struct kept_chunk *chunk)
 {
 	TAILQ_REMOVE(&self->chunks, chunk, link);
-	self->kept_bytes -= sizeof(*chunk) + chunk->size;
+	self->kept_bytes -= sizeof(*chunk) + chunk->shared->size;
+	shared_chunk_put(chunk->shared);
 	free(chunk);
 }
 
@@ -75,13 +71,12 @@ static void drop_old_chunks(struct recorder *self)
 static int keep_chunk(struct chunk_sink *sink, const void *sections, size_t size)
 {
 	struct recorder *self = container_of(sink, struct recorder, chunk_sink);
-	struct kept_chunk *chunk = xmalloc(sizeof(*chunk) + size);
+	struct kept_chunk *chunk = xmalloc(sizeof(*chunk));
 
 	*chunk = (struct kept_chunk){ .from_ns = self->from_ns,
 				      .to_ns = self->now_ns,
 				      .is_mark = self->marking,
-				      .size = size };
-	memcpy(chunk->sections, sections, size);
+				      .shared = shared_chunk_create(sections, size) };
 	TAILQ_INSERT_TAIL(&self->chunks, chunk, link);
 	self->kept_bytes += sizeof(*chunk) + size;
 	self->from_ns = self->now_ns;
@@ -93,6 +88,7 @@ static int put_mark(struct recorder *self, struct event *event)
 {
 	int status;
 
+	saver_retry(&self->flight.saver);
 	if (!self->triggers++) {
 		self->first_trigger_ns = event->time_ns;
 		self->first_reason = event->cpu == CPU_UNKNOWN ?
@@ -109,73 +105,78 @@ static int put_mark(struct recorder *self, struct event *event)
 	return status;
 }
 
-static char *next_path(struct recorder *self)
+static bool wants_more_files(const struct recorder *self)
 {
-	const char *path = self->options.path;
-	size_t stem = strlen(path);
+	const struct saver *saver = &self->flight.saver;
 
-	if (stem >= strlen(SUFFIX) && !strcmp(path + stem - strlen(SUFFIX), SUFFIX))
-		stem -= strlen(SUFFIX);
-	for (;;) {
-		char *numbered __free =
-			xasprintf("%.*s-%u" SUFFIX, (int)stem, path, ++self->last_number);
-
-		if (lstat(numbered, &(struct stat){}))
-			return take(numbered);
-	}
+	return saver->files + saver->waiting_files < self->options.max_files;
 }
 
-static int write_history(struct recorder *self, const char *path)
+/* Without room, a trigger stays in the history, which then keeps all that it can. */
+static bool has_room(const struct recorder *self)
 {
-	struct writer *writer __scoped(writer_destroy) = writer_create(path);
-	struct kept_chunk *chunk = TAILQ_FIRST(&self->chunks);
+	const struct saver *saver = &self->flight.saver;
 
-	if (!writer)
-		return -1;
-	writer->origin = self->origin;
-	writer->origin.start_ns = chunk->from_ns;
-	if (self->origin.start_unix_ns)
-		writer->origin.start_unix_ns += chunk->from_ns - self->origin.start_ns;
-	for (; chunk; chunk = TAILQ_NEXT(chunk, link))
-		if (writer->sink.put(&writer->sink, chunk->sections, chunk->size))
-			return -1;
-	if (writer_finish(writer))
-		return -1;
-	self->flight.files++;
-	self->flight.bytes += writer->bytes;
-	return 0;
+	if (!wants_more_files(self))
+		return false;
+	return !saver->waiting_files ||
+	       saver->waiting_bytes + self->kept_bytes <= self->options.max_bytes;
 }
 
-static int save(struct recorder *self)
+static struct incident *start_file(struct recorder *self)
 {
-	char *path __free = next_path(self);
-	char *reason __free = take(self->first_reason);
+	char *first __free = take(self->first_reason);
+	char *all __free = xasprintf("%s, and %u more", first, self->triggers - 1);
+	struct origin origin = self->origin;
 
-	if (write_history(self, path))
-		return -1;
-	if (self->triggers > 1)
-		notice("saved %s: %s, and %u more", path, reason, self->triggers - 1);
-	else
-		notice("saved %s: %s", path, reason);
+	origin.start_ns = TAILQ_FIRST(&self->chunks)->from_ns;
+	if (origin.start_unix_ns)
+		origin.start_unix_ns += origin.start_ns - self->origin.start_ns;
+	return saver_add(&self->flight.saver, &origin, self->triggers > 1 ? all : first);
+}
+
+static void hand_over(struct recorder *self)
+{
+	struct incident *incident = start_file(self);
+
 	self->triggers = 0;
 	for (struct kept_chunk *chunk = TAILQ_FIRST(&self->chunks), *next; chunk; chunk = next) {
 		next = TAILQ_NEXT(chunk, link);
+		saver_add_chunk(&self->flight.saver, incident, chunk->shared);
 		if (chunk->is_mark)
 			drop_chunk(self, chunk);
 	}
-	return 0;
 }
 
 static int flight_put(struct sink *sink, struct event *event)
 {
 	struct recorder *self = container_of(sink, struct recorder, flight.sink);
+	struct saver *saver = &self->flight.saver;
 
 	self->now_ns = max(self->now_ns, event->time_ns);
 	if (event->type == EVENT_MARK)
 		return put_mark(self, event);
 	if (sink_put(&self->encoder->sink, event))
 		return -1;
-	return event->type == EVENT_SYNC && self->triggers ? save(self) : 0;
+	if (event->type != EVENT_SYNC)
+		return 0;
+	saver_poll(saver);
+	if (self->triggers && has_room(self)) {
+		hand_over(self);
+		saver_poll(saver);
+	}
+	return 0;
+}
+
+int flight_finish(struct flight *flight)
+{
+	struct recorder *self = container_of(flight, struct recorder, flight);
+
+	if (self->triggers && wants_more_files(self))
+		hand_over(self);
+	if (!saver_finish(&flight->saver))
+		return 0;
+	return fail_within("%u of the histories could not be saved", flight->saver.waiting_files);
 }
 
 int flight_check_path(const char *path)
@@ -183,8 +184,8 @@ int flight_check_path(const char *path)
 	char *copy __free = xstrdup(path);
 	char *folder __free = xasprintf("%s/", dirname(copy));
 
-	if (!strcmp(path, "-"))
-		return fail("a flight recorder saves several files; give -o a name for them");
+	if (output_is_stream(path))
+		return fail_usage("a flight recorder saves several files; give -o a name for them");
 	return access(folder, W_OK | X_OK) ? fail_errno("cannot write in %s", folder) : 0;
 }
 
@@ -193,6 +194,7 @@ struct flight *flight_create(const struct flight_options *options, const struct 
 	struct recorder *self = xcalloc(1, sizeof(*self));
 
 	self->flight.sink.put = flight_put;
+	saver_init(&self->flight.saver, options->path);
 	self->options = *options;
 	self->origin = *origin;
 	self->from_ns = self->now_ns = origin->start_ns;
@@ -208,8 +210,9 @@ void flight_destroy(struct flight *flight)
 
 	for (struct kept_chunk *chunk = TAILQ_FIRST(&self->chunks), *next; chunk; chunk = next) {
 		next = TAILQ_NEXT(chunk, link);
-		free(chunk);
+		drop_chunk(self, chunk);
 	}
+	saver_deinit(&flight->saver);
 	encoder_destroy(self->encoder);
 	free(self->first_reason);
 	free(self);

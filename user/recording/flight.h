@@ -5,27 +5,28 @@
 
 #include "base/memory.h"
 #include "event/event.h"
-#include "event/origin.h"
+#include "recording/saver.h"
 
 #define FLIGHT_MAX_BYTES (64 << 20)
 
 struct flight_options {
-	const char *path; /* "NAME.fps" gives NAME-1.fps and so on, passing over those that exist */
+	const char *path; /* see saver_init() */
 	u64 last_ns;
-	size_t max_bytes; /* of history */
+	size_t max_bytes; /* of history, and as much again of files that wait to be saved */
+	u32 max_files;
 };
 
 struct flight {
 	struct sink sink;
-	/* Saved so far: */
-	u32 files;
-	u64 bytes;
+	struct saver saver;
 };
 
 /* Fails if the files' folder cannot be written, but does not touch it. */
 int flight_check_path(const char *path);
 
 struct flight *flight_create(const struct flight_options *options, const struct origin *origin);
+/* Waits for the files, and tries again those that failed. */
+int flight_finish(struct flight *flight);
 void flight_destroy(struct flight *flight);
 DEFINE_SCOPED(struct flight *, flight_destroy)
 

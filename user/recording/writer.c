@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -11,11 +10,11 @@
 
 static int fail_to_write(const struct writer *writer)
 {
-	const char *path = writer->output->path;
+	const char *name = writer->output->name;
 
-	if (writer->output->temporary || !writer->bytes)
-		return fail_errno("cannot write %s", path);
-	return fail("cannot write %s: %s; its first %" PRIu64 " bytes still open", path,
+	if (writer->output->is_draft || !writer->bytes)
+		return output_fail(writer->output);
+	return fail("cannot write %s: %s; its first %" PRIu64 " bytes still open", name,
 		    strerror(errno), writer->bytes);
 }
 
@@ -44,31 +43,13 @@ static int write_chunk(struct writer *writer, enum chunk_kind kind, const void *
 	return 0;
 }
 
-static int take_name(struct writer *writer)
-{
-	const char *path = writer->output->path;
-	char *old_path __free = xasprintf("%s.old", path);
-	struct stat old;
-
-	if (stat(path, &old) || !old.st_size)
-		return output_commit(writer->output);
-	if (rename(path, old_path))
-		return fail_errno("cannot keep %s as %s", path, old_path);
-	if (output_commit(writer->output)) {
-		rename(old_path, path);
-		return -1;
-	}
-	writer->old_path = take(old_path);
-	return 0;
-}
-
 static int writer_put(struct chunk_sink *sink, const void *sections, size_t size)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
 	if (write_chunk(writer, CHUNK_EVENTS, sections, size))
 		return -1;
-	return writer->output->temporary ? take_name(writer) : 0;
+	return writer->output->is_draft && !writer->only_whole ? output_commit(writer->output) : 0;
 }
 
 int writer_sync(struct writer *writer)
@@ -80,34 +61,36 @@ int writer_finish(struct writer *writer)
 {
 	if (write_chunk(writer, CHUNK_END, NULL, 0))
 		return -1;
+	if (writer->output->is_draft)
+		return output_commit(writer->output);
 	return writeback_finish(&writer->writeback, writer->fd) ? fail_to_write(writer) : 0;
 }
 
 /* Kernel addresses are secrets. Only whoever asked, through sudo or not, may read the file. */
-static void make_private(int fd)
+static void give_to_sudo_user(int fd)
 {
 	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
 	u64 uid, gid;
 
-	/* FAT has neither modes nor owners, and the file is good without. */
-	if (!fchmod(fd, 0600) && user && group && !parse_number(user, 0, INT32_MAX, &uid) &&
+	/* FAT has no owners, and the file is good without one. */
+	if (user && group && !parse_number(user, 0, INT32_MAX, &uid) &&
 	    !parse_number(group, 0, INT32_MAX, &gid))
 		(void)!fchown(fd, uid, gid);
 }
 
 static int open_file(struct writer *writer, const char *path)
 {
-	writer->output = output_create(path);
+	writer->output = output_create_recording(path);
 	if (!writer->output)
 		return -1;
-	writer->fd = fcntl(fileno(writer->output->file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	writer->fd = fcntl(writer->output->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (writer->fd < 0)
 		return fail_to_write(writer);
 	if (isatty(writer->fd))
 		return fail("a recording is not text; send it to a file or a pipe, not a terminal");
-	if (writer->output->temporary)
-		make_private(writer->fd);
-	if (writer->output->file == stdout && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+	if (writer->output->is_draft)
+		give_to_sudo_user(writer->fd);
+	if (writer->output->fd == STDOUT_FILENO && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return fail_to_write(writer);
 	return 0;
 }
@@ -129,6 +112,5 @@ void writer_destroy(struct writer *writer)
 	if (writer->output)
 		output_destroy(writer->output);
 	free(writer->chunk.start);
-	free(writer->old_path);
 	free(writer);
 }

@@ -13,10 +13,10 @@
 struct writer {
 	struct chunk_sink sink;
 	struct origin origin; /* set it before the first chunk */
+	bool only_whole;      /* likewise: the file takes its name at writer_finish() */
 	u64 bytes;
-	char *old_path; /* NULL unless a file was moved there */
-	/* private */
 	struct output *output;
+	/* private */
 	int fd;
 	u32 sequence;
 	struct buffer chunk;

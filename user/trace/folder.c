@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/precious.h"
 #include "base/text.h"
 
 static bool lies_below(const char *path, const char *root)
@@ -32,6 +33,7 @@ int folder_open(const char *folder, const char *name, u64 *size)
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return fail("%s", strerror(errno));
+	precious_add_input(fd);
 	*size = status.st_size;
 	return fd;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/precious.h"
 #include "base/text.h"
 #include "trace/folder.h"
 
@@ -71,6 +72,7 @@ static int read_file(struct trace *trace, const char *path, const struct stat *s
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return fail_errno("cannot read %s", path);
+	precious_add_input(fd);
 	*vector_add(&trace->fds) = fd;
 	return perf_data_read(trace, fd, status->st_size);
 }

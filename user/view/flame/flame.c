@@ -14,7 +14,7 @@ int flame_is_page(const struct flame *flame, const char *path)
 	if (flame->html)
 		return true;
 	if (path && !fnmatch("*.@(png|jpg|jpeg|pdf)", path, FNM_CASEFOLD | FNM_EXTMATCH))
-		return fail("cannot draw %s; end the name in .svg or .html", path);
+		return fail_usage("cannot draw %s; end the name in .svg or .html", path);
 	return path && !fnmatch("*.htm?(l)", path, FNM_CASEFOLD | FNM_EXTMATCH);
 }
 
