@@ -28,6 +28,8 @@ helper: ldaddal w0, w1, [x2]
         ret
         .size helper, . - helper
 
+foo.isra.0: wfe
+
         .section .init.text, "ax"
 setup:  paciasp
         .size setup, . - setup
@@ -40,14 +42,16 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("code")
     (folder / "work.s").write_text(SOURCE)
     (folder / "twin.s").write_text("work: nop\n.size work, 4\n")
+    (folder / "second.s").write_text("foo.isra.0: sev\nfoo.constprop.0: sevl\n")
+    (folder / "third.s").write_text("foo.constprop.0: wfi\n")
     (folder / "link.lds").write_text(
         "SECTIONS { . = 0xffff800080000000; .text : { *(.text) } .notes : { *(.note*) } }")
     subprocess.run(f"""
         cross=aarch64-linux-gnu
         $cross-as -g -march=armv8.3-a work.s -o work.o
-        $cross-as twin.s -o twin.o
+        for name in twin second third; do $cross-as $name.s -o $name.o; done
         $cross-ld --build-id=0x{BUILD_ID} -T link.lds work.o twin.o -o vmlinux
-        $cross-ld --build-id=0x{BUILD_ID} -r work.o twin.o -o drv.ko
+        $cross-ld --build-id=0x{BUILD_ID} -r work.o twin.o second.o third.o -o drv.ko
         $cross-objcopy -O binary vmlinux Image
         $cross-objcopy --only-keep-debug vmlinux vmlinux.debug
         $cross-strip vmlinux -o stripped
@@ -118,7 +122,11 @@ def test_debug_information_adds_source_lines(fpstat, recording, files, name):
 @pytest.mark.parametrize("function, symbol, code", [
     ("helper", at("helper", 0), ["ldaddal w0, w1, [x2]", "ret"]),
     ("setup", at("setup", 0), ["paciasp"]),
-    ("work#2", at("work", 0, twin=1), ["nop"])])
+    ("work#2", at("work", 0, twin=1), ["nop"]),
+    ("foo", at("foo.isra.0", 0, size=4), ["wfe"]),
+    ("foo#2", at("foo.isra.0", 0, size=4, twin=1), ["sev"]),
+    ("foo#2", at("foo.constprop.0", 0, size=4, twin=1), ["sevl"]),
+    ("foo#3", at("foo.constprop.0", 0, size=4, twin=2), ["wfi"])])
 def test_functions_are_found_in_any_section_and_twins_kept_apart(fpstat, files, tmp_path, function,
                                                                  symbol, code):
     path = scene.record(tmp_path / "p.fps", [sample(0, [symbol])])

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/sorted.h"
-#include "base/table.h"
+#include "symbols/twins.h"
 
 #define MAX_MINI_DEBUG_BYTES (64 << 20)
 
@@ -132,7 +132,6 @@ static int by_start_and_rank(const void *left, const void *right)
 static void order_functions(struct elf_file *file)
 {
 	struct elf_function *kept = NULL;
-	struct table twins = {};
 
 	vector_sort(&file->functions, by_start_and_rank);
 	vector_for_each(function, &file->functions) {
@@ -146,11 +145,21 @@ static void order_functions(struct elf_file *file)
 		}
 		kept = kept ? kept + 1 : file->functions.items;
 		*kept = *function;
-		kept->twin = (*(u16 *)table_intern(&twins, kept->name, strlen(kept->name),
-						   sizeof(u16), NULL))++;
 	}
 	file->functions.count = kept ? kept + 1 - file->functions.items : 0;
-	table_clear(&twins);
+}
+
+static void number_twins(struct elf_file *file)
+{
+	size_t count = file->functions.count;
+	const char **names __free = xcalloc(count, sizeof(*names));
+	u16 *numbers __free = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = file->functions.items[i].name;
+	numbers = twins_number(names, count);
+	for (size_t i = 0; i < count; i++)
+		file->functions.items[i].twin = numbers[i];
 }
 
 struct elf_file *elf_file_read(int fd)
@@ -174,6 +183,7 @@ struct elf_file *elf_file_read(int fd)
 	read_symbols(file, elf);
 	read_mini_debug_symbols(file, elf);
 	order_functions(file);
+	number_twins(file);
 	return file;
 }
 

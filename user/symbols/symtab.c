@@ -2,13 +2,12 @@
 #include "symbols/symtab.h"
 
 #include <fnmatch.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbols/running.h"
+#include "symbols/twins.h"
 
 /* Code is allocated in whole pages, and none is smaller. */
 #define SMALLEST_PAGE 4096
@@ -140,67 +139,17 @@ static void keep_functions(struct symtab *symtab)
 	symtab->entries.count = symtab->entries.capacity = kept;
 }
 
-struct namesake {
-	u32 hash; /* of the name without clone suffixes */
-	u32 index;
-};
-
-static int by_hash_then_address(const void *first, const void *second)
-{
-	const struct namesake *a = first, *b = second;
-
-	return compare(a->hash, b->hash) ?: compare(a->index, b->index);
-}
-
-static bool have_same_base(const char *a, const char *b)
-{
-	size_t length = symbol_base_length(a);
-
-	return length == symbol_base_length(b) && !memcmp(a, b, length);
-}
-
-/*
- * A file's clones of a function differ in their suffixes, so a name that comes again belongs to
- * another file. @earlier are the entries before @entry that may have its name, in order.
- */
-static u16 find_twin(const struct symtab *symtab, const struct symtab_entry *entry,
-		     const struct namesake *earlier, size_t count)
-{
-	const struct symtab_entry *nearest = NULL;
-
-	while (count--) {
-		const struct symtab_entry *other = &symtab->entries.items[earlier[count].index];
-
-		if (!have_same_base(name_of(other), name_of(entry)))
-			continue;
-		nearest = nearest ?: other;
-		if (other->twin != nearest->twin)
-			break;
-		if (!strcmp(name_of(other), name_of(entry)))
-			return nearest->twin + 1;
-	}
-	return nearest ? nearest->twin : 0;
-}
-
 static void number_twins(struct symtab *symtab)
 {
-	struct symtab_entry *entries = symtab->entries.items;
-	size_t count = symtab->entries.count, first = 0;
-	struct namesake *order __free = xcalloc(count, sizeof(*order));
+	size_t count = symtab->entries.count;
+	const char **names __free = xcalloc(count, sizeof(*names));
+	u16 *numbers __free = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		const char *name = name_of(&entries[i]);
-
-		order[i] = (struct namesake){ XXH3_64bits(name, symbol_base_length(name)), i };
-	}
-	qsort(order, count, sizeof(*order), by_hash_then_address);
-	for (size_t i = 0; i < count; i++) {
-		struct symtab_entry *entry = &entries[order[i].index];
-
-		if (order[i].hash != order[first].hash)
-			first = i;
-		entry->twin = find_twin(symtab, entry, order + first, i - first);
-	}
+	for (size_t i = 0; i < count; i++)
+		names[i] = name_of(&symtab->entries.items[i]);
+	numbers = twins_number(names, count);
+	for (size_t i = 0; i < count; i++)
+		symtab->entries.items[i].twin = numbers[i];
 }
 
 static void settle(struct symtab *symtab)

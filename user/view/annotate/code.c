@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "symbols/elf.h"
+#include "symbols/twins.h"
 
 /* Documentation/arch/arm64/booting.rst */
 #define IMAGE_MAGIC "ARM\x64"
@@ -154,9 +155,10 @@ static bool read_place(Dwfl_Module *module, int index, const char *name, struct 
 	const char *found = dwfl_module_getsym_info(module, index, &entry, &place->line_address,
 						    &number, &elf, NULL);
 
-	if (!found || strcmp(found, name) || elf_getshdrstrndx(elf, &names) ||
+	if (!found || !twins_share_base(found, name) || elf_getshdrstrndx(elf, &names) ||
 	    !gelf_getshdr(elf_getscn(elf, number), &section) || !(section.sh_flags & SHF_EXECINSTR))
 		return false;
+	place->name = found;
 	place->has_bytes = section.sh_type != SHT_NOBITS;
 	place->address = entry.st_value;
 	place->size = entry.st_size ?: place->size;
@@ -170,24 +172,39 @@ static int by_line_address(const void *a, const void *b)
 		       ((const struct place *)b)->line_address);
 }
 
-/* Static functions that share a name are numbered in the order of their addresses. */
+static bool pick_twin(const struct place *namesakes, size_t count, const struct symbol *symbol,
+		      struct place *place)
+{
+	const char **names __free = xcalloc(count, sizeof(*names));
+	u16 *numbers __free = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = namesakes[i].name;
+	numbers = twins_number(names, count);
+	for (size_t i = 0; i < count; i++) {
+		if (numbers[i] == symbol->twin && !strcmp(names[i], symbol->name)) {
+			*place = namesakes[i];
+			return true;
+		}
+	}
+	return false;
+}
+
 static int find_in_elf(const struct code *code, const struct symbol *symbol, struct place *place)
 {
 	int count = dwfl_module_getsymtab(code->elf->module);
-	VECTOR(struct place) twins = {};
+	VECTOR(struct place) namesakes = {};
 	bool found;
 
 	for (int i = 0; i < count; i++) {
-		struct place twin = *place;
+		struct place namesake = *place;
 
-		if (read_place(code->elf->module, i, symbol->name, &twin))
-			*vector_add(&twins) = twin;
+		if (read_place(code->elf->module, i, symbol->name, &namesake))
+			*vector_add(&namesakes) = namesake;
 	}
-	vector_sort(&twins, by_line_address);
-	found = symbol->twin < twins.count;
-	if (found)
-		*place = twins.items[symbol->twin];
-	free(twins.items);
+	vector_sort(&namesakes, by_line_address);
+	found = pick_twin(namesakes.items, namesakes.count, symbol, place);
+	free(namesakes.items);
 	if (found)
 		return 0;
 	return fail(

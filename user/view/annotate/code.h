@@ -22,8 +22,8 @@ struct code {
 struct place {
 	u64 address; /* as the disassembly counts */
 	u64 size;
-	const char *section; /* in an ELF file */
-	u64 line_address;    /* for lines_find() */
+	const char *name, *section; /* in an ELF file */
+	u64 line_address;	    /* for lines_find() */
 	bool has_bytes;
 };
 
