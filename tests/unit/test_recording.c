@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 #include "recording/encoder.h"
+#include "recording/stack_decoder.h"
+#include "recording/stack_encoder.h"
 #include "source/source.h"
 
 #include <cmocka.h>
@@ -354,6 +356,49 @@ static void what_a_later_release_adds_is_skipped(void **state)
 	free(records.start);
 }
 
+/* Whether @stack comes back from a chunk of its own. */
+static bool comes_back(struct stack_encoder *encoder, struct stack_decoder *decoder,
+		       const struct stack *stack)
+{
+	struct sections sections = {};
+	ssize_t node;
+
+	stack_encoder_next_chunk(encoder);
+	stack_encoder_put(encoder, stack);
+	for (int kind = 0; kind < SECTION_COUNT; kind++) {
+		struct buffer *written = &encoder->sections[kind];
+
+		sections.of[kind] = (struct cursor){ .at = written->start, .end = written->at };
+		written->at = written->start;
+	}
+	if (!stack_decoder_begin_chunk(decoder, &sections))
+		return false;
+	node = stack_decoder_read(decoder, &sections);
+	return node >= 0 && !memcmp(stack_decoder_stack(decoder, node)->frames, stack->frames,
+				    stack->depth * sizeof(*stack->frames));
+}
+
+static void more_symbols_than_there_are_numbers_come_back(void **state)
+{
+	struct stack_decoder *decoder __free = xcalloc(1, sizeof(*decoder));
+	struct buffer sections[SECTION_COUNT] = {};
+	struct stack_encoder encoder = {};
+
+	stack_encoder_init(&encoder, sections, false);
+	for (int i = 0; i < STACKS; i++) {
+		assert_true(comes_back(&encoder, decoder, &stacks[i]));
+		/* In place of the chunks that would use so many others. */
+		if (i % 7 == 0)
+			encoder.last_number += MAX_SYMBOL_NUMBER / 16;
+		if (i == 0)
+			encoder.last_number += MAX_SYMBOL_NUMBER;
+	}
+	stack_decoder_deinit(decoder);
+	stack_encoder_deinit(&encoder);
+	for (int kind = 0; kind < SECTION_COUNT; kind++)
+		free(sections[kind].start);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -362,6 +407,7 @@ int main(void)
 		cmocka_unit_test(damage_to_any_byte_costs_only_its_chunk),
 		cmocka_unit_test(bytes_that_vanish_cost_only_their_chunk),
 		cmocka_unit_test(what_a_later_release_adds_is_skipped),
+		cmocka_unit_test(more_symbols_than_there_are_numbers_come_back),
 	};
 
 	return cmocka_run_group_tests(tests, invent_stacks_and_tasks, NULL);

@@ -10,6 +10,9 @@
 #define SYMBOL_COPIES 2
 #define EPOCH_CHUNKS 128
 
+/* Each new symbol takes more than a byte of its chunk. */
+#define CHUNK_MAX_SYMBOLS CHUNK_MAX_BYTES
+
 void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone)
 {
 	self->sections = sections;
@@ -24,8 +27,22 @@ void stack_encoder_deinit(struct stack_encoder *self)
 	free(self->nodes);
 }
 
+/*
+ * A number's later definition replaces the earlier. From here on each chunk defines all that it
+ * uses, or damage to one could leave an old name on a new symbol.
+ */
+static void reuse_numbers(struct stack_encoder *self)
+{
+	free(self->symbols.items);
+	self->symbols = (typeof(self->symbols)){};
+	self->last_number = 0;
+	self->epoch_chunks = 1;
+}
+
 void stack_encoder_next_chunk(struct stack_encoder *self)
 {
+	if (self->last_number >= MAX_SYMBOL_NUMBER - CHUNK_MAX_SYMBOLS)
+		reuse_numbers(self);
 	self->chunk++;
 	self->root = ++self->last_node;
 	self->last_image = NULL;
