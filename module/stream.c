@@ -173,13 +173,6 @@ int fpsample_stream_stop(struct fpsample_stream *stream)
 	return err;
 }
 
-static int claim(struct fpsample_stream *stream, enum fpsample_access access)
-{
-	int old = atomic_cmpxchg(&stream->access, FPSAMPLE_UNCLAIMED, access);
-
-	return old == FPSAMPLE_UNCLAIMED || old == access ? 0 : -EBUSY;
-}
-
 static int configure_by_default(struct fpsample_stream *stream)
 {
 	struct fpsample_config config = { .flags = FPSAMPLE_CONFIG_OWN_PIDS };
@@ -191,12 +184,12 @@ static int configure_by_default(struct fpsample_stream *stream)
 	return err;
 }
 
-static int become_text(struct fpsample_stream *stream)
+static int start_text(struct fpsample_stream *stream)
 {
 	struct fpsample_text *text;
-	int err = claim(stream, FPSAMPLE_AS_TEXT);
+	int err = 0;
 
-	if (!err && stream->state == FPSAMPLE_NEW)
+	if (stream->state == FPSAMPLE_NEW)
 		err = configure_by_default(stream);
 	if (!err && stream->state == FPSAMPLE_CONFIGURED)
 		err = start(stream);
@@ -208,6 +201,18 @@ static int become_text(struct fpsample_stream *stream)
 	/* Pairs with fpsample_stream_text(). */
 	smp_store_release(&stream->text, text);
 	return 0;
+}
+
+static int become_text(struct fpsample_stream *stream)
+{
+	int err;
+
+	if (!atomic_long_dec_unless_positive(&stream->claims))
+		return -EBUSY;
+	err = start_text(stream);
+	if (err)
+		atomic_long_inc(&stream->claims);
+	return err;
 }
 
 struct fpsample_text *fpsample_stream_as_text(struct fpsample_stream *stream)
@@ -225,7 +230,14 @@ struct fpsample_text *fpsample_stream_as_text(struct fpsample_stream *stream)
 
 int fpsample_stream_mmap(struct fpsample_stream *stream, struct vm_area_struct *vma)
 {
+	int err;
+
 	if (fpsample_stream_state(stream) == FPSAMPLE_NEW)
 		return -EINVAL;
-	return claim(stream, FPSAMPLE_AS_MAPPING) ?: fpsample_buffer_mmap(&stream->buffer, vma);
+	if (!atomic_long_inc_unless_negative(&stream->claims))
+		return -EBUSY;
+	err = fpsample_buffer_mmap(&stream->buffer, vma);
+	if (err)
+		atomic_long_dec(&stream->claims);
+	return err;
 }

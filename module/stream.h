@@ -17,12 +17,6 @@ enum fpsample_state {
 	FPSAMPLE_STOPPED,
 };
 
-enum fpsample_access {
-	FPSAMPLE_UNCLAIMED,
-	FPSAMPLE_AS_TEXT,
-	FPSAMPLE_AS_MAPPING,
-};
-
 struct fpsample_stream {
 	/*
 	 * Of every change of state. CPU hotplug's lock nests inside it, so neither mmap() nor a copy
@@ -30,7 +24,8 @@ struct fpsample_stream {
 	 */
 	struct mutex lock;
 	enum fpsample_state state;
-	atomic_t access;
+	/* Of mmap() above zero, and of the text below. A call that fails takes its claim back. */
+	atomic_long_t claims;
 	struct fpsample_text *text; /* set once */
 
 	/* From FPSAMPLE_CONFIGURED on: */
@@ -63,7 +58,7 @@ static inline enum fpsample_state fpsample_stream_state(const struct fpsample_st
 /* NULL unless the stream is being read as text. */
 static inline struct fpsample_text *fpsample_stream_text(const struct fpsample_stream *stream)
 {
-	/* Pairs with the release in become_text(). */
+	/* Pairs with the release in start_text(). */
 	return smp_load_acquire(&stream->text);
 }
 

@@ -129,6 +129,47 @@ static void text_and_mmap_exclude_each_other(void)
 	stream_close(&stream);
 }
 
+static void a_refused_mmap_leaves_the_text_free(void)
+{
+	int fd = open_device(0);
+	char byte;
+
+	expect(!configure(fd, &(struct fpsample_config){}));
+	expect_errno(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0), EINVAL);
+	expect(read(fd, &byte, 1) == 1);
+	close(fd);
+}
+
+static void a_refused_mmap_leaves_an_earlier_one_its_claim(void)
+{
+	const struct stream stream = stream_open((struct fpsample_config){});
+	char byte;
+
+	expect_errno(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, stream.fd, 0), EINVAL);
+	expect_errno(read(stream.fd, &byte, 1), EBUSY);
+	stream_close(&stream);
+}
+
+static void a_refused_read_leaves_mmap_free(void)
+{
+	const struct fpsample_info info = get_info();
+	int others[64], fd = open_device(0);
+	char byte;
+	void *tails;
+
+	for (uint32_t i = 0; i < info.max_streams; i++) {
+		others[i] = open_device(0);
+		expect(!configure(others[i], &(struct fpsample_config){}));
+	}
+	expect_errno(read(fd, &byte, 1), EUSERS);
+	for (uint32_t i = 0; i < info.max_streams; i++)
+		close(others[i]);
+	expect(!configure(fd, &(struct fpsample_config){}));
+	tails = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
+	expect(tails != MAP_FAILED && !munmap(tails, 1));
+	close(fd);
+}
+
 static void poll_starts_text_and_nonblocking_reads_return(void)
 {
 	struct fpsample_config slow = { .hz = 1 };
@@ -212,6 +253,9 @@ static const struct {
 	CHECK(requests_can_grow),
 	CHECK(only_the_tails_are_writable),
 	CHECK(text_and_mmap_exclude_each_other),
+	CHECK(a_refused_mmap_leaves_the_text_free),
+	CHECK(a_refused_mmap_leaves_an_earlier_one_its_claim),
+	CHECK(a_refused_read_leaves_mmap_free),
 	CHECK(poll_starts_text_and_nonblocking_reads_return),
 	CHECK(a_signal_ends_a_read),
 	CHECK(the_watermark_wakes_before_the_timer),
