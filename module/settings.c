@@ -67,7 +67,8 @@ static const struct kernel_param_ops parameter_ops = { .set = parameter_set, .ge
 module_param_cb(hz, &parameter_ops, &hz, 0444);
 MODULE_PARM_DESC(hz, "Samples a second on each CPU, 1 to 25000 (997)");
 module_param_cb(depth, &parameter_ops, &depth, 0444);
-MODULE_PARM_DESC(depth, "Most frames in a stack, 2 to 1024 (127)");
+MODULE_PARM_DESC(depth,
+		 "Most words in a stack (the PC, x30 and return addresses), 2 to 1024 (127)");
 module_param_cb(buffer_kb, &parameter_ops, &buffer_kb, 0444);
 MODULE_PARM_DESC(buffer_kb, "KiB in each CPU's ring, 4 to 65536 (from the rate)");
 

@@ -49,7 +49,8 @@ These parameters are the defaults of new streams.
 	Samples a second on each CPU, from 1 to 25000. The default is 997.
 
 *depth*
-	The most frames in a stack, from 2 to 1024. The default is 127.
+	The most words in a stack: the PC, x30, and one for each return address.
+	From 2 to 1024; the default is 127.
 
 *buffer_kb*
 	The size of each CPU's ring, from 4 to 65536. By default it follows the rate.

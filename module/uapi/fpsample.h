@@ -279,4 +279,27 @@ struct fpsample_module {
 	char name[FPSAMPLE_MODULE_NAME_LEN];
 };
 
+/* No struct has hidden padding, on any machine. This form of assertion suits every C and C++. */
+#define FPSAMPLE_ASSERT_SIZE(type, size) \
+	extern char type##_has_its_size[sizeof(struct type) == (size) ? 1 : -1]
+
+FPSAMPLE_ASSERT_SIZE(fpsample_info, 48);
+FPSAMPLE_ASSERT_SIZE(fpsample_config, 288);
+FPSAMPLE_ASSERT_SIZE(fpsample_layout, 56);
+FPSAMPLE_ASSERT_SIZE(fpsample_lookup, 608);
+FPSAMPLE_ASSERT_SIZE(fpsample_record, 16);
+FPSAMPLE_ASSERT_SIZE(fpsample_task, 24);
+FPSAMPLE_ASSERT_SIZE(fpsample_stack, 6);
+FPSAMPLE_ASSERT_SIZE(fpsample_sample, 56);
+FPSAMPLE_ASSERT_SIZE(fpsample_delay, 8);
+FPSAMPLE_ASSERT_SIZE(fpsample_irq, 32);
+FPSAMPLE_ASSERT_SIZE(fpsample_handler, 120);
+FPSAMPLE_ASSERT_SIZE(fpsample_loss, 64);
+FPSAMPLE_ASSERT_SIZE(fpsample_switch, 56);
+FPSAMPLE_ASSERT_SIZE(fpsample_wakeup, 24);
+FPSAMPLE_ASSERT_SIZE(fpsample_symbol, 40);
+FPSAMPLE_ASSERT_SIZE(fpsample_module, 88);
+
+#undef FPSAMPLE_ASSERT_SIZE
+
 #endif
