@@ -14,15 +14,21 @@
 
 #define COPY_BYTES (1 << 30)
 
-/* The newest draft's name, for the signal handler. */
+/* The newest draft's name, for a sudden end. */
 static const char *_Atomic unfinished;
 
-static void on_fatal_signal(int number)
+/* Also at exit(), which is how a lack of memory ends. */
+static __attribute__((destructor)) void remove_unfinished(void)
 {
 	const char *name = unfinished;
 
 	if (name)
 		unlink(name);
+}
+
+static void on_fatal_signal(int number)
+{
+	remove_unfinished();
 	raise(number);
 }
 

@@ -76,7 +76,8 @@ static int run_binder(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (CPU_COUNT(&arguments.filter.cpus) || arguments.charge.off_cpu)
-		return fail_usage("-C and --off-cpu select samples, not calls; use them with 'report'");
+		return fail_usage(
+			"-C and --off-cpu select samples, not calls; use them with 'report'");
 	if (selection->nr_slowest > BINDER_MAX_SLOWEST)
 		return fail_usage("--slowest: the limit is %d", BINDER_MAX_SLOWEST);
 	selection->pids = arguments.filter.pids.items;

@@ -42,7 +42,8 @@ static int run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (arguments.charge.off_cpu)
-		return fail_usage("latency is about ticks; for waits, use 'fpstat report --off-cpu'");
+		return fail_usage(
+			"latency is about ticks; for waits, use 'fpstat report --off-cpu'");
 	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
 	output = input ? output_create(path) : NULL;
 	if (!output)

@@ -147,7 +147,8 @@ static void announce_flight(const struct record *self, const struct origin *orig
 
 static int record_flight(struct record *self)
 {
-	const struct flight_options options = { self->path, self->last_ns, FLIGHT_MAX_BYTES, self->max_files };
+	const struct flight_options options = { self->path, self->last_ns, FLIGHT_MAX_BYTES,
+						self->max_files };
 	struct input *input __scoped(input_destroy) = NULL;
 	struct flight *flight __scoped(flight_destroy) = NULL;
 	struct stage *trigger;
@@ -186,7 +187,7 @@ static int prepare_for_stalls(u64 stall_ns, struct device_options *device)
 			format_duration(MIN_STALL_NS).text);
 	if (device->hz && device->hz < needed_hz)
 		return fail_usage("stalls of %s need -F %u or more; leave out -F",
-			    format_duration(stall_ns).text, needed_hz);
+				  format_duration(stall_ns).text, needed_hz);
 	device->hz = device->hz ?: max(needed_hz, (u32)USUAL_HZ);
 	return 0;
 }

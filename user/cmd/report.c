@@ -20,7 +20,8 @@ static int choose(struct report *report, const struct choice *choice)
 
 	if (choice->flat + choice->stacks + choice->tree + !!choice->callers + !!choice->callees >
 	    1)
-		return fail_usage("choose one of --flat, --stacks, --tree, --callers and --callees");
+		return fail_usage(
+			"choose one of --flat, --stacks, --tree, --callers and --callees");
 	if (choice->callers)
 		report->kind = REPORT_CALLERS;
 	else if (choice->callees || choice->tree)

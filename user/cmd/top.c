@@ -37,8 +37,8 @@ static int print_once(struct input *input, struct output *output, const struct r
 	return profile ? print_table(output, report, profile, input->live ? &meter : NULL) : -1;
 }
 
-static int print_each_second(struct input *input, struct output *output, const struct report *report,
-			     const struct charge_options *charge)
+static int print_each_second(struct input *input, struct output *output,
+			     const struct report *report, const struct charge_options *charge)
 {
 	struct profile *profile __scoped(profile_destroy) = profile_create(input->origin, charge);
 	struct cost_meter meter = cost_start();
@@ -47,7 +47,8 @@ static int print_each_second(struct input *input, struct output *output, const s
 	while ((more = input_step(input, &profile->sink, -1)) >= 0) {
 		if (more && !refresh_is_due(&meter))
 			continue;
-		if ((more || profile->totals.weight) && print_table(output, report, profile, &meter))
+		if ((more || profile->totals.weight) &&
+		    print_table(output, report, profile, &meter))
 			return -1;
 		if (!more)
 			return 0;
