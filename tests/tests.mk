@@ -18,7 +18,7 @@ LDFLAGS := $(foreach dir,lib usr/lib,-Wl,-rpath-link=$(SYSROOT)/$(dir)/aarch64-l
 endif
 
 # All of fpstat but main(), and the parts of the module that are plain C.
-PLAIN_MODULE_SOURCES := $(wildcard module/unwind.c module/ring.c)
+PLAIN_MODULE_SOURCES := module/unwind.c module/ring.c
 ARCHIVE := $(OUT)/libfpstat.a
 
 $(ARCHIVE): $(filter-out %/cmd/main.o,$(OBJECTS)) $(PLAIN_MODULE_SOURCES:%.c=$(OUT)/%.o)
@@ -42,7 +42,7 @@ $(OUT)/relay: $(OUT)/tests/lab/guest/relay.o
 .PHONY: tools guest-programs test test-all stress bench
 
 tools: $(patsubst tests/tools/%.c,$(OUT)/tools/%,$(wildcard tests/tools/*.c))
-guest-programs: $(if $(wildcard user/cmd/main.c),$(OUT)/fpstat) $(OUT)/relay \
+guest-programs: $(OUT)/fpstat $(OUT)/relay \
 	$(patsubst tests/guest/tools/%.c,$(OUT)/guest-tools/%,$(wildcard tests/guest/tools/*.c))
 
 # Debian's interpreter, which sees Debian's python3-* packages.

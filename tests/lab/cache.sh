@@ -26,13 +26,32 @@ locked() (
 	"${@:2}"
 )
 
+# names_in FUNCTION...: the functions and GUEST_ settings that their text names.
+names_in() {
+	declare -f "$@" | tr -cs 'A-Za-z0-9_./-' '\n' |
+		grep -xF "$(compgen -A function; compgen -v GUEST_)" | LC_ALL=C sort -u
+}
+
+# whole_text FUNCTION: its text, with that of all that it uses, however indirectly.
+whole_text() {
+	local names=("$1") count=0 name
+
+	while ((count < ${#names[@]})); do
+		count=${#names[@]}
+		mapfile -t names < <(names_in "${names[@]}")
+	done
+	for name in "${names[@]}"; do
+		declare -f "$name" || declare -p "$name"
+	done
+}
+
 # cached NAME RECIPE ARG...: prints the folder that RECIPE has filled, running it if need be.
 # RECIPE starts in an empty folder, which is renamed to $DEST once it has succeeded.
-# A change to its text or its arguments makes a new entry.
+# A change to its whole text or its arguments makes a new entry.
 cached() {
 	local DEST
 
-	DEST=$CACHE/$1-$({ declare -f "$2"; echo "${@:3}"; } | digest)
+	DEST=$CACHE/$1-$({ whole_text "$2"; echo "${@:3}"; } | digest)
 	[[ -d $DEST ]] || locked "$DEST.lock" fill_entry "$@" >&2 </dev/null
 	echo "$DEST"
 }

@@ -18,10 +18,11 @@ list() {
 	done | xargs -r -n 1 | sort -u
 }
 
+# Another package may provide one, and would be removed to make way for it.
 missing() {
 	# shellcheck disable=SC2016 # dpkg-query expands these
-	comm -23 <(list "$@") <(dpkg-query -W -f '${db:Status-Status} ${Package}\n' |
-		sed -n 's/^installed //p' | sort -u)
+	comm -23 <(list "$@") <(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' |
+		sed -n 's/^installed //p' | tr -s ', ' '\n' | sort -u)
 }
 
 # Installs nothing. Other systems have no such names, and learn what they lack from the compiler.

@@ -76,20 +76,20 @@ kbuild() {
 
 module_sources() {
 	find Kbuild module tests/guest/modules \( -name '*.[chS]' -o -name Kbuild \) \
-		! -name '*.mod.c' 2>/dev/null | sort || true
+		! -name '*.mod.c' | sort
 }
 
 # build_modules KERNEL TOOLCHAIN DIR ARG...: Kbuild writes beside the sources, so it gets a copy.
 build_modules() {
 	local dir=$3 state
 
-	state=$({ echo "$1"; module_sources | xargs -r sha256sum; } | digest)
+	state=$({ echo "$1"; module_sources | xargs sha256sum; } | digest)
 	[[ ! -e $dir/built-$state ]] || return 0
 	mkdir -p "$dir"
 	find "$dir" \( -name '*.ko' -o -name 'built-*' -o -name '*.[chS]' \) -delete
-	module_sources | xargs -r cp -p --parents -t "$dir"
-	[[ ! -e Kbuild ]] || kbuild "$1" "$2" "$dir" "${@:4}"
-	[[ ! -e tests/guest/modules/Kbuild ]] || kbuild "$1" "$2" "$dir/tests/guest/modules" "${@:4}"
+	module_sources | xargs cp -p --parents -t "$dir"
+	kbuild "$1" "$2" "$dir" "${@:4}"
+	kbuild "$1" "$2" "$dir/tests/guest/modules" "${@:4}"
 	touch "$dir/built-$state"
 }
 
@@ -108,10 +108,9 @@ stage() {
 
 	mkdir -p "$1"/{usr/bin,work}
 	cp "$LAB/guest/init" "$1/"
-	cp build/arm64/relay "$LAB/guest/as-user" "$1/usr/bin/"
-	[[ ! -e user/cmd/main.c ]] || cp build/arm64/fpstat "$1/usr/bin/"
+	cp build/arm64/{fpstat,relay} "$LAB/guest/as-user" "$1/usr/bin/"
 	for source in tests/guest/tools/*.c; do
-		[[ ! -e $source ]] || cp "build/arm64/guest-tools/$(basename "$source" .c)" "$1/usr/bin/"
+		cp "build/arm64/guest-tools/$(basename "$source" .c)" "$1/usr/bin/"
 	done
 	find "$3" -name '*.ko' -exec cp -t "$1/work" {} +
 	add_libraries "$(sysroot)" "$1" "$2/root" "$1"/usr/bin/*
