@@ -13,6 +13,11 @@ EMBED(flame_page_html, "page.html");
 EMBED(flame_page_css, "page.css");
 EMBED(flame_page_js, "page.js");
 
+struct cell {
+	u32 call;
+	u64 slot, weight;
+};
+
 struct page {
 	FILE *out;
 	const struct flame *flame;
@@ -21,6 +26,7 @@ struct page {
 	struct table entries; /* the index of each one's innermost call */
 	VECTOR(const struct subject *) frame_list;
 	VECTOR(const struct function *) functions;
+	VECTOR(struct cell) cells;
 };
 
 /* Inside a script element, "</script" and "<!--" have a meaning even in a string. */
@@ -105,35 +111,50 @@ static void print_frames(struct page *page)
 	}
 }
 
-static void print_cell(struct page *page, const struct profile_entry *entry, u64 slot, u64 weight,
-		       size_t *printed)
+static void add_cell(struct page *page, const struct profile_entry *entry, u64 slot, u64 weight)
 {
 	u32 call = entry ? *(u32 *)table_find(&page->entries, &entry, sizeof(entry)) : 0;
 
-	fprintf(page->out, "%s%u,%" PRIu64 ",%" PRIu64, (*printed)++ ? "," : "", call, slot,
-		weight);
+	*vector_add(&page->cells) = (struct cell){ call, slot, weight };
 }
 
-static void print_cells(struct page *page)
+static void gather_cells(struct page *page)
 {
 	const struct flame *flame = page->flame;
-	size_t printed = 0;
 	const u64 *weight;
 
 	if (flame->strip) {
 		table_for_each(weight, &flame->strip->cells) {
 			const struct strip_key *key = table_key(weight);
 
-			print_cell(page, key->entry, key->slot - flame->strip->first_slot, *weight,
-				   &printed);
+			add_cell(page, key->entry, key->slot - flame->strip->first_slot, *weight);
 		}
 		return;
 	}
 	vector_for_each(entry, &flame->profile->entries)
-		print_cell(page, *entry, 0, (*entry)->weight, &printed);
+		add_cell(page, *entry, 0, (*entry)->weight);
 	if (flame->before)
 		vector_for_each(entry, &flame->before->entries)
-			print_cell(page, *entry, 1, (*entry)->weight, &printed);
+			add_cell(page, *entry, 1, (*entry)->weight);
+}
+
+static int by_call_and_slot(const void *first, const void *second)
+{
+	const struct cell *a = first, *b = second;
+
+	return compare(a->call, b->call)	 ?:
+		       compare(a->slot, b->slot) ?:
+						   compare(a->weight, b->weight);
+}
+
+/* Sorted, so that the same input always gives the same page. */
+static void print_cells(struct page *page)
+{
+	gather_cells(page);
+	vector_sort(&page->cells, by_call_and_slot);
+	vector_for_each(cell, &page->cells)
+		fprintf(page->out, "%s%u,%" PRIu64 ",%" PRIu64,
+			cell == page->cells.items ? "" : ",", cell->call, cell->slot, cell->weight);
 }
 
 static void print_about(FILE *out, const struct flame *flame, const struct caption *caption)
@@ -184,4 +205,5 @@ void flame_draw_page(FILE *out, const struct flame *flame, const struct caption 
 	table_clear(&page.entries);
 	free(page.frame_list.items);
 	free(page.functions.items);
+	free(page.cells.items);
 }
