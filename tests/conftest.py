@@ -9,6 +9,8 @@ from harness import host
 from harness.guest import KERNELS, Guest, GuestUnavailable, counts_instructions
 from harness.programs import Fuzzer, FuzzRun, UnitProgram
 
+pytest_plugins = ["harness.skips"]
+
 DEFAULT_KERNELS = {"test": ["6.12"], "test-all": ["6.12", "debug"], "stress": ["6.12"]}
 STRESS_KERNELS = ["debug", "rt"]
 
@@ -80,7 +82,9 @@ def suites_of(item):
         return {"stress"}
     if isinstance(item, FuzzRun) or "stress_scale" in getattr(item, "fixturenames", ()):
         return {"test-all", "stress"}
-    return {"test-all"} if item.get_closest_marker("validator") else {"test", "test-all"}
+    if item.get_closest_marker("validator") or item.get_closest_marker("slow"):
+        return {"test-all"}
+    return {"test", "test-all"}
 
 
 def is_wanted(item, option):
@@ -133,7 +137,7 @@ def fpstat():
 
 @pytest.fixture(scope="session")
 def testdata():
-    return host.testdata_dir() or pytest.skip("FPSAMPLE_TESTDATA names no folder of test files")
+    return host.testdata_dir() or pytest.skip("FPSAMPLE_TESTDATA is not set")
 
 
 class StressScale:

@@ -18,8 +18,8 @@ fpstat - show where the kernel's time goes
 
 *fpstat* takes samples of the kernel's call stacks from *fpsample*(4), and shows
 them live, saves them, or turns them into reports and flame graphs. It also reads
-its own recordings, the text of *perf-script*(1), folded stacks and CoreSight
-traces, on a machine of any architecture.
+its own recordings, the text of *perf-script*(1), bcc and bpftrace, folded stacks
+and CoreSight traces, on a machine of any architecture.
 
 Sampling needs root, or the access that *fpsample*(4) describes. Run as root,
 *fpstat* loads the installed module when it needs it. With *--* _program_ it
@@ -28,6 +28,10 @@ samples the whole system until that program ends.
 Output goes to standard output unless *-o* is given, and messages go to standard
 error. The file name *-* is standard input. Counts are samples, unless a column
 says that it is time.
+
+No view or export overwrites one of its inputs, or any recording. A file changes
+only once its new content is whole. *record* moves the earlier file to
+_FILE_*.old*.
 
 ; The build puts what commands.sh prints here.
 

@@ -39,7 +39,7 @@ def test_a_recording_holds_stacks_waits_and_its_cost(guest):
     assert slept_ns == pytest.approx(1e9, rel=0.02)
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_a_pipe_gets_the_recording_and_not_the_commands_output(guest):
     result = guest.run(LOAD + "fpstat record -o - -- sh -c 'echo hello; sleep 1' | cat", text=False)
     events = Events(result.stdout)
@@ -77,6 +77,36 @@ def test_the_old_file_outlives_a_failed_start_and_a_full_card(guest):
     assert len(Events(guest.share / "p.fps").samples) > 1000
 
 
+def test_a_flight_outlives_a_full_card_and_saves_both_histories_later(guest):
+    result = guest.run(LOAD + """
+        mkdir /tmp/card; mount -t tmpfs -o size=256k card /tmp/card
+        cat /dev/zero >/tmp/card/filler 2>/dev/null || true
+        fpstat record --last 1s -o /tmp/card/f.fps -- sh -c '
+            echo chain 300 >/proc/workload; kill -USR1 $PPID; sleep 4
+            ls -A /tmp/card; rm /tmp/card/filler; kill -USR1 $PPID; sleep 2; ls -A /tmp/card'
+        cp /tmp/card/* /share; umount /tmp/card""")
+    assert re.search("No space left on device.*the history stays in memory", result.stderr)
+    assert result.stdout.split() == ["filler", "f-1.fps", "f-2.fps"]
+    first, second = saved(guest)
+    assert sum(sample.names[:4] == CHAIN for sample in first.samples) > 250
+    assert second.marks[0].time_ns - first.marks[0].time_ns >= 4e9
+    assert len(second.samples) >= 990 and first.messages == second.messages == ""
+
+
+@pytest.mark.slow
+@pytest.mark.kernels("6.12", only=True)
+@pytest.mark.vm(packages=["strace"])
+def test_the_rings_are_drained_while_a_slow_card_takes_a_file(guest):
+    """The ring holds about a second, and each file takes six."""
+    guest.run(LOAD + """
+        strace -f -o /tmp/calls --seccomp-bpf -e trace=fsync -e inject=fsync:delay_enter=6s \\
+            fpstat record --last 20s --buffer-kb 128 -o /share/f.fps -- sh -c '
+                sleep 1; kill -USR1 $PPID; sleep 8; kill -USR1 $PPID; sleep 1'
+        test $(grep -c DELAYED /tmp/calls) = 2""")
+    report = json.loads(guest.run("fpstat report --json /share/f-2.fps").stdout)
+    assert report["total"] == report["ticks"] > 8900
+
+
 @pytest.mark.kernels("rt", "latest")
 def test_every_stall_is_caught_with_its_stack(guest):
     guest.run(LOAD + "fpstat record --last 1s --stall 2ms -o /share/f.fps "
@@ -102,7 +132,7 @@ def test_a_quiet_run_writes_nothing(guest):
     assert result.stdout.startswith("2001-01-01")
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_every_long_handler_is_a_stall(guest):
     """So many that some interrupt the reader, on a CPU that has been idle until then."""
     guest.run(LOAD + "fpstat record --stall 2ms -o /share/f.fps "
@@ -128,7 +158,7 @@ def test_sigusr1_saves_the_last_seconds_up_to_the_limit_of_files(guest):
         assert 2e9 <= mark.time_ns - events.samples[0].time_ns < 3e9
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_a_thread_kept_runnable_is_a_trigger(guest):
     guest.run(LOAD + """
         fpstat record --runnable 200ms --thread sleep -o /share/f.fps -- sh -c '
@@ -138,7 +168,7 @@ def test_a_thread_kept_runnable_is_a_trigger(guest):
     assert re.fullmatch(r"runnable: sleep \(\d+\) waited [3-6]\d\dms for a CPU", mark.reason)
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_kernel_share_is_a_trigger(guest):
     guest.run(LOAD + "fpstat record --kernel-share 15 -o /share/f.fps "
               + work("sleep 1 1200000", "chain 300", "sleep 1 1500000"))

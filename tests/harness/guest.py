@@ -27,6 +27,7 @@ FEATURES = {
     "preemption": "uname -v | grep -qwE 'PREEMPT|PREEMPT_RT' || "
                   "grep -qE '[(](full|lazy)[)]' /sys/kernel/debug/sched/preempt",
     "rt": "uname -v | grep -qw PREEMPT_RT",
+    "time namespaces": "test -e /proc/self/ns/time",
     "kmemleak": "test -e /sys/kernel/debug/kmemleak",
     "fault injection": "cd /sys/kernel/debug && ls -d failslab fail_page_alloc fail_usercopy",
     # Modules are compiled with their kernel's flags.

@@ -34,9 +34,10 @@ def tool(name: str) -> Path:
 
 
 def testdata_dir() -> Optional[Path]:
-    """The folder of public test files, if there is one."""
+    """The folder of public test files, if one was named."""
     path = os.environ.get("FPSAMPLE_TESTDATA")
-    return Path(path).resolve() if path and os.path.isdir(path) else None
+    assert not path or os.path.isdir(path), f"FPSAMPLE_TESTDATA names no folder: {path}"
+    return Path(path).resolve() if path else None
 
 
 def decode(data: bytes) -> str:

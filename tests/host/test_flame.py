@@ -95,7 +95,7 @@ def test_the_name_chooses_the_format(fpstat, recording, tmp_path):
         fpstat("flame", recording, "-o", tmp_path / name)
         assert (tmp_path / name).read_text().startswith(start)
     result = fpstat("flame", recording, "-o", tmp_path / "a.png", check=False)
-    assert result.returncode == 1 and ".svg or .html" in result.stderr
+    assert result.returncode == 2 and ".svg or .html" in result.stderr
 
 
 def test_a_difference_shows_total_change_and_vanished_stacks(fpstat, tmp_path):

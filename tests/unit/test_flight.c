@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "recording/flight.h"
 #include "recording/trigger.h"
+#include "source/source.h"
 
 #include <cmocka.h>
 
@@ -148,29 +150,156 @@ static void the_pieces_of_a_long_wait_add_up(void **state)
 	}
 }
 
+/* A flight recorder whose folder does not exist until a test makes it. */
+struct rig {
+	struct bench bench;
+	struct flight *flight;
+	char *top, *folder, *path;
+};
+
+static void rig_init(struct rig *rig, u64 last_s, size_t max_bytes)
+{
+	rig->top = mkdtemp(xstrdup("/tmp/flight-XXXXXX"));
+	rig->folder = xasprintf("%s/card", rig->top);
+	rig->path = xasprintf("%s/f", rig->folder);
+	rig->flight = flight_create(
+		&(struct flight_options){ rig->path, last_s * NSEC_PER_SEC, max_bytes, 100 },
+		&origin);
+	bench_init(&rig->bench, (struct trigger_options){ .stall_ns = 2 * NSEC_PER_MSEC });
+	rig->bench.trigger->next = &rig->flight->sink;
+}
+
+static void rig_deinit(struct rig *rig)
+{
+	char *remove __free = xasprintf("rm -r %s", rig->top);
+
+	bench_deinit(&rig->bench);
+	flight_destroy(rig->flight);
+	assert_int_equal(system(remove), 0);
+	free(rig->path);
+	free(rig->folder);
+	free(rig->top);
+}
+
+static void fly(struct rig *rig, int seconds)
+{
+	while (seconds--) {
+		put_ticks(&rig->bench, HZ, CONTEXT_TASK, 300, 0);
+		put(&rig->bench, 1, EVENT_SYNC, (struct sample){});
+	}
+}
+
+/* Returns its time, once the attempts to save that it causes are over. */
+static u64 stall(struct rig *rig)
+{
+	u64 at_ns = rig->bench.now_ns + PERIOD_NS;
+
+	put_ticks(&rig->bench, 1, CONTEXT_TASK, 5000000, SAMPLE_AFTER_UNMASK);
+	put(&rig->bench, 1, EVENT_SYNC, (struct sample){});
+	for (; rig->flight->saver.writing; usleep(1000))
+		saver_poll(&rig->flight->saver);
+	return at_ns;
+}
+
+struct saved {
+	struct sink sink;
+	u64 samples, marks, mark_ns;
+	off_t bytes;
+};
+
+static int count_saved(struct sink *sink, struct event *event)
+{
+	struct saved *saved = container_of(sink, struct saved, sink);
+
+	saved->samples += event->type == EVENT_SAMPLE;
+	if (event->type == EVENT_MARK && !saved->marks++)
+		saved->mark_ns = event->time_ns;
+	return 0;
+}
+
+static struct saved read_saved(const struct rig *rig, u32 number)
+{
+	char *path __free = xasprintf("%s-%u.fps", rig->path, number);
+	struct source *source = source_open_file(path, &(struct file_options){});
+	struct saved saved = { .sink.put = count_saved };
+	struct stat file;
+	int more;
+
+	assert_non_null(source);
+	while ((more = source->read(source, &saved.sink)))
+		assert_int_equal(more, 1);
+	source_destroy(source);
+	assert_int_equal(stat(path, &file), 0);
+	saved.bytes = file.st_size;
+	return saved;
+}
+
 static void history_keeps_to_its_limit_of_memory(void **state)
 {
-	char folder[] = "/tmp/flight-XXXXXX";
-	char *path __free = xasprintf("%s/f", mkdtemp(folder));
-	char *saved __free = xasprintf("%s-1.fps", path);
-	const struct flight_options options = { path, 3600 * NSEC_PER_SEC, 100000, 1 };
-	struct flight *flight __scoped(flight_destroy) = flight_create(&options, &origin);
-	struct bench bench __cleanup(bench_deinit);
-	struct stat file;
+	struct rig rig __cleanup(rig_deinit);
 
-	bench_init(&bench, (struct trigger_options){ .stall_ns = 2 * NSEC_PER_MSEC });
-	bench.trigger->next = &flight->sink;
-	for (int second = 0; second < 100; second++) {
-		put_ticks(&bench, HZ, CONTEXT_TASK, 300, 0);
-		put(&bench, 1, EVENT_SYNC, (struct sample){});
+	rig_init(&rig, 3600, 100000);
+	assert_int_equal(mkdir(rig.folder, 0700), 0);
+	fly(&rig, 100);
+	assert_int_equal(rig.flight->saver.files, 0);
+	stall(&rig);
+	assert_in_range(read_saved(&rig, 1).bytes, 80000, 101000);
+}
+
+static void what_could_not_be_saved_is_saved_at_the_next_trigger(void **state)
+{
+	struct rig rig __cleanup(rig_deinit);
+	u64 stall_ns[3];
+
+	rig_init(&rig, 2, FLIGHT_MAX_BYTES);
+	for (u32 i = 0; i < 3; i++) {
+		if (i == 2)
+			assert_int_equal(mkdir(rig.folder, 0700), 0);
+		fly(&rig, 10);
+		assert_int_equal(rig.flight->saver.files, 0);
+		stall_ns[i] = stall(&rig);
 	}
-	put_ticks(&bench, 1, CONTEXT_TASK, 5000000, SAMPLE_AFTER_UNMASK);
-	assert_int_equal(stat(saved, &file), -1);
-	put(&bench, 1, EVENT_SYNC, (struct sample){});
-	assert_int_equal(flight_finish(flight), 0);
-	assert_int_equal(stat(saved, &file), 0);
-	assert_in_range(file.st_size, 80000, 101000);
-	assert_int_equal(unlink(saved) ?: rmdir(folder), 0);
+	for (u32 i = 0; i < 3; i++) {
+		struct saved saved = read_saved(&rig, i + 1);
+
+		assert_int_equal(saved.marks, 1);
+		assert_int_equal(saved.mark_ns, stall_ns[i]);
+		assert_in_range(saved.samples, 2 * HZ - 2, 3 * HZ + 1);
+	}
+}
+
+static void the_end_tries_once_more_and_says_what_is_left(void **state)
+{
+	struct rig rig __cleanup(rig_deinit);
+
+	rig_init(&rig, 2, FLIGHT_MAX_BYTES);
+	fly(&rig, 3);
+	stall(&rig);
+	assert_int_equal(flight_finish(rig.flight), -1);
+	assert_non_null(strstr(error_message(), "1 of the histories could not be saved"));
+	assert_int_equal(mkdir(rig.folder, 0700), 0);
+	assert_int_equal(flight_finish(rig.flight), 0);
+	assert_int_equal(read_saved(&rig, 1).marks, 1);
+}
+
+static void files_that_wait_keep_to_the_limit_and_what_is_lost_is_counted(void **state)
+{
+	const size_t max_bytes = 200000;
+	struct rig rig __cleanup(rig_deinit);
+	u64 marks = 0;
+
+	rig_init(&rig, 2, max_bytes);
+	for (int i = 0; i < 40; i++) {
+		fly(&rig, 3);
+		stall(&rig);
+		assert_true(rig.flight->saver.waiting_bytes <= max_bytes);
+	}
+	assert_int_equal(mkdir(rig.folder, 0700), 0);
+	assert_int_equal(flight_finish(rig.flight), 0);
+	for (u32 i = 1; i <= rig.flight->saver.files; i++)
+		marks += read_saved(&rig, i).marks;
+	assert_in_range(marks, 10, 39);
+	assert_int_equal(marks + rig.flight->lost_triggers, 40);
 }
 
 int main(void)
@@ -182,6 +311,9 @@ int main(void)
 		cmocka_unit_test(ticks_that_were_lost_do_not_lower_the_kernels_share),
 		cmocka_unit_test(the_pieces_of_a_long_wait_add_up),
 		cmocka_unit_test(history_keeps_to_its_limit_of_memory),
+		cmocka_unit_test(what_could_not_be_saved_is_saved_at_the_next_trigger),
+		cmocka_unit_test(the_end_tries_once_more_and_says_what_is_left),
+		cmocka_unit_test(files_that_wait_keep_to_the_limit_and_what_is_lost_is_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,6 +64,8 @@ static void drop_old_chunks(struct recorder *self)
 			       self->options.max_bytes >> 20,
 			       format_duration(self->now_ns - oldest->to_ns).text);
 		self->warned |= wanted;
+		if (oldest->is_mark && !self->flight.lost_triggers++)
+			notice("unsaved histories have filled their memory, so the next are being lost");
 		drop_chunk(self, oldest);
 	}
 }
@@ -174,6 +176,8 @@ int flight_finish(struct flight *flight)
 
 	if (self->triggers && wants_more_files(self))
 		hand_over(self);
+	if (flight->lost_triggers)
+		notice("lost the history of %u triggers for want of memory", flight->lost_triggers);
 	if (!saver_finish(&flight->saver))
 		return 0;
 	return fail_within("%u of the histories could not be saved", flight->saver.waiting_files);

@@ -19,6 +19,7 @@ struct flight_options {
 struct flight {
 	struct sink sink;
 	struct saver saver;
+	u32 lost_triggers; /* that left the history before a file had room for them */
 };
 
 /* Fails if the files' folder cannot be written, but does not touch it. */
