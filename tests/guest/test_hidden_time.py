@@ -140,6 +140,24 @@ def test_in_a_storm_the_probes_back_off_and_say_so_and_shares_hold(guest):
     assert calm["total"] == calm["ticks"] > 7000
 
 
+@pytest.mark.parametrize("levels", [100, 380])
+def test_ticks_that_would_take_the_whole_cpu_take_a_quarter(guest, levels):
+    """By how much longer a fixed job takes, which counts the readers and the way back too."""
+    now = "awk '/^now at/ { print $3; exit }' /proc/timer_list"
+    timed = f"{now}; {work(f'deep 20000 {levels} 1')}; {now}"
+    out = guest.run(f"""
+        insmod fpsample.ko depth=1024; insmod workload.ko
+        {timed}
+        for reader in 1 2; do account 0 25000 0 16384 >/tmp/$reader & readers="$readers $!"; done
+        sleep 0.1; {timed}
+        kill $readers; wait; cat /tmp/1 /tmp/2 | grep -v ready
+    """).stdout.splitlines()
+    alone_ns, sampled_ns = (int(out[i + 1]) - int(out[i]) for i in (0, 2))
+    for reader in map(json.loads, out[4:]):
+        assert reader["throttled"] > 0 and reader["full"] == 0
+    assert 1 - alone_ns / sampled_ns == pytest.approx(0.25, abs=0.025)
+
+
 @pytest.mark.kernels("6.12", "6.1", "16k", "rt", "latest", only=True)
 def test_the_probes_count_towards_the_limit_on_a_cpus_share(guest):
     """Ticks alone take 24%. With the probes it is more, and the pause brings it back to 25%."""
@@ -162,8 +180,6 @@ def test_the_probes_count_towards_the_limit_on_a_cpus_share(guest):
 @pytest.mark.kernels("6.12", "6.1", "16k", "rt", "latest", only=True)
 @pytest.mark.vm(icount=True, append="kvm-arm.mode=nvhe")
 def test_time_in_a_kvm_guest_is_guest_time(guest):
-    if guest.run("test -e /dev/kvm", check=False).returncode:
-        pytest.skip("this kernel has no KVM")
     result = latency(guest, "cat /dev/fpsample >/tmp/text & run-vcpu 500; kill $!", "-F 2000")
     cpu = result["cpus"][0]
     assert cpu["guest_ns"] == pytest.approx(500e6, rel=0.05)

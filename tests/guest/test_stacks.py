@@ -29,6 +29,7 @@ CHAINS = [
 ]
 
 
+BRANCH_REACH = 128 << 20
 TRACING = "/sys/kernel/tracing"
 CASES = {f"chain{number}": work(line) for number, (line, _, _) in enumerate(CHAINS)} | {
     "oracle": work("chain 20") + "; cat /proc/workload >/tmp/wl_inner",
@@ -36,7 +37,7 @@ CASES = {f"chain{number}": work(line) for number, (line, _, _) in enumerate(CHAI
     "softirq": f"taskset -p 1 $$; {work('softirq 100 1')}; taskset -p f $$; "
                "cat /proc/workload >/tmp/wl_tasklet",
     "fault": work("fault 100"),
-    "veneer": work("veneer 40"),
+    "veneer": work("veneer 120"),
     "[kretprobe]": f"echo r:wl wl_middle >{TRACING}/kprobe_events; "
                    f"echo 1 >{TRACING}/events/kprobes/wl/enable; {work('chain 20')}; "
                    f"echo 0 >{TRACING}/events/kprobes/wl/enable; echo >{TRACING}/kprobe_events",
@@ -72,6 +73,9 @@ class Capture:
                         "fpstat": [Sample(None, None, None, None, None, sample.task,
                                           list(map(function, sample.names)), None)
                                    for sample in self.recorded if sample.frames]}
+        caller, callee = (int(address, 16) for address in guest.run(
+            "awk '$3 ~ /^(wl_call_far|int_sqrt)$/ { print $1 }' /proc/kallsyms").stdout.split())
+        self.far_call_bytes = abs(caller - callee)
         self.oracles = {
             name: list(map(function, guest.run(f"cut -d ' ' -f 1 /tmp/{name}").stdout.split()))
             for name in ("wl_inner", "wl_tasklet")}
@@ -143,10 +147,11 @@ def test_a_preempted_task_is_walked_through_its_interrupt(guest, capture):
 
 
 def test_a_veneer_is_not_named_after_the_function_before_it(guest, capture):
+    """Whether the call needs one depends on where the module happens to be loaded."""
     for found in capture.stacks("veneer", through="wl_call_far"):
         assert not [stack for stack in found if re.match("workload_|cleanup_module", stack)]
-        if all(re.match("wl_|int_sqrt", stack) for stack in found):
-            pytest.skip("no tick fell in a veneer; a module near the kernel needs none")
+        in_veneer = [stack for stack in found if re.match(r"0x\w+ wl_call_far ", stack)]
+        assert bool(in_veneer) == (capture.far_call_bytes > BRANCH_REACH), found
 
 
 def test_modules_that_come_and_go_keep_their_own_names(guest, capture):
@@ -170,7 +175,7 @@ def test_bpf_programs_are_named(guest, capture):
 
 
 @pytest.mark.kernels("6.12", "latest", only=True)
-@pytest.mark.validator
+@pytest.mark.slow
 @pytest.mark.vm(icount=True, append="nokaslr")
 def test_callers_on_the_mixed_load_follow_their_calls(guest):
     guest.run(f"""
