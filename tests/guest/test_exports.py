@@ -43,7 +43,7 @@ def test_a_module_uses_nothing_that_only_debian_exports(guest, name):
     assert debian_only_imports(guest.share / name) == set()
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_a_module_that_does_is_caught(tmp_path):
     (tmp_path / "offender.c").write_text(OFFENDER)
     (tmp_path / "Kbuild").write_text("obj-m := offender.o\n")

@@ -44,8 +44,7 @@ END
 
 @pytest.mark.parametrize("offset_s", [1000, -1])
 def test_a_run_in_a_time_namespace_lasts_what_it_lasts(guest, offset_s):
-    if guest.run("test -e /proc/self/ns/time", check=False).returncode:
-        pytest.skip("this kernel has no time namespaces")
+    guest.require("time namespaces")
     result = guest.run(LOAD + f"""
         in-time-namespace {offset_s} fpstat record --off-cpu -o /tmp/p.fps -- sleep 2
         fpstat report --json /tmp/p.fps; fpstat report --json --off-cpu /tmp/p.fps >/share/waits

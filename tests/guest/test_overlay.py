@@ -35,7 +35,7 @@ def dtoverlay(folder, **parameters):
     return Guest("pi3", options=["--overlay", overlay])
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_overlay_loads_the_module_with_its_defaults_and_a_parameter_wins(tmp_path):
     with dtoverlay(tmp_path, hz=499, depth=32, buffer_kb=256) as guest:
         guest.run(LOAD_BY_ALIAS)
@@ -48,7 +48,7 @@ def test_overlay_loads_the_module_with_its_defaults_and_a_parameter_wins(tmp_pat
         guest.reset()
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_bad_values_are_reported_and_ignored(tmp_path):
     with dtoverlay(tmp_path, hz=4_000_000_000, depth=1) as guest:
         log = guest.run("insmod fpsample.ko; dmesg | grep fpsample:").stdout

@@ -48,6 +48,7 @@ def test_features_agree_with_the_kernels_configuration(guest):
         "lockdown": "SECURITY_LOCKDOWN_LSM" in config,
         "preemption": bool(config & {"PREEMPT", "PREEMPT_LAZY", "PREEMPT_RT"}),
         "rt": "PREEMPT_RT" in config,
+        "time namespaces": "TIME_NS" in config,
         "kasan": "KASAN" in config,
         "kmemleak": "DEBUG_KMEMLEAK" in config,
         "fault injection": {"FAILSLAB", "FAIL_PAGE_ALLOC", "FAULT_INJECTION_USERCOPY"} <= config,
@@ -81,7 +82,7 @@ def test_streams_arguments_and_status_come_through_unchanged():
     assert result.returncode == 7
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 @pytest.mark.parametrize("script, status, message", [
     ("echo '<4>WARNING: CPU: 0 PID: 1 at a test' >/dev/kmsg", 125, b"the kernel warned"),
     ("echo c >/proc/sysrq-trigger", 125, b"Kernel panic"),

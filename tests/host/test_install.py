@@ -126,7 +126,7 @@ def test_the_selftests_loads_build_on_their_own(tmp_path):
     assert [path.name for path in tmp_path.glob("*.ko")] == ["workload.ko"]
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_uninstall_removes_what_install_put_there(tmp_path):
     (tmp_path / "boot/firmware/overlays").mkdir(parents=True)
     places = [f"DESTDIR={tmp_path}", "PREFIX=/opt/x"]
@@ -157,7 +157,7 @@ def test_packages_are_lintian_clean_and_their_source_builds(tmp_path):
     assert (source / "fpsample.ko").exists()
 
 
-@pytest.mark.validator
+@pytest.mark.slow
 def test_the_first_screen_of_make_run_accounts_for_its_time():
     """In real time, so on a busy host much of it is unexplained; but none is lost or guessed at."""
     screen = run("make", "run").stdout.split("top --batch")[1]
