@@ -207,6 +207,15 @@ def test_standard_output_may_fail_or_close_at_any_write(folder, log, command):
         assert closed.returncode == -signal.SIGPIPE and whole.stderr.startswith(closed.stderr)
 
 
+@pytest.mark.parametrize("closed", ["2>&-", ">&- 2>&-", "<&- >&- 2>&-"])
+def test_notices_stay_out_of_the_result_when_descriptors_are_closed(fpstat, folder, closed):
+    whole = fpstat("export", "--format", "folded", "OTHER")
+    assert "lost" in whole.stderr
+    subprocess.run(f"'{fpstat.path}' export --format folded OTHER -o out {closed}", shell=True,
+                   check=True)
+    assert (folder / "out").read_text() == whole.stdout
+
+
 def test_a_limit_on_file_size_is_an_error_like_a_full_disk(fpstat, folder):
     (folder / "out").write_bytes(EARLIER)
     assert "File too large" in refusal(

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "cmd/command.h"
@@ -51,10 +53,19 @@ static void on_file_too_large(int number)
 {
 }
 
+/* If one is closed, the next file takes its number, and messages would land in that file. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	reserve_standard_descriptors();
 	/* Names are UTF-8 in every output, whatever sudo or ssh has made of the locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGXFSZ, on_file_too_large);

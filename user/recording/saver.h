@@ -30,7 +30,7 @@ struct saver {
 	/* private */
 	const char *path;
 	u32 last_number;
-	STAILQ_HEAD(, incident) incidents;
+	STAILQ_HEAD(incidents, incident) incidents;
 	pthread_t thread;
 	bool writing, failed;
 	bool retry; /* was asked for during this write */
