@@ -123,6 +123,11 @@ static struct finding check_headers(const struct facts *facts)
 
 static struct finding check_module(const struct facts *facts)
 {
+	if (facts->module_lacks)
+		return finding(
+			VERDICT_WARNING,
+			phrase("loaded, but older than fpstat: it lacks %s", facts->module_lacks),
+			"Run 'sudo rmmod fpsample', and load the new one.");
 	if (facts->module_loaded)
 		return ok(phrase("loaded, version %s", facts->module_version ?: "unknown"));
 	if (facts->module_installed)

@@ -13,7 +13,7 @@
 
 #include "base/reader.h"
 #include "base/text.h"
-#include "uapi/fpsample.h"
+#include "source/live/session.h"
 
 /* What follows the first @prefix in a file, up to one of @ends or the line's end; or NULL. */
 static const char *find_in_file(const char *path, const char *prefix, const char *ends)
@@ -64,13 +64,15 @@ static void gather_module(struct facts *facts)
 {
 	char *index __free = xasprintf("/lib/modules/%s/modules.dep", facts->release);
 	struct fpsample_info info = { .size = sizeof(info) };
-	int fd = open("/dev/fpsample", O_RDONLY | O_CLOEXEC);
+	int fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC);
 
 	facts->open_errno = fd < 0 ? errno : 0;
 	if (fd >= 0) {
 		facts->abi = ioctl(fd, FPSAMPLE_IOC_INFO, &info) ? 0 : info.abi;
 		close(fd);
 	}
+	if (facts->abi == FPSAMPLE_ABI)
+		facts->module_lacks = session_missing_features(info.flags);
 	facts->module_loaded = !access("/sys/module/fpsample", F_OK);
 	facts->module_version = find_in_file("/sys/module/fpsample/version", "", "");
 	facts->module_installed = find_in_file(index, "/fpsample.ko", "");

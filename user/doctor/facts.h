@@ -17,8 +17,9 @@ struct facts {
 	bool module_loaded;
 	bool module_installed;
 	const char *module_version;
-	int open_errno; /* 0 if the device opened */
-	u32 abi;	/* 0 if the module did not tell */
+	const char *module_lacks; /* features that came after the loaded one */
+	int open_errno;		  /* 0 if the device opened */
+	u32 abi;		  /* 0 if the module did not tell */
 	bool perfmon_capable;
 
 	bool has_kallsyms;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 struct cursor {
 	u64 time_ns; /* of the record at the tail; UINT64_MAX for none */
@@ -77,13 +78,42 @@ static void *map(const struct session *session, u32 offset, u32 size, int protec
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* A module that was loaded before an upgrade can still name handlers, less exactly. */
+const char *session_missing_features(u32 flags)
+{
+	static const struct {
+		u32 flag;
+		const char *features;
+	} additions[] = {
+		{ FPSAMPLE_CONFIG_CAUSES,
+		  "timer callbacks, kinds of IPI, KVM guests, exact masked time" },
+		{ FPSAMPLE_CONFIG_OWN_PIDS, "pid namespaces" },
+	};
+	const char *list = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(additions); i++) {
+		char *longer __free = NULL;
+
+		if (flags & additions[i].flag)
+			continue;
+		longer = xasprintf("%s%s%s", list ?: "", list ? ", " : "", additions[i].features);
+		list = text_intern(longer);
+	}
+	return list;
+}
+
+/* A module that was loaded before an upgrade gives what it can, and the user hears of the rest. */
 static u32 flags_for_module(u32 wanted, const struct fpsample_info *info)
 {
-	if (!(wanted & ~info->flags))
-		return wanted;
-	notice("the loaded module is older than fpstat, and knows no timer callbacks, guests or pid namespaces; run 'sudo rmmod fpsample' and load the new one");
-	return (wanted | FPSAMPLE_CONFIG_IRQS) & info->flags;
+	u32 lacking = wanted & ~info->flags;
+	const char *missing = session_missing_features(~lacking);
+
+	if (missing)
+		notice("the loaded module is older than fpstat, and lacks %s; run 'sudo rmmod fpsample' and load the new one",
+		       missing);
+	/* It can still name handlers, less exactly. */
+	if (lacking & FPSAMPLE_CONFIG_CAUSES)
+		wanted |= FPSAMPLE_CONFIG_IRQS;
+	return wanted & info->flags;
 }
 
 struct session *session_create(const struct fpsample_config *config)

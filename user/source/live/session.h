@@ -21,6 +21,9 @@ struct session {
 /* Opens the device and checks its ABI, after loading an installed module if that is allowed. */
 int session_open_device(struct fpsample_info *info);
 
+/* What fpstat cannot do with a module that has only @flags, in interned words; or NULL. */
+const char *session_missing_features(u32 flags);
+
 struct session *session_create(const struct fpsample_config *config);
 void session_destroy(struct session *session);
 DEFINE_SCOPED(struct session *, session_destroy)
