@@ -15,18 +15,20 @@ make_source() {
 }
 
 make_host() {
-	cp -r "$1" tree
-	make -s -j"$(nproc)" -C tree VARIANT= "$2" build/fpstat
+	local source=$1 flags=$2
+
+	cp -r "$source" tree
+	make -s -j"$(nproc)" -C tree VARIANT= "$flags" build/fpstat
 	mv tree/build/fpstat .
 	rm -rf tree
 }
 
 make_guest() {
-	local source=$1 kernel=$2 tools=$3 sysroot=$4
+	local source=$1 kernel=$2 tools=$3 sysroot=$4 flags=$5
 
 	cp -r "$source" tree
 	env -u CPPFLAGS -u LDFLAGS PATH="$tools/cross:$PATH" make -s -j"$(nproc)" -C tree \
-		VARIANT=arm64 SYSROOT="$sysroot" "$5" build/arm64/{fpstat,guest-tools/abi}
+		VARIANT=arm64 SYSROOT="$sysroot" "$flags" build/arm64/{fpstat,guest-tools/abi}
 	kbuild "$kernel" "$tools" "$PWD/tree"
 	mv tree/build/arm64/{fpstat,guest-tools/abi} tree/fpsample.ko .
 	rm -rf tree
