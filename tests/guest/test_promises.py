@@ -114,8 +114,11 @@ def test_text_lines_keep_their_fields(guest, release):
         insmod fpsample.ko buffer_kb=4; insmod workload.ko
         echo chain 60000 >/proc/workload &
         # The pause fills the ring, for a line of losses.
-        { read -r line; sleep 1; awk '{ print } / full=[1-9]/ { lost = 1 } /wl_inner/ { busy = 1 }
-                                      lost && busy { exit }'; } </dev/fpsample
+        { read -r line; sleep 1; awk '
+            { print }
+            / full=[1-9]/ { lost = 1 }
+            / task sh wl_spin.*;wl_inner/ { busy = 1 }
+            lost && busy { exit }'; } </dev/fpsample
     """).stdout.splitlines()
     for line in lines:
         match = (grammar["LINE"].match(line) or grammar["LOSS"].match(line))
