@@ -74,7 +74,7 @@ def test_percentiles_are_split_into_queueing_and_service(binder):
 def test_the_table_and_the_slowest_calls_with_their_nesting(fpstat):
     failure = [(200, APP, send(9, SERVER)), (203, APP, "binder_return: cmd=0x7212 BR_FROZEN_REPLY")]
     lines = fpstat("binder", "-", input=text(NESTED + failure)).stdout.splitlines()
-    assert " ".join(lines[5].split()) == ("app server 21 1 sync 2 0 115us 115us 115us "
+    assert " ".join(lines[5].split()) == ("app server 21 1 sync 2 - 115us 115us 115us "
                                           "10.0us 10.0us 10.0us 100us 100us 100us 1 frozen")
     assert lines[-3:] == [
         "      7.000000   115us   10.0us   100us  app/10 -> server/20 node 21 code 1",
@@ -176,3 +176,73 @@ def test_slices_are_as_long_as_in_perfettos_own_tests(fpstat, testdata, tmp_path
     with trace_processor(tmp_path / "out") as sql:
         assert [us for us, in sql("select dur / 1000 from slice order by ts")] == [
             539, 46, 400, 107, 55, 0, 0]
+
+
+DUMP = """PROCESS DUMP
+USER   PID PPID  VSZ RSS WCHAN      PC S NAME                 COMM
+u0_a1   10    1 1000 100 ep_poll     0 S com.example.long.app app_process64
+system  20    1 1000 100             0 R lampservice          lampservice
+USER   PID  TID CMD
+u0_a1   10   10 xample.long.app
+u0_a1   10   11 Jit thread pool
+system  20   21 Binder:20_1
+"""
+OLD_PROCESSES = """USER   PID PPID VSIZE RSS WCHAN    PC       NAME
+u0_a1   10    1 1000  100 ffffffff 00000000 S com.example.long.app
+system  20    1 1000  100 ffffffff 00000000 S lampservice
+"""
+OLD_DUMP = f"""PROCESS DUMP
+{OLD_PROCESSES}{OLD_PROCESSES}u0_a1   11   10 1000  100 ffffffff 00000000 S Jit thread pool
+"""
+NO_TGID = "{name}-{tid} [001] .... {time}: {event}\n"
+TWO_THREADS = "# tracer: nop\n" + text(
+    call(0, 1, ("xample.long.app", 10, 10), ("<...>", 20, 21)) +
+    call(200, 3, ("Jit thread pool", 10, 11), ("Binder:20_1", 20, 21)), NO_TGID)
+
+
+def page(*parts):
+    return "<!DOCTYPE html>\n<title>Android System Trace</title>\nviewer();\n" + "".join(
+        f'  <script class="trace-data" type="application/text">\n{part}  </script>\n'
+        for part in parts) + "</body>\n</html>\n"
+
+
+@pytest.mark.parametrize("trace", [
+    page(DUMP, TWO_THREADS), page(TWO_THREADS, DUMP), page(OLD_DUMP, TWO_THREADS),
+    page(DUMP * 2, TWO_THREADS.rstrip(), '{"traceEvents": []}'), DUMP + TWO_THREADS,
+    page(DUMP, TWO_THREADS.replace("\n", "\\n\\\n")),
+], ids=["above", "below", "old-ps", "twice", "no-page", "in-a-string"])
+def test_a_process_dump_names_clients_and_servers(fpstat, trace):
+    result = fpstat("binder", "--json", "-", input=trace)
+    row, = json.loads(result.stdout)["calls"]
+    assert (row["client"], row["server"]) == ("com.example.long.app", "lampservice")
+    assert row["count"] == 2 and not result.stderr
+
+
+def test_a_process_dump_yields_to_the_trace(binder):
+    """The tid 11 is listed under another process, and the pid 10 is used anew."""
+    events = (call(0, 1, ("other", 40, 11)) + [(150, APP, "sched_process_exit: pid=10")] +
+              call(200, 3, ("heir", 10, 10)))
+    assert [row["client"] for row in binder(page(DUMP, text(events)))["calls"]] == ["other", "heir"]
+
+
+def test_bytes_are_known_only_with_buffer_events(fpstat, binder):
+    buffer = "binder_transaction_alloc_buf: transaction=1 data_size=0 offsets_size=0"
+    for more, known, shown in ([], False, "-"), ([(1, APP, buffer)], True, "0"):
+        events = call(0, 1) + more
+        row, = binder(text(events))["calls"]
+        assert (row["request_bytes"], row["bytes_known"]) == (0, known)
+        table = fpstat("binder", "-", input=text(events)).stdout
+        assert table.splitlines()[4].split()[6] == shown
+
+
+def test_lines_that_are_left_out_are_counted(fpstat):
+    usual = "capturing trace... done\nTRACE:\ncpus=4\n# tracer: nop\n\n" + text(NESTED) + " => f\n"
+    assert not fpstat("binder", "-", input=usual).stderr
+    for trace in usual + "a remark\nx-1 [0\n", page(DUMP + "a remark\n", usual + "x-1 [0\n"):
+        assert "left out 2 lines that are no part of an event, first: a remark" in fpstat(
+            "binder", "-", input=trace).stderr
+
+
+@pytest.mark.parametrize("flag", ["--limit", "--rows"])
+def test_rows_can_be_limited(fpstat, flag):
+    assert "and 1 more; --limit shows" in fpstat("binder", flag, 1, "-", input=text(NESTED)).stdout

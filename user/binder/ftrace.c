@@ -3,12 +3,29 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "binder/ftrace_line.h"
+#include "binder/process_dump.h"
 #include "source/source.h"
+#include "source/text/lines.h"
+#include "source/text/skipped.h"
 
 #define LINES_PER_READ 4096
 #define CACHED_TASKS 4096
 /* trace_pipe can print the CPUs slightly out of turn. More than this is not one capture. */
 #define MAX_STEP_BACK_NS (100 * NSEC_PER_MSEC)
+/* How many events of a page may wait for a process dump below them. */
+#define MAX_HELD_EVENTS (1 << 19)
+
+/* A systrace page holds a viewer, and the data of several tools. Plain text is all trace. */
+enum section {
+	SECTION_TRACE,
+	SECTION_PROCESS_DUMP,
+	SECTION_OTHER,
+};
+
+struct held_event {
+	struct event event;
+	struct task task;
+};
 
 struct ftrace_source {
 	struct source source;
@@ -17,6 +34,11 @@ struct ftrace_source {
 	bool found_binder;
 	bool gap; /* delivered with the next event, as its line has no time */
 	u64 lost;
+	enum section section;
+	struct skipped skipped;
+	struct process_dump dump;
+	bool has_dump, awaits_dump;
+	VECTOR(struct held_event) held;
 	struct task tasks[CACHED_TASKS]; /* by tid */
 };
 
@@ -37,6 +59,58 @@ static const struct task *task_of(struct ftrace_source *self, const struct ftrac
 	return task;
 }
 
+/* Names process @pid before its first event, since its main thread may have none. */
+static int announce(struct ftrace_source *self, s32 pid, const struct event *next,
+		    struct sink *sink)
+{
+	struct listed_thread *listed = process_dump_find(&self->dump, pid);
+	struct event event = *next;
+
+	if (!listed || listed->task.pid != pid || listed->is_announced)
+		return 0;
+	listed->is_announced = true;
+	event.task = &listed->task;
+	event.binder = (struct binder_event){ .kind = BINDER_PROCESS };
+	return sink_put(sink, &event);
+}
+
+static int put_with_names(struct ftrace_source *self, struct held_event *held, struct sink *sink)
+{
+	struct listed_thread *listed = process_dump_find(&self->dump, held->task.tid);
+	struct event *event = &held->event;
+
+	process_dump_complete(&self->dump, &held->task);
+	event->task = &held->task;
+	if (announce(self, held->task.pid, event, sink))
+		return -1;
+	if (event->binder.kind == BINDER_SEND &&
+	    announce(self, event->binder.args[SEND_TO_PID], event, sink))
+		return -1;
+	if (listed && event->binder.kind == BINDER_EXIT)
+		listed->has_exited = true;
+	return sink_put(sink, event);
+}
+
+static int release_held(struct ftrace_source *self, struct sink *sink)
+{
+	vector_for_each(held, &self->held)
+		if (put_with_names(self, held, sink))
+			return -1;
+	self->held.count = 0;
+	return 0;
+}
+
+static int deliver(struct ftrace_source *self, const struct event *event, struct sink *sink)
+{
+	struct held_event *held = vector_add(&self->held);
+
+	*held = (struct held_event){ *event, *event->task };
+	if (!self->awaits_dump || self->held.count == MAX_HELD_EVENTS)
+		return release_held(self, sink);
+	held->task.name = text_intern(held->task.name);
+	return 0;
+}
+
 static int deliver_gap(struct ftrace_source *self, struct sink *sink)
 {
 	struct event event = {
@@ -51,7 +125,7 @@ static int deliver_gap(struct ftrace_source *self, struct sink *sink)
 		return 0;
 	self->gap = false;
 	self->lost = 0;
-	return sink_put(sink, &event);
+	return deliver(self, &event, sink);
 }
 
 static int advance_clock(struct ftrace_source *self, const struct ftrace_line *line)
@@ -88,7 +162,56 @@ static int line_to_event(struct ftrace_source *self, const struct ftrace_line *l
 	return 1;
 }
 
-/* Headers, comments and the page around a systrace are skipped, but never a Binder event. */
+static bool starts_with_any(const char *text, const char *const *starts)
+{
+	while (*starts && strncasecmp(text, *starts, strlen(*starts)))
+		starts++;
+	return *starts;
+}
+
+/* Returns whether @text starts a section. */
+static bool change_section(struct ftrace_source *self, const char *text)
+{
+	static const char *const tags[] = { "<!", "<html", "<head", "<title", "<script", NULL };
+
+	if (starts_with_any(text, tags)) {
+		self->awaits_dump |= !self->has_dump;
+		self->section = SECTION_OTHER;
+	} else if (!strcmp(text, PROCESS_DUMP_TITLE)) {
+		self->has_dump = true;
+		self->awaits_dump = false;
+		self->section = SECTION_PROCESS_DUMP;
+	} else if (text_starts_with(text, "# tracer:")) {
+		self->section = SECTION_TRACE;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* What the kernel, trace-cmd and atrace print around events, and the frames of an event's stack. */
+static bool is_furniture(const char *text)
+{
+	static const char *const starts[] = { "#",	"cpus=",	   "version = ", "=> ",
+					      "TRACE:", "capturing trace", NULL };
+
+	return !*text || starts_with_any(text, starts) ||
+	       (text_starts_with(text, "CPU ") && strstr(text, " is empty"));
+}
+
+static bool names_tracepoint(const char *text)
+{
+	for (const char *at = text; (at = strstr(at, "binder_")); at++) {
+		char word[40];
+
+		snprintf(word, sizeof(word), "%.*s", (int)sizeof(word) - 1, at);
+		if ((at == text || is_blank(at[-1])) && ftrace_line_tracepoint(word))
+			return true;
+	}
+	return false;
+}
+
+/* Anything may be left out but a Binder event. */
 static int read_other_line(struct ftrace_source *self, const char *text)
 {
 	u64 lost;
@@ -98,32 +221,62 @@ static int read_other_line(struct ftrace_source *self, const char *text)
 		self->lost += lost;
 		return 0;
 	}
-	for (const char *at = text; *text != '#' && (at = strstr(at, "binder_")); at++) {
-		char word[40];
-
-		snprintf(word, sizeof(word), "%.*s", (int)sizeof(word) - 1, at);
-		if ((at == text || strchr(" \t", at[-1])) && ftrace_line_tracepoint(word))
-			return fail(
-				"expected 'TASK-PID [CPU] SECONDS:' before the event; " FTRACE_ADVICE);
-	}
+	if (*text != '#' && names_tracepoint(text))
+		return fail("expected 'TASK-PID [CPU] SECONDS:' before the event; " FTRACE_ADVICE);
+	text = word_at(text).start;
+	if (change_section(self, text) || self->section == SECTION_OTHER || is_furniture(text))
+		return 0;
+	if (self->section != SECTION_PROCESS_DUMP || !process_dump_read_line(&self->dump, text))
+		skipped_add(&self->skipped, self->reader, text);
 	return 0;
 }
 
-static int read_line(struct ftrace_source *self, const char *text, size_t length, struct sink *sink)
+static bool cut_off(char *text, size_t *length, const char *end)
+{
+	size_t size = strlen(end);
+
+	if (*length < size || memcmp(text + *length - size, end, size))
+		return false;
+	text[*length - size] = '\0';
+	*length = trim_end(text, *length - size);
+	return true;
+}
+
+/* Returns 1 if the line gives an event, 0 if not, or -1. */
+static int text_to_event(struct ftrace_source *self, char *text, size_t length, struct event *event)
 {
 	const struct reader *reader = self->reader;
 	struct ftrace_line line;
-	struct event event;
+	bool ends_section;
 	int found;
 
 	if (reader->line_number == 1 && reader->line_unended && strchr(text, '\r'))
-		found = fail("the lines end in CR alone; convert them with \"tr '\\r' '\\n'\"");
-	else if (strlen(text) != length)
-		found = fail("this is not text; " FTRACE_ADVICE);
-	else if (*text != '#' && ftrace_line_parse(text, &line))
-		found = line_to_event(self, &line, &event);
-	else
+		return fail("the lines end in CR alone; convert them with \"tr '\\r' '\\n'\"");
+	if (strlen(text) != length)
+		return fail("this is not text; " FTRACE_ADVICE);
+
+	length = trim_end(text, length);
+	cut_off(text, &length, "</html>");
+	cut_off(text, &length, "</body>");
+	ends_section = cut_off(text, &length, "</script>");
+	/* An old page holds the trace as a string of JavaScript. */
+	cut_off(text, &length, "\\n\\");
+	if (*text != '#' && ftrace_line_parse(text, &line)) {
+		self->section = SECTION_TRACE;
+		found = line_to_event(self, &line, event);
+	} else {
 		found = read_other_line(self, text);
+	}
+	if (ends_section)
+		self->section = SECTION_OTHER;
+	return found;
+}
+
+static int read_line(struct ftrace_source *self, char *text, size_t length, struct sink *sink)
+{
+	const struct reader *reader = self->reader;
+	struct event event;
+	int found = text_to_event(self, text, length, &event);
 
 	if (found < 0 && reader->line_unended && self->found_binder) {
 		notice("%s is cut short; its last line is left out", reader->name);
@@ -131,9 +284,21 @@ static int read_line(struct ftrace_source *self, const char *text, size_t length
 	}
 	if (found < 0)
 		return fail_within("%s:%" PRIu64, reader->name, reader->line_number);
-	if (found && (deliver_gap(self, sink) || sink_put(sink, &event)))
+	if (found && (deliver_gap(self, sink) || deliver(self, &event, sink)))
 		return -1;
 	return 0;
+}
+
+static int finish(struct ftrace_source *self, struct sink *sink)
+{
+	if (!self->found_binder)
+		return fail(
+			"%s is ftrace text without Binder events; enable events/binder, and trace again",
+			self->reader->name);
+	skipped_report(&self->skipped, self->reader, "an event");
+	if (deliver_gap(self, sink))
+		return -1;
+	return release_held(self, sink);
 }
 
 static int ftrace_read(struct source *source, struct sink *sink)
@@ -147,13 +312,8 @@ static int ftrace_read(struct source *source, struct sink *sink)
 
 		if (more < 0 || (more && read_line(self, text, length, sink)))
 			return -1;
-		if (more)
-			continue;
-		if (!self->found_binder)
-			return fail(
-				"%s is ftrace text without Binder events; enable events/binder, and trace again",
-				self->reader->name);
-		return deliver_gap(self, sink);
+		if (!more)
+			return finish(self, sink);
 	}
 	return 1;
 }
@@ -164,6 +324,8 @@ static void ftrace_destroy(struct source *source)
 
 	for (size_t i = 0; i < CACHED_TASKS; i++)
 		free((char *)self->tasks[i].name);
+	process_dump_deinit(&self->dump);
+	free(self->held.items);
 	reader_destroy(self->reader);
 	free(self);
 }
@@ -186,7 +348,8 @@ static bool ftrace_matches(const char *head, size_t size)
 	struct ftrace_line line;
 
 	for (char *rest = copy, *text; (text = strsep(&rest, "\n"));) {
-		if (strstr(text, "# tracer: ") || strstr(text, "<title>Android System Trace"))
+		if (strstr(text, "# tracer: ") || strstr(text, "<title>Android System Trace") ||
+		    text_starts_with(text, PROCESS_DUMP_TITLE))
 			return true;
 		if (ftrace_line_parse(text, &line) && (text_starts_with(line.event, "binder_") ||
 						       text_starts_with(line.event, "sched_")))

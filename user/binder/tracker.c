@@ -223,6 +223,7 @@ static void on_buffer(struct binder_tracker *tracker, const u64 *args)
 	struct call *call = binder_queue_find(tracker, args[0]);
 	u64 bytes = args[1] + args[2] + args[3];
 
+	tracker->totals.buffers++;
 	if (call && call->facts.progress == PROGRESS_SENT)
 		call->facts.request_bytes = bytes;
 	else if (call)

@@ -76,6 +76,7 @@ struct binder_totals {
 	u64 max_depth;
 	u64 pending_frozen, spam;
 	u64 lock_waits, lock_wait_ns, lock_held_ns;
+	u64 buffers; /* whose size was told; without any, bytes are unknown */
 	u64 gaps, lost_events;
 	u64 overflows; /* of BINDER_MAX_IN_FLIGHT */
 };

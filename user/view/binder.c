@@ -137,7 +137,8 @@ static void print_percentiles(FILE *out, const struct histogram *histogram)
 	}
 }
 
-static void print_row(FILE *out, const struct binder_row *row, const struct widths *widths)
+static void print_row(FILE *out, const struct binder_row *row, const struct widths *widths,
+		      bool knows_bytes)
 {
 	const struct binder_row_key *key = row->key;
 	char *server __free = server_label(row->server, key->server_pid);
@@ -150,7 +151,11 @@ static void print_row(FILE *out, const struct binder_row *row, const struct widt
 	else
 		fprintf(out, " %*u %*s %-6s", widths->node, key->node, widths->code,
 			format_code(key->code).text, key->one_way ? "oneway" : "sync");
-	fprintf(out, " %7" PRIu64 " %9" PRIu64, row->calls, row->request_bytes + row->reply_bytes);
+	fprintf(out, " %7" PRIu64, row->calls);
+	if (knows_bytes)
+		fprintf(out, " %9" PRIu64, row->request_bytes + row->reply_bytes);
+	else
+		fprintf(out, " %9s", "-");
 	print_percentiles(out, &row->latency);
 	print_percentiles(out, &row->queue);
 	print_percentiles(out, &row->service);
@@ -174,9 +179,9 @@ static void print_rows(FILE *out, const struct binder_summary *summary, size_t m
 		fputs("  MEDIAN    99%    MAX", out);
 	fputs("  NOTES\n", out);
 	for (size_t i = 0; i < count; i++)
-		print_row(out, summary->rows.items[i], &widths);
+		print_row(out, summary->rows.items[i], &widths, summary->totals->buffers);
 	if (count < summary->rows.count)
-		fprintf(out, "... and %zu more; --rows shows them\n", summary->rows.count - count);
+		fprintf(out, "... and %zu more; --limit shows them\n", summary->rows.count - count);
 }
 
 static void print_route(FILE *out, const struct binder_call *call)

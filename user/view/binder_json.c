@@ -58,7 +58,7 @@ static void add_percentiles(struct json_object *row, const char *key,
 	json_add_count(object, "max_ns", histogram_percentile(histogram, 100));
 }
 
-static struct json_object *row_to_json(const struct binder_row *row)
+static struct json_object *row_to_json(const struct binder_row *row, bool knows_bytes)
 {
 	struct json_object *object = json_object_new_object();
 	const struct binder_row_key *key = row->key;
@@ -76,6 +76,7 @@ static struct json_object *row_to_json(const struct binder_row *row)
 	json_add_count(object, "spam", row->spam);
 	json_add_count(object, "request_bytes", row->request_bytes);
 	json_add_count(object, "reply_bytes", row->reply_bytes);
+	json_add_bool(object, "bytes_known", knows_bytes);
 	json_add_count(object, "total_ns", row->total_ns);
 	add_percentiles(object, "latency", &row->latency);
 	add_percentiles(object, "queueing", &row->queue);
@@ -138,7 +139,8 @@ void binder_print_json(FILE *out, const struct binder_summary *summary)
 	print_element(out, "{\n  \"totals\": ", totals_to_json(summary->totals));
 	fputs(",\n  \"calls\": [", out);
 	for (size_t i = 0; i < summary->rows.count; i++)
-		print_element(out, i ? ",\n    " : "\n    ", row_to_json(summary->rows.items[i]));
+		print_element(out, i ? ",\n    " : "\n    ",
+			      row_to_json(summary->rows.items[i], summary->totals->buffers));
 	fputs("\n  ],\n  \"slowest\": [", out);
 	for (size_t i = 0; i < summary->slowest.count; i++)
 		print_element(out, i ? ",\n    " : "\n    ",

@@ -186,25 +186,16 @@ int importer_put(struct importer *importer, struct event *event)
 
 void importer_skip(struct importer *importer, const char *line)
 {
-	/* Only the head is being looked at. */
-	if (!importer->sink)
-		return;
-	if (importer->skipped++)
-		return;
-	importer->first_skipped = importer->reader->line_number;
-	importer->first_skipped_text = xasprintf("%.60s", line + strspn(line, BLANKS));
+	/* There is no sink while only the head is looked at. */
+	if (importer->sink)
+		skipped_add(&importer->skipped, importer->reader, line);
 }
 
 static int finish(struct importer *importer)
 {
 	if (importer->format->finish && importer->format->finish(importer))
 		return -1;
-	if (importer->skipped)
-		notice("%s:%" PRIu64 ": left out %" PRIu64 " line%s: %s", importer->reader->name,
-		       importer->first_skipped, importer->skipped,
-		       importer->skipped == 1 ? " that is no part of a sample" :
-						"s that are no part of a sample, first",
-		       importer->first_skipped_text);
+	skipped_report(&importer->skipped, importer->reader, "a sample");
 	return 0;
 }
 
@@ -223,6 +214,10 @@ static int importer_read(struct source *source, struct sink *sink)
 			return -1;
 		if (!more)
 			return finish(importer);
+		if (strlen(line) != length)
+			return fail("%s:%" PRIu64
+				    ": the line holds a NUL byte; copy the file again",
+				    reader->name, reader->line_number);
 		length = trim_end(line, length);
 		if (length && importer->format->read_line(importer, line, length))
 			return fail_within("%s:%" PRIu64, reader->name, reader->line_number);
@@ -241,7 +236,6 @@ static void importer_destroy(struct source *source)
 	table_clear(&importer->tasks);
 	free(importer->frames.items);
 	free(importer->key.items);
-	free(importer->first_skipped_text);
 	free(importer);
 }
 

@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "source/source.h"
 #include "source/text/lines.h"
+#include "source/text/skipped.h"
 
 /* How many lines a title or a warning above the data may have. */
 #define IMPORTER_TITLE_LINES 20
@@ -27,8 +28,7 @@ struct importer {
 	VECTOR(struct frame) key;
 	struct table stacks, tasks;
 	u64 total;
-	u64 skipped, first_skipped;
-	char *first_skipped_text;
+	struct skipped skipped;
 };
 
 /* Each of these returns 0, or -1 after fail(). */
@@ -57,7 +57,7 @@ const struct task *importer_task(struct importer *importer, const char *name, s3
  */
 int importer_put(struct importer *importer, struct event *event);
 
-/* Counts the current line as left out. One notice at the end tells of them all. */
+/* Counts the current line as left out. */
 void importer_skip(struct importer *importer, const char *line);
 
 #endif
