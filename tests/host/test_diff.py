@@ -100,3 +100,36 @@ def test_an_error_is_not_a_regression(fpstat, diff, tmp_path):
     assert "nothing to compare" in diff(BEFORE, AFTER, "--function", "new").stderr
     assert "standard input" in fpstat("diff", "-", "-", input=BEFORE, check=False).stderr
     assert fpstat("diff", tmp_path / "before", "-", input=AFTER).stdout.count("1000 samples") == 2
+
+
+def mix_and_pack(mix, pack, period):
+    return f"main;mix {mix * period}\nmain;pack {pack * period}\n"
+
+
+@pytest.mark.parametrize("samples, flags, judged, status", [
+    (1, [], False, 0), (1000, [], False, 0),
+    (1, ["--period", 10**6], True, 0), (1000, ["--period", 10**6], True, 3),
+    (1, ["--period", 1], True, 3),
+])
+def test_sums_of_periods_are_judged_only_with_their_period(diff, samples, flags, judged, status):
+    result = diff(mix_and_pack(5, 5, samples * 10**6), mix_and_pack(6, 4, samples * 10**6),
+                  "--json", "--fail-above", 1, *flags)
+    assert (json.loads(result.stdout)["judged"], result.returncode) == (judged, status)
+    assert ("cannot judge" in result.stderr) != judged
+
+
+@pytest.mark.parametrize("grown, status", [(4, 0), (400, 3)])
+def test_many_stacks_show_their_period(diff, grown, status):
+    rest = "".join(f"main;f{i} {i * 250_000}\n" for i in range(1, 25))
+    result = diff(rest + mix_and_pack(1, 1, 250_000), rest + mix_and_pack(grown, 1, 250_000),
+                  "--json", "--fail-above", 0.1)
+    assert json.loads(result.stdout)["judged"] and result.returncode == status
+
+
+@pytest.mark.parametrize("repeats, status", [(1, 0), (200, 3)])
+def test_uneven_periods_are_judged_by_their_number(diff, repeats, status):
+    def run(mixes):
+        return repeats * "".join(
+            f"app 1 5.000001: {10**6 + i % 2 * 10**6} cycles:\n"
+            f"\t4010a0 {'mix' if i < mixes else 'pack'} (/app)\n\n" for i in range(10))
+    assert diff(run(4), run(6), "--fail-above", 1).returncode == status

@@ -52,6 +52,7 @@ def test_any_comm_is_read_whole(comm):
     ("      dd\t42 [000] 5.000001: sched:sched_switch: a:1 [120] S ==> b:2", -1, 0, 5_000_001_000),
     ("dd 41/42 [000] 5.000001:", 41, 0, 5_000_001_000),
     ("dd 42 cycles:", -1, NO_CPU, 0),
+    ("dd 42", -1, NO_CPU, 0),
     ("dd 42 [002] 1000 cycles:", -1, 2, 0),
 ])
 def test_header_fields_are_optional_and_a_sample_counts_once(header, pid, cpu, time_ns):
@@ -111,7 +112,7 @@ def test_several_events_are_never_mixed():
     assert missing.status and "2 of 'cycles:u'" in missing.messages
 
 
-def test_only_our_own_periods_are_weights():
+def test_our_own_periods_are_weights_even_if_even():
     assert Events(sample(event="fpstat-samples")).samples[0].weight == 1003009
 
 
@@ -162,10 +163,89 @@ def test_files_as_people_save_them(text, save):
     ("a;b -1\n", "'-1' is not a count"),
     ("a;b 1 2\na;c 3 4\n", "two counts"),
     ("a;b 1\ra;c 2\r", "CR alone"),
+    ("a;b 1\na;c 2\0\0a;d 3\n", ":2: the line holds a NUL"),
     (f"a;b {2**62}\na;c {2**62}\n", "limit of 2^63"),
     ("a;" * 5000 + "b 1\n", "limit of 4096 frames"),
     (sample() + "Warning:\n", ":5: 'Warning:' is neither"),
-], ids=lambda value: value[:20])
+], ids=lambda value: ascii(value[:20]))
 def test_what_is_ambiguous_is_refused_with_its_cause(text, message):
     events = Events(text, check=False)
     assert events.status == 1 and message in events.messages
+
+
+@pytest.mark.parametrize("header", [
+    "{} cycles:", "{} [001] 5.000001:    1000000 cycles:", "{}    42", "{}    42/42       1000000",
+    "{}    42 [001] K     2026-01-31 12:00:00.000001",
+])
+def test_a_number_at_the_end_of_a_comm_is_no_field(header):
+    text = "".join(f"{header.format(comm)} \n{kernel('f')}\n" for comm in ("Worker 1", "dd"))
+    assert [sample.task for sample in Events(text).samples] == ["Worker 1", "dd"]
+
+
+@pytest.mark.parametrize("line", [
+    "        Worker 1 [001]  ffff800080000100 f ([kernel.kallsyms])",
+    "[001]    1000000  ffff800080000100 f ([kernel.kallsyms])",
+    "\tffff800080000100 f ([kernel.kallsyms])",
+    f"Worker 1\n{kernel('f')}\ndd\n{kernel('f')}",
+])
+def test_text_with_no_field_that_starts_a_sample_names_those_fields(line):
+    events = Events(f"{line}\n" * 2, check=False)
+    assert events.status == 1 and "no 'tid', 'time' or 'event' field" in events.messages
+
+
+@pytest.mark.parametrize("first, second, read", [
+    ("cpu_core/cycles/", "cpu_atom/cycles/", 2),
+    ("cycles/period=1000/", "instructions/period=1000/", 1),
+    ("armv8_pmuv3/cycles/", "arm_dsu_0/cycles/", 1),
+])
+def test_only_the_same_event_of_two_cores_is_added_up(first, second, read):
+    assert len(Events(sample(event=first) + sample(event=second)).samples) == read
+
+
+def with_periods(*periods):
+    return "".join(sample().replace("1003009", str(period)) for period in periods)
+
+
+def test_even_periods_count_once_and_uneven_ones_are_weights():
+    assert [s.weight for s in Events(with_periods(1000, 1010)).samples] == [1, 1]
+    assert [s.weight for s in Events(with_periods(1, 5000)).samples] == [1, 5000]
+
+
+def test_periods_that_change_late_still_weigh_and_are_told():
+    events = Events(with_periods(*[1000] * 3000, 500, 500, 7000))
+    assert sum(s.weight for s in events.samples) == 3008 and "3 later samples" in events.messages
+
+
+@pytest.mark.parametrize("text, contexts", [
+    ("a;b 1\n", ["unknown"]),
+    ("main;mix 1\n", ["unknown"]),
+    ("_start;mix 1\n", ["user"]),
+    ("kthread;f 1\n", ["task"]),
+    ("a;jitted_[j] 1\n", ["user"]),
+    ("a;b 1\na;c;el0t_64_sync;d 1\nd;e 1\nx;y 1\n", ["user", "task", "task", "unknown"]),
+    ("a;b;entry_SYSCALL_64;c 1\na;b 1\n", ["task", "user"]),
+    ("app;a;-;b 1\n", ["task"]),
+])
+def test_user_and_kernel_come_from_evidence(text, contexts):
+    assert [sample.context for sample in Events(text).samples] == contexts
+
+
+@pytest.mark.parametrize("root, task", [
+    ("app", "app"), ("__libc_start_call_main", ""), ("[unknown]", "")])
+def test_what_stands_below_main_is_a_task_or_the_c_library(root, task):
+    assert Events(f"{root};main;read;el0t_64_sync;vfs_read 1\n").samples[0].task == task
+
+
+@pytest.mark.parametrize("text, notice", [
+    ("Run 7\nmain;work 30\n", ":1: left out 1 line that is no part of a sample: Run 7"),
+    ("Build 12\nof my app\n\nmain;work 30\n", ":1: left out 2 lines"),
+    ("main;work 30\nTotal samples: 30\n", ":2: left out 1 line"),
+    ("main;work 30\n# main;old 5\n", ":2: left out 1 line"),
+    ("main 10\nmain;work 20\n", ""),
+    ("Main 10\nMain;work 20\n", ""),
+    (sample() * 30 + "  my remark\n", ":121: left out 1 line"),
+], ids=lambda value: value[:20])
+def test_a_line_that_is_no_stack_is_not_counted_and_is_told(text, notice):
+    events = Events(text)
+    assert sum(sample.weight for sample in events.samples) == 30
+    assert notice in events.messages and bool(notice) == bool(events.messages)

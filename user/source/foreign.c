@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "source/text/lines.h"
 
 #define SIGNATURE(text) text, sizeof(text) - 1
 /* A signature may follow a banner, or perf's header. */
 #define NEAR_START (-1)
 #define NEAR_START_BYTES 16384
+#define PERF_REPORT \
+	"the text of 'perf report', which has no samples", "perf script -i perf.data > perf.txt"
 
 static const struct foreign {
 	const char *signature;
@@ -26,20 +29,18 @@ static const struct foreign {
 	{ SIGNATURE("1AY&SY"), 4, "compressed with bzip2", "bzip2 -d FILE" },
 	{ SIGNATURE("ustar\0"), 257, "a tar archive", "tar -xf FILE" },
 	{ SIGNATURE("ustar  \0"), 257, "a tar archive", "tar -xf FILE" },
-	{ SIGNATURE("\xff\xfe"), 0, "UTF-16", "iconv -f UTF-16 -t UTF-8 FILE" },
-	{ SIGNATURE("\xfe\xff"), 0, "UTF-16", "iconv -f UTF-16 -t UTF-8 FILE" },
+	{ SIGNATURE("\xff\xfe"), 0, "UTF-16", "iconv -f UTF-16 -t UTF-8 FILE > utf8.txt" },
+	{ SIGNATURE("\xfe\xff"), 0, "UTF-16", "iconv -f UTF-16 -t UTF-8 FILE > utf8.txt" },
+	{ SIGNATURE("{\"type\": \"attached_probes\""), 0, "the JSON of bpftrace",
+	  "bpftrace -f text -o stacks.txt PROGRAM" },
 	{ SIGNATURE("TRACE:\nx"), NEAR_START, "the compressed output of atrace",
 	  "sed '0,/^TRACE:/d' FILE | pigz -dz > trace.txt" },
 	{ SIGNATURE("TRACE:\r\nx"), NEAR_START,
 	  "the compressed output of atrace, through a terminal",
 	  "sed -e '0,/^TRACE:/d' -e 's/\\r$//' FILE | pigz -dz > trace.txt" },
-	{ SIGNATURE("# Event count (approx.): "), NEAR_START,
-	  "the text of 'perf report', which has no samples",
-	  "perf script -i perf.data > perf.txt" },
-	{ SIGNATURE("# Overhead  "), NEAR_START, "the text of 'perf report', which has no samples",
-	  "perf script -i perf.data > perf.txt" },
-	{ SIGNATURE("# Children  "), NEAR_START, "the text of 'perf report', which has no samples",
-	  "perf script -i perf.data > perf.txt" },
+	{ SIGNATURE("# Event count (approx.): "), NEAR_START, PERF_REPORT },
+	{ SIGNATURE("# Overhead  "), NEAR_START, PERF_REPORT },
+	{ SIGNATURE("# Children  "), NEAR_START, PERF_REPORT },
 };
 
 static bool is_foreign(const struct foreign *foreign, const char *head, size_t size)
@@ -52,11 +53,27 @@ static bool is_foreign(const struct foreign *foreign, const char *head, size_t s
 	       !memcmp(head + foreign->offset, foreign->signature, foreign->size);
 }
 
+/* With -q there is no heading: "    12.50%  dd  [kernel.kallsyms]  [k] vfs_read". */
+static bool is_quiet_perf_report(const char *head, size_t size)
+{
+	char *copy __free = head_copy(head, min(size, (size_t)NEAR_START_BYTES));
+	char *rest = copy, *line = head_next_line(&rest);
+
+	return line && is_blank(*line) && word_consists_of(word_at(line), DIGITS ".%") &&
+	       word_at(line).end[-1] == '%' && (strstr(line, " [k] ") || strstr(line, " [.] "));
+}
+
+static int refuse(const char *name, const char *what, const char *command)
+{
+	return fail("%s is %s; get a file that fpstat reads with: %s", name, what, command);
+}
+
 int refuse_foreign(const char *name, const char *head, size_t size)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(foreign_files); i++)
 		if (is_foreign(&foreign_files[i], head, size))
-			return fail("%s is %s; get a file that fpstat reads with: %s", name,
-				    foreign_files[i].what, foreign_files[i].command);
+			return refuse(name, foreign_files[i].what, foreign_files[i].command);
+	if (is_quiet_perf_report(head, size))
+		return refuse(name, PERF_REPORT);
 	return 0;
 }

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads what bcc's profile and offcputime print by default. The innermost frame comes first:
+ * Reads what bcc's profile, offcputime and stackcount print by default. The innermost frame comes first:
  *
  *     vfs_read
  *     ksys_read
  *     -                reader (410)
  *         3
+ *
+ * stackcount has no line for the task, or with -P one such as "reader [410]".
  */
 #include "base/error.h"
 #include "source/text/names.h"
+
+#define MIN_ADDRESS_DIGITS 5
 
 struct bcc {
 	struct names names;
 	u64 count_ns; /* what a count of 1 stands for, if it is a time; else 0 */
 	enum symbol_kind only;
+	bool is_stackcount;
 	/* Of the stack being read: */
 	char *task; /* NULL until its line comes */
 	s32 pid;
@@ -36,22 +41,46 @@ static char *without_quotes(char *name)
 	return name + 2;
 }
 
+static bool read_pid(const char *text, const char *closing, s32 *pid)
+{
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	if (end == text || strcmp(end, closing) || number < 0 || number > INT32_MAX)
+		return false;
+	*pid = number;
+	return true;
+}
+
 /* If @line is "- COMM (PID)", cuts it off after the comm and returns that. */
 static char *split_task(char *line, s32 *pid)
 {
 	struct word dash = word_at(line);
-	char *bracket = strrchr(line, '('), *end;
-	long number;
+	char *bracket = strrchr(line, '(');
 
-	if (!word_is(dash, "-") || !bracket || !is_blank(bracket[-1]))
+	if (!word_is(dash, "-") || !bracket || !is_blank(bracket[-1]) ||
+	    !read_pid(bracket + 1, ")", pid))
 		return NULL;
-	number = strtol(bracket + 1, &end, 10);
-	if (end == bracket + 1 || strcmp(end, ")") || number < 0 || number > INT32_MAX)
-		return NULL;
-	*pid = number;
 	*bracket = '\0';
 	trim_end(line, bracket - line);
 	return without_quotes(word_at(dash.end).start);
+}
+
+/* The same for "COMM [PID]". */
+static char *split_stackcount_task(char *line, s32 *pid)
+{
+	char *bracket = strrchr(line, '[');
+
+	if (!bracket || !is_blank(bracket[-1]) || !read_pid(bracket + 1, "]", pid))
+		return NULL;
+	*bracket = '\0';
+	trim_end(line, bracket - line);
+	return without_quotes(word_at(line).start);
+}
+
+static bool is_stackcount_title(const char *line)
+{
+	return text_starts_with(line, "Tracing ") && strstr(line, " functions for \"");
 }
 
 static bool bcc_matches(const char *head, size_t size)
@@ -61,7 +90,8 @@ static bool bcc_matches(const char *head, size_t size)
 	s32 pid;
 
 	for (char *rest = copy, *line; (line = head_next_line(&rest));) {
-		if (after_task && consists_of(word_at(line).start, DIGITS))
+		if (is_stackcount_title(line) ||
+		    (after_task && consists_of(word_at(line).start, DIGITS)))
 			return true;
 		after_task = split_task(line, &pid);
 	}
@@ -80,6 +110,8 @@ static bool read_title(struct bcc *self, const char *line)
 {
 	if (text_starts_with(line, "Tracing off-CPU time (us)"))
 		self->count_ns = NSEC_PER_USEC;
+	else if (is_stackcount_title(line))
+		self->is_stackcount = true;
 	else if (!text_starts_with(line, "Sampling"))
 		return false;
 	if (strstr(line, " by kernel stack"))
@@ -87,6 +119,12 @@ static bool read_title(struct bcc *self, const char *line)
 	else if (strstr(line, " by user stack"))
 		self->only = SYMBOL_USER;
 	return true;
+}
+
+/* A terminal echoes the key that ends the run. */
+static bool is_chatter(const char *line)
+{
+	return !strcmp(line, "^C") || !strcmp(line, "Detaching...");
 }
 
 static int read_count(struct bcc *self, const char *text)
@@ -98,9 +136,22 @@ static int read_count(struct bcc *self, const char *text)
 		return -1;
 	if (self->count_ns && __builtin_mul_overflow(count, self->count_ns, &count))
 		count = UINT64_MAX;
-	status = names_put(&self->names, self->task, self->pid, count);
+	status = names_put(&self->names, self->task, self->task ? self->pid : -1, count);
 	end_stack(self);
 	return status;
+}
+
+/* Old releases, and -v, print "ADDRESS NAME", and libbpf-tools' -v "#0 0xADDRESS NAME". */
+static char *without_address(char *text)
+{
+	struct word first = word_at(text), second = word_at(first.end);
+
+	if (*text == '#' && text_starts_with(second.start, "0x"))
+		return *second.end ? word_at(second.end).start : second.start;
+	if (word_length(second) && word_length(first) >= MIN_ADDRESS_DIGITS &&
+	    word_consists_of(first, HEX_DIGITS))
+		return second.start;
+	return text;
 }
 
 static int bcc_read_line(struct importer *importer, char *line, size_t length)
@@ -108,9 +159,9 @@ static int bcc_read_line(struct importer *importer, char *line, size_t length)
 	struct bcc *self = bcc_of(importer);
 	char *text = word_at(line).start, *task;
 
-	if (self->task)
+	if (self->task || (self->is_stackcount && consists_of(text, DIGITS)))
 		return read_count(self, text);
-	if (*line == '#' || (!self->lines && read_title(self, text)))
+	if (*line == '#' || is_chatter(text) || (!self->lines && read_title(self, text)))
 		return 0;
 	if (!is_blank(*line)) {
 		if (self->lines)
@@ -121,9 +172,10 @@ static int bcc_read_line(struct importer *importer, char *line, size_t length)
 		return 0;
 	}
 	self->lines++;
-	task = split_task(line, &self->pid);
+	task = self->is_stackcount ? split_stackcount_task(line, &self->pid) :
+				     split_task(line, &self->pid);
 	if (!task)
-		return names_add(&self->names, without_quotes(text));
+		return names_add(&self->names, without_quotes(without_address(text)));
 	self->task = xstrdup(task);
 	return 0;
 }

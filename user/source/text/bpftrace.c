@@ -16,15 +16,23 @@
 
 #define NAME_LETTERS DIGITS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
+/* Where a map's key has two stacks: which of its parts is the first, and of what kind. */
+struct key_layout {
+	size_t first_part;
+	enum symbol_kind first_kind;
+};
+
 struct bpftrace {
 	struct names names;
 	struct choice choice;
-	char *first_map; /* of those with stacks */
+	char *first_map;      /* of those that count stacks */
+	struct table layouts; /* by the map's name */
 	/* Of the entry being read: */
-	char *map;	    /* NULL between entries */
-	char *task;	    /* the first part of the key that is text */
-	size_t depth;	    /* of its stacks together */
-	size_t first_depth; /* of its first stack, once that has ended */
+	char *map;		 /* NULL between entries */
+	char *task;		 /* the first part of the key that is text */
+	size_t depth;		 /* of its stacks together */
+	size_t first_depth;	 /* of its first stack, once that has ended */
+	size_t part, first_part; /* of the key: the one being read, and that of the first stack */
 };
 
 static struct bpftrace *bpftrace_of(struct importer *importer)
@@ -65,17 +73,43 @@ static void end_entry(struct bpftrace *self)
 {
 	free(take(self->map));
 	free(take(self->task));
-	self->depth = self->first_depth = 0;
+	self->depth = self->first_depth = self->part = 0;
 	names_drop(&self->names);
 }
 
-static bool takes_entry(struct bpftrace *self, u64 count)
+static bool takes_entry(struct bpftrace *self, bool is_count, u64 count)
 {
 	if (!self->names.is_surveying)
 		return choice_takes(&self->choice, self->map, count);
-	if (self->depth && !self->first_map)
-		self->first_map = xstrdup(self->map);
-	return self->depth;
+	if (!self->depth || !is_count)
+		return false;
+	self->first_map = self->first_map ?: xstrdup(self->map);
+	return true;
+}
+
+/* One entry with a clue shows which stack is which in all of its map's. */
+static void place_stacks(struct bpftrace *self)
+{
+	bool has_both = self->first_depth && self->first_depth < self->depth;
+	size_t length = strlen(self->map);
+	struct key_layout *layout = table_find(&self->layouts, self->map, length);
+
+	if (!layout) {
+		struct key_layout found = { self->first_part, SYMBOL_UNPLACED };
+
+		if (has_both)
+			found.first_kind = names_kind_of_first(&self->names, self->first_depth);
+		if (found.first_kind == SYMBOL_UNPLACED)
+			return;
+		layout = table_intern(&self->layouts, self->map, length, sizeof(*layout), NULL);
+		*layout = found;
+	}
+	if (has_both)
+		names_join(&self->names, self->first_depth, layout->first_kind);
+	else if ((self->first_part == layout->first_part) == (layout->first_kind == SYMBOL_KERNEL))
+		names_place(&self->names, SYMBOL_KERNEL);
+	else
+		names_place(&self->names, SYMBOL_USER);
 }
 
 static int put_entry(struct bpftrace *self, const char *value)
@@ -83,13 +117,13 @@ static int put_entry(struct bpftrace *self, const char *value)
 	bool is_count = consists_of(value, DIGITS);
 	u64 count = is_count ? strtoull(value, NULL, 10) : 1;
 
-	if (!takes_entry(self, count))
+	if (!takes_entry(self, is_count, count))
 		return 0;
 	if (!is_count)
 		return fail(
 			"the values of %s are not counts; fill it with count() or sum(), or name another map with --event",
 			self->map);
-	names_join(&self->names, self->first_depth);
+	place_stacks(self);
 	return names_put(&self->names, self->task, -1, count);
 }
 
@@ -104,6 +138,7 @@ static int read_key(struct bpftrace *self, char *text)
 	if (*text == ',' && !self->first_depth)
 		self->first_depth = self->depth;
 	for (char *part; (part = strsep(&text, ","));) {
+		self->part += !!text;
 		part += strspn(part, BLANKS);
 		if (*part && !self->task && !consists_of(part, DIGITS))
 			self->task = xstrdup(part);
@@ -117,7 +152,8 @@ static int read_key(struct bpftrace *self, char *text)
 
 static int read_frame(struct bpftrace *self, char *text)
 {
-	self->depth++;
+	if (!self->depth++)
+		self->first_part = self->part;
 	/* kstack(perf) and kstack(raw) start with the address. */
 	if (word_length(word_at(text)) >= 4 && perf_is_frame(text) &&
 	    (strpbrk(text, BLANKS) || strpbrk(text, DIGITS)))
@@ -176,6 +212,7 @@ static void bpftrace_release(struct importer *importer)
 	end_entry(self);
 	names_deinit(&self->names);
 	choice_deinit(&self->choice);
+	table_clear(&self->layouts);
 	free(self->first_map);
 }
 

@@ -25,9 +25,14 @@ static bool is_wanted(const struct choice *choice, const char *event)
 /* Each kind of core counts on its own: "armv8_cortex_a55/cycles/" and "armv8_cortex_a76/cycles/". */
 static const char *without_pmu(const char *event)
 {
+	static const char *const cores[] = { "armv", "apple_", "cpu_" };
 	const char *slash = strchr(event, '/');
 
-	return slash && slash[1] != '/' ? slash : event;
+	/* What stands before the slash may also be an event, as in "cycles/period=1000/". */
+	for (size_t i = 0; slash && i < ARRAY_SIZE(cores); i++)
+		if (text_starts_with(event, cores[i]))
+			return slash;
+	return event;
 }
 
 static void leave_out(struct choice *choice, const char *event, u64 samples)

@@ -13,6 +13,7 @@ static const struct {
 } clues[] = {
 	{ "_start", CLUE_USER_START },
 	{ "__libc_start_*main*", CLUE_USER_START },
+	{ "libc_start_main_stage2", CLUE_USER_START },
 	{ "__libc_init", CLUE_USER_START },
 	{ "thread_start", CLUE_USER_START },
 	{ "start_thread", CLUE_USER_START },

@@ -78,6 +78,14 @@ static enum clue clue_of_first(const char *frames)
 	return clue_of(name);
 }
 
+static bool enters_kernel(const char *stack)
+{
+	while ((stack = strchr(stack, ';')))
+		if (clue_of_first(++stack) == CLUE_KERNEL_ENTRY)
+			return true;
+	return false;
+}
+
 /* The format does not say whether the root is a task, but what stands below a stack's start is. */
 static bool shows_task(const char *stack)
 {
@@ -91,6 +99,10 @@ static bool shows_task(const char *stack)
 	/* Only bcc marks the border so, and it always names the task. */
 	if (strstr(stack, ";-;"))
 		return true;
+	/* On Linux only the C library calls main, and its names are known, or else missing. */
+	if (second && text_starts_with(second, ";main;") && *stack != '[' &&
+	    !text_starts_with(stack, "0x") && enters_kernel(second))
+		clue = CLUE_USER_START;
 	return clue && clue != CLUE_KERNEL && !clue_of_first(stack) &&
 	       !text_starts_with(stack, MARKER_UNKNOWN);
 }

@@ -110,21 +110,30 @@ static bool has_kernel_clue(const struct placed_name *frames, size_t count)
 	return false;
 }
 
-void names_join(struct names *names, size_t first_depth)
+enum symbol_kind names_kind_of_first(const struct names *names, size_t first_depth)
+{
+	const struct placed_name *frames = names->stack.items;
+
+	if (has_kernel_clue(frames, first_depth))
+		return SYMBOL_KERNEL;
+	if (has_kernel_clue(frames + first_depth, names->stack.count - first_depth))
+		return SYMBOL_USER;
+	return SYMBOL_UNPLACED;
+}
+
+void names_join(struct names *names, size_t first_depth, enum symbol_kind first_kind)
 {
 	struct placed_name *frames = names->stack.items, *first __free = NULL;
 	size_t second_depth = names->stack.count - first_depth;
 
-	if (!first_depth || !second_depth)
-		return;
-	if (has_kernel_clue(frames, first_depth)) {
+	if (first_kind == SYMBOL_KERNEL) {
 		names->border = first_depth + 1;
-	} else if (has_kernel_clue(frames + first_depth, second_depth)) {
-		first = xduplicate(frames, first_depth * sizeof(*frames));
-		memmove(frames, frames + first_depth, second_depth * sizeof(*frames));
-		memcpy(frames + second_depth, first, first_depth * sizeof(*frames));
-		names->border = second_depth + 1;
+		return;
 	}
+	first = xduplicate(frames, first_depth * sizeof(*frames));
+	memmove(frames, frames + first_depth, second_depth * sizeof(*frames));
+	memcpy(frames + second_depth, first, first_depth * sizeof(*frames));
+	names->border = second_depth + 1;
 }
 
 /* Gives @kind to the frames from @from up to @to that have none yet. */
@@ -133,6 +142,11 @@ static void place(struct names *names, size_t from, size_t to, enum symbol_kind 
 	for (size_t i = from; i < to; i++)
 		if (names->stack.items[i].kind == SYMBOL_UNPLACED)
 			names->stack.items[i].kind = kind;
+}
+
+void names_place(struct names *names, enum symbol_kind kind)
+{
+	place(names, 0, names->stack.count, kind);
 }
 
 /* The kernel never calls user code, so all that a kernel frame calls is the kernel's too. */
@@ -253,7 +267,7 @@ int names_put(struct names *names, const char *task, s32 pid, u64 count)
 		names_drop(names);
 		return 0;
 	}
-	place(names, 0, names->stack.count, kind_of_rest(names));
+	names_place(names, kind_of_rest(names));
 	vector_for_each(frame, &names->stack)
 		if (importer_add_frame(&names->importer, frame_of(names, frame)))
 			return -1;

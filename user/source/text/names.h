@@ -36,8 +36,12 @@ void names_deinit(struct names *names);
 int names_add(struct names *names, const char *text);
 /* The same for a @line in perf's form, which it changes. */
 int names_add_perf_frame(struct names *names, char *line);
-/* Ends one of two stacks that are printed in either order, and puts the kernel's inside. */
-void names_join(struct names *names, size_t first_depth);
+/* Of two stacks that are printed in either order, the kind of the first; it may be unplaced. */
+enum symbol_kind names_kind_of_first(const struct names *names, size_t first_depth);
+/* Makes one stack of them, with the kernel's inside. */
+void names_join(struct names *names, size_t first_depth, enum symbol_kind first_kind);
+/* Gives @kind to the frames added so far that have none. */
+void names_place(struct names *names, enum symbol_kind kind);
 /* Delivers the frames added so far. @task is NULL for none. */
 int names_put(struct names *names, const char *task, s32 pid, u64 count);
 /* Forgets them instead. */

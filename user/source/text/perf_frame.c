@@ -28,8 +28,7 @@ static bool is_page_size(struct word word)
 	       (digits && digits + 1 == word_length(word) && strchr("BKMG", word.end[-1]));
 }
 
-/* Whether @word starts one of the fields that are printed after the frame. */
-static bool starts_trailer(struct word word)
+bool perf_starts_trailer(struct word word)
 {
 	return word_is(word, "=>") || word_is(word, "insn:") || word_is(word, "ilen:") ||
 	       word_is(word, "IPC:") || text_starts_with(word.start, "ABI:") || is_branch(word) ||
@@ -40,20 +39,37 @@ bool perf_is_frame(const char *line)
 {
 	struct word address = word_at(line);
 
-	return is_hexadecimal(address) && !starts_trailer(word_at(address.end));
+	return is_hexadecimal(address) && !perf_starts_trailer(word_at(address.end));
+}
+
+/* Names hold single blanks, and columns are set apart by more. */
+static bool continues_frame(struct word word)
+{
+	return word_length(word) && word.start == word.padding + 1 && *word.padding == ' ' &&
+	       !perf_starts_trailer(word) && !perf_is_address_column(word);
 }
 
 /* "read_write.c:476" or "libc.so.6[bc2cc]" */
+static bool ends_source(struct word word)
+{
+	const char *colon = memrchr(word.start, ':', word_length(word));
+
+	if (colon && colon > word.start && !is_blank(colon[1]) &&
+	    word_consists_of(word_at(colon + 1), DIGITS "?"))
+		return true;
+	return word.end[-1] == ']' && memchr(word.start, '[', word_length(word));
+}
+
+/* Its path may hold blanks, and the trailers of a sample without a call graph follow it. */
 static bool is_source_line(const char *line)
 {
-	const char *colon = strrchr(line, ':');
+	struct word last = word_at(line), next;
 
-	if (!is_blank(*line) || perf_is_frame(line))
+	if (!is_blank(*line) || !word_length(last) || perf_is_frame(line))
 		return false;
-	if (colon && colon > line && !is_blank(colon[-1]) &&
-	    word_consists_of(word_at(colon + 1), DIGITS "?") && !is_blank(colon[1]))
-		return true;
-	return line[strlen(line) - 1] == ']' && strchr(line, '[');
+	while (continues_frame(next = word_at(last.end)))
+		last = next;
+	return ends_source(last);
 }
 
 bool perf_is_annex(const char *line)
@@ -61,16 +77,9 @@ bool perf_is_annex(const char *line)
 	struct word first = word_at(line);
 
 	/* The first is of -F srccode, and the last of -F phys_addr: a frame would follow a tab. */
-	return *line == '|' || starts_trailer(first) || is_source_line(line) ||
+	return *line == '|' || perf_starts_trailer(first) || is_source_line(line) ||
 	       (*line == ' ' && word_width(first) == PERF_ADDRESS_COLUMNS &&
-		is_hexadecimal(first) && (!*first.end || starts_trailer(word_at(first.end))));
-}
-
-/* Names hold single blanks, and columns are set apart by more. */
-static bool continues_frame(struct word word)
-{
-	return word_length(word) && word.start == word.padding + 1 && *word.padding == ' ' &&
-	       !starts_trailer(word) && !perf_is_address_column(word);
+		is_hexadecimal(first) && (!*first.end || perf_starts_trailer(word_at(first.end))));
 }
 
 char *perf_find_frame(char *rest)
@@ -80,7 +89,7 @@ char *perf_find_frame(char *rest)
 
 	/* Data and its address come first, so the last column that a name follows is the one. */
 	for (word = first; word_length(word); word = word_at(word.end)) {
-		if (address.start && word_is(word, "=>"))
+		if ((address.start && word_is(word, "=>")) || text_starts_with(word.start, "ABI:"))
 			break;
 		/* What -F data_src prints: "10268100142 |OP LOAD|LVL L1". */
 		if (*word_at(word.end).start == '|')

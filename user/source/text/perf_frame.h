@@ -13,6 +13,8 @@
 
 /* Whether @word is a number in the columns of an address, as weights and data sources are too. */
 bool perf_is_address_column(struct word word);
+/* Whether @word starts one of the fields that are printed after the frame. */
+bool perf_starts_trailer(struct word word);
 /* Whether @line starts as a frame does. */
 bool perf_is_frame(const char *line);
 /* Whether @line holds the trailers of the sample above it, or the source of the frame above it. */

@@ -8,7 +8,8 @@
 /* The kernel's have 15 bytes, and converted traces allow more. */
 #define MAX_COMM_WORDS 16
 #define COMM_COLUMNS 16
-#define TID_COLUMNS 7
+/* At least; later releases give it 7. */
+#define TID_COLUMNS 5
 #define PERIOD_COLUMNS 10
 #define MISC_LETTERS "KUHGgMESp"
 
@@ -38,6 +39,12 @@ static bool read_id(const char **at, s32 *id)
 	return true;
 }
 
+/* perf sets a number in columns, so one that follows a single blank may belong to the comm. */
+static bool may_end_comm(struct word word)
+{
+	return *word.padding == ' ' && word.padding + 1 == word.start;
+}
+
 /* Each of these takes @word if it is the field, and leaves @header alone if not. */
 static bool parse_ids(struct word word, const struct perf_layout *layout,
 		      struct perf_header *header)
@@ -52,7 +59,7 @@ static bool parse_ids(struct word word, const struct perf_layout *layout,
 		pid = tid;
 		if (!read_id(&at, &tid))
 			return false;
-	} else if (layout->lacks_ids && *word.padding == ' ' && word.padding + 1 == word.start) {
+	} else if (layout->lacks_ids && may_end_comm(word)) {
 		return false;
 	}
 	if (at != word.end)
@@ -120,15 +127,18 @@ static bool parse_time(struct word word, struct perf_header *header)
 
 static bool is_event(struct word word)
 {
-	return word_length(word) > 1 && word.end[-1] == ':' && !word_consists_of(word, DIGITS ".:");
+	return word_length(word) > 1 && word.end[-1] == ':' &&
+	       !word_consists_of(word, DIGITS ".:") && !perf_starts_trailer(word);
 }
 
 /* A number may be the end of a comm, a tid, a period or an address; only its columns tell. */
-static bool is_period(struct word word, bool follows_id)
+static bool is_period(struct word word, const struct perf_layout *layout, bool follows_id)
 {
 	bool is_padded = word.start - word.padding > 1;
 
 	if (!word_consists_of(word, DIGITS))
+		return false;
+	if (word_width(word) < PERIOD_COLUMNS && layout->lacks_periods && may_end_comm(word))
 		return false;
 	if (word_width(word) < PERIOD_COLUMNS)
 		return is_event(word_at(word.end)) && !(follows_id && is_padded);
@@ -175,6 +185,18 @@ static struct word parse_place(struct word word, const struct perf_layout *layou
 	return word;
 }
 
+/* With no time to vouch for them, ids show a header only if they fill their columns. */
+static bool has_sure_ids(const struct perf_header *header, struct word ids)
+{
+	return header->has_ids &&
+	       (header->pid >= 0 || word_width(ids) >= TID_COLUMNS || !may_end_comm(ids));
+}
+
+static bool may_follow_header(struct word word)
+{
+	return !word_length(word) || perf_is_address_column(word) || perf_starts_trailer(word);
+}
+
 /* Reads the fields as if @word were the first after the comm. Returns the event, or no word. */
 static struct word parse_fields(struct word first, const struct perf_layout *layout,
 				struct perf_header *header)
@@ -188,21 +210,20 @@ static struct word parse_fields(struct word first, const struct perf_layout *lay
 		.context = CONTEXT_UNKNOWN,
 	};
 	word = parse_place(first, layout, header);
-	if (is_period(word, header->has_ids && word.padding == first.end)) {
+	if (is_period(word, layout, header->has_ids && word.padding == first.end)) {
 		header->has_period = true;
 		header->period = strtoull(word.start, NULL, 10);
 		word = word_at(word.end);
 	}
 	if (is_event(word)) {
-		header->anchor = max(
-			header->anchor,
-			(enum perf_anchor)(header->has_ids ? ANCHOR_IDS_AND_EVENT : ANCHOR_EVENT));
+		if (!header->anchor)
+			header->anchor =
+				has_sure_ids(header, first) ? ANCHOR_IDS_AND_EVENT : ANCHOR_EVENT;
 		header->rest = word.end;
 		return word;
 	}
-	if (!header->anchor && header->has_ids &&
-	    (!word_length(word) || perf_is_address_column(word)))
-		header->anchor = ANCHOR_IDS;
+	if (!header->anchor && header->has_ids && may_follow_header(word))
+		header->anchor = has_sure_ids(header, first) ? ANCHOR_IDS : ANCHOR_SQUEEZED_IDS;
 	header->rest = word.padding;
 	return (struct word){};
 }

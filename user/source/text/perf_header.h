@@ -14,6 +14,7 @@
 /* The field that shows a line to be a header. A comm may hold anything, so the surest decides. */
 enum perf_anchor {
 	ANCHOR_NONE,
+	ANCHOR_SQUEEZED_IDS, /* "reader 410", which may as well be all comm */
 	ANCHOR_IDS,
 	ANCHOR_EVENT,
 	ANCHOR_IDS_AND_EVENT,
@@ -36,8 +37,8 @@ struct perf_header {
 
 /* What one line cannot tell, and all of a file's lines together do. */
 struct perf_layout {
-	enum perf_anchor weakest; /* a line with less is no header */
-	bool lacks_ids;		  /* so "Worker 1" is all comm */
+	enum perf_anchor weakest;      /* a line with less is no header */
+	bool lacks_ids, lacks_periods; /* so "Worker 1" is all comm */
 };
 
 /* Changes @line only if it succeeds. */

@@ -54,6 +54,22 @@ static bool is_confirmed(struct perf_header *header, bool is_aligned, const char
 	return perf_is_address_column(word_at(next_line));
 }
 
+/* A number that ends one task's name is a tid only if the other tasks have one too. */
+static bool all_have_squeezed_ids(const char *head)
+{
+	const struct perf_layout any = {};
+	char *copy __free = xstrdup(head);
+	struct perf_header header;
+
+	for (char *rest = copy, *line; (line = head_next_line(&rest));) {
+		if (*line == '#' || (is_blank(*line) && perf_is_frame(line)))
+			continue;
+		if (perf_pads_comm(line) || !perf_parse_header(line, &any, &header))
+			return false;
+	}
+	return true;
+}
+
 /* Returns the anchor of the first sample, if there is one near the start of @head. */
 static enum perf_anchor find_anchor(const char *head)
 {
@@ -70,10 +86,20 @@ static enum perf_anchor find_anchor(const char *head)
 		if (*line == '\t' || !perf_parse_header(line, &any, &header))
 			continue;
 		is_aligned &= perf_pads_comm(head + (line - copy)) || !*header.comm;
+		if (header.anchor == ANCHOR_SQUEEZED_IDS && !all_have_squeezed_ids(head))
+			continue;
 		if (is_confirmed(&header, is_aligned, next))
 			return header.anchor;
 	}
 	return ANCHOR_NONE;
+}
+
+static bool has_named_address(const char *line)
+{
+	for (struct word word = word_at(line); *word.end; word = word_at(word.end))
+		if (word.padding > line && perf_is_address_column(word))
+			return true;
+	return false;
 }
 
 /* Whether @head is what perf prints when it is given no field that starts a sample. */
@@ -82,12 +108,11 @@ static bool is_headless(char *head)
 	char *line;
 
 	for (int seen = 0; seen < IMPORTER_TITLE_LINES && (line = head_next_line(&head));) {
-		struct word first = word_at(line);
-
 		seen += *line != '#';
-		if (*line == '#' || !is_blank(*line) || strchr(line, ';'))
+		if (*line == '#' || strchr(line, ';'))
 			continue;
-		if (perf_is_address_column(first) || (seen == 1 && perf_pads_comm(line)))
+		if (has_named_address(line) || (seen == 1 && perf_pads_comm(line)) ||
+		    (is_blank(*line) && perf_is_address_column(word_at(line))))
 			return true;
 	}
 	return false;
@@ -114,6 +139,7 @@ static void survey(struct perf_text *self, char *head)
 		    is_side_band(&header))
 			continue;
 		self->layout.lacks_ids |= !header.has_ids;
+		self->layout.lacks_periods |= !header.has_period && !header.has_time;
 		has_periods |= header.has_period;
 		if (header.has_time && !origin->features) {
 			origin->features = ORIGIN_TIMES;
