@@ -27,6 +27,7 @@ static int check_event(struct sink *sink, struct event *event)
 	return 0;
 }
 
+/* Without a @format, it is found from the content. */
 static inline void read_as(const struct format *format, const void *bytes, size_t size)
 {
 	int fd = memfd_create("input", 0);
@@ -34,7 +35,11 @@ static inline void read_as(const struct format *format, const void *bytes, size_
 	struct source *source __scoped(source_destroy) = NULL;
 	struct sink sink = { check_event };
 
-	if (size && write(fd, bytes, size) == (ssize_t)size) {
+	if (write(fd, bytes, size) != (ssize_t)size)
+		abort();
+	if (!format) {
+		source = source_open_file(path, &(struct file_options){});
+	} else if (size) {
 		format->matches(bytes, min(size, (size_t)FORMAT_HEAD_BYTES));
 		source = format->open(reader_create(path), path, &(struct file_options){});
 	}
