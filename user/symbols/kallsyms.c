@@ -93,6 +93,10 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 	while ((more = reader_line(reader, &text, &length)) > 0) {
 		if (!text[strspn(text, " \t")])
 			continue;
+		if (strchr(text, '\r'))
+			return fail(
+				"%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
+				reader->name);
 		if (!parse_line(text, &line) || kallsyms->images.count > MAX_IMAGES)
 			return fail("%s:%" PRIu64
 				    ": expected 'ADDRESS TYPE NAME', as in " RUNNING_KALLSYMS,
@@ -106,6 +110,9 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 							  .binding = line.binding });
 		previous = line;
 	}
+	if (!more && !kallsyms->images.count)
+		return fail("%s is empty; copy it with 'sudo cat " RUNNING_KALLSYMS " > FILE'",
+			    reader->name);
 	if (!more && !has_address)
 		return fail(
 			"%s hides its addresses; read it as root or with CAP_SYSLOG, and if need be run 'sysctl kernel.kptr_restrict=1'",

@@ -15,7 +15,7 @@
 struct lines {
 	FILE *file;
 	int number;
-	bool too_long;
+	bool too_long, ends_in_cr;
 };
 
 static char *full_key(const char *section, const char *key)
@@ -51,6 +51,17 @@ static void cut_out(char *from, const char *to)
 	memmove(from, to, strlen(to) + 1);
 }
 
+/* inih knows only ';' after a value. A '#' that touches a word may be part of a file's name. */
+static void cut_off_comment(char *line)
+{
+	for (char *hash = line; (hash = strchr(hash, '#')); hash++) {
+		if (hash > line && isblank((u8)hash[-1]) && isspace((u8)hash[1])) {
+			*hash = '\0';
+			return;
+		}
+	}
+}
+
 /*
  * inih would split a long line in two, take an indented one for part of the last value, and end
  * the key of "TRCIDR0(id:0x78)=1" at the colon.
@@ -58,17 +69,20 @@ static void cut_out(char *from, const char *to)
 static char *next_line(char *line, int size, void *context)
 {
 	struct lines *lines = context;
-	char *remark;
+	char *remark, *cr;
 
 	if (!fgets(line, size, lines->file))
 		return NULL;
 	lines->number++;
 	lines->too_long = !strchr(line, '\n') && !feof(lines->file);
+	cr = strchr(line, '\r');
+	lines->ends_in_cr = cr && cr[strspn(cr, "\r\n")];
+	cut_off_comment(line);
 	cut_out(line, line + strspn(line, " \t"));
 	remark = line + strcspn(line, "(=[");
 	if (*remark == '(' && strchr(remark, ')'))
 		cut_out(remark, strchr(remark, ')') + 1);
-	return lines->too_long ? NULL : line;
+	return lines->too_long || lines->ends_in_cr ? NULL : line;
 }
 
 static int parse(struct ini_file *file, FILE *stream)
@@ -78,6 +92,9 @@ static int parse(struct ini_file *file, FILE *stream)
 
 	if (ferror(stream))
 		return fail_errno("cannot read %s", file->path);
+	if (lines.ends_in_cr)
+		return fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
+			    file->path);
 	if (lines.too_long)
 		return fail("%s:%d: the line is not UTF-8 text of under %d bytes; mend it",
 			    file->path, lines.number, INI_MAX_LINE - 1);
@@ -135,9 +152,10 @@ const char *ini_file_need(const struct ini_file *file, const char *section, cons
 {
 	const char *value = ini_file_get(file, section, key);
 
-	if (!value)
-		fail("%s: [%s] has no '%s'; add it", file->path, section, key);
-	return value;
+	if (value && *value)
+		return value;
+	fail("%s: [%s] has no '%s'; add it", file->path, section, key);
+	return NULL;
 }
 
 int ini_file_number(const struct ini_file *file, const char *section, const char *key,

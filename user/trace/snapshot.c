@@ -211,6 +211,9 @@ static int add_stream(struct snapshot *snapshot, const struct device *source, bo
 	}
 	if (read_registers(source->ini, &stream))
 		return -1;
+	if (!core)
+		notice("%s: [core_trace_sources] ties no core to %s, so no dump gives its code",
+		       snapshot->ties->path, source->name);
 	stream.sink = buffer - snapshot->ties->entries.items;
 	vector_for_each(other, &trace->streams)
 		first_of_buffer &= other->sink != stream.sink;
@@ -247,7 +250,8 @@ static int read_devices(struct snapshot *snapshot)
 		return -1;
 	vector_for_each(entry, &index->entries)
 		if (!strcasecmp(entry->section, "device_list") &&
-		    add_device(snapshot, entry->value))
+		    (!ini_file_need(index, entry->section, entry->key) ||
+		     add_device(snapshot, entry->value)))
 			return -1;
 	snapshot->ties = read_ini(snapshot, ties);
 	return snapshot->ties ? 0 : -1;
@@ -255,17 +259,25 @@ static int read_devices(struct snapshot *snapshot)
 
 static int read_streams(struct snapshot *snapshot)
 {
+	bool has_source = false;
+
 	vector_for_each(device, &snapshot->devices) {
 		const char *type = ini_file_get(device->ini, "device", "type") ?: "";
 		bool ete = !strncasecmp(type, "ETE", 3);
 
-		if ((ete || !strncasecmp(type, "ETM4", 4)) && add_stream(snapshot, device, ete))
+		if (!ete && strncasecmp(type, "ETM4", 4))
+			continue;
+		has_source = true;
+		if (add_stream(snapshot, device, ete))
 			return -1;
 	}
-	if (!snapshot->trace->streams.count)
+	if (!has_source)
 		return fail(
 			"%s has no ETMv4 or ETE source; for ETMv3, PTM and STM use trc_pkt_lister",
 			snapshot->trace->name);
+	if (!snapshot->trace->streams.count)
+		return fail("%s gives no source a buffer; check the names in [source_buffers]",
+			    snapshot->ties->path);
 	return 0;
 }
 
