@@ -223,7 +223,7 @@ static int read_other_line(struct ftrace_source *self, const char *text)
 	}
 	if (*text != '#' && names_tracepoint(text))
 		return fail("expected 'TASK-PID [CPU] SECONDS:' before the event; " FTRACE_ADVICE);
-	text = word_at(text).start;
+	text = skip_blanks(text);
 	if (change_section(self, text) || self->section == SECTION_OTHER || is_furniture(text))
 		return 0;
 	if (self->section != SECTION_PROCESS_DUMP || !process_dump_read_line(&self->dump, text))
@@ -242,6 +242,19 @@ static bool cut_off(char *text, size_t *length, const char *end)
 	return true;
 }
 
+/* Leaves in @text what is not the page's. Returns whether a section ends there. */
+static bool cut_off_markup(char *text, size_t length)
+{
+	length = trim_end(text, length);
+	if (!length || (text[length - 1] != '>' && text[length - 1] != '\\'))
+		return false;
+	/* An old page holds the trace as a string of JavaScript. */
+	cut_off(text, &length, "\\n\\");
+	cut_off(text, &length, "</html>");
+	cut_off(text, &length, "</body>");
+	return cut_off(text, &length, "</script>");
+}
+
 /* Returns 1 if the line gives an event, 0 if not, or -1. */
 static int text_to_event(struct ftrace_source *self, char *text, size_t length, struct event *event)
 {
@@ -255,12 +268,7 @@ static int text_to_event(struct ftrace_source *self, char *text, size_t length, 
 	if (strlen(text) != length)
 		return fail("this is not text; " FTRACE_ADVICE);
 
-	length = trim_end(text, length);
-	cut_off(text, &length, "</html>");
-	cut_off(text, &length, "</body>");
-	ends_section = cut_off(text, &length, "</script>");
-	/* An old page holds the trace as a string of JavaScript. */
-	cut_off(text, &length, "\\n\\");
+	ends_section = cut_off_markup(text, length);
 	if (*text != '#' && ftrace_line_parse(text, &line)) {
 		self->section = SECTION_TRACE;
 		found = line_to_event(self, &line, event);
@@ -344,13 +352,13 @@ static struct source *ftrace_open(struct reader *reader, const char *path,
 
 static bool ftrace_matches(const char *head, size_t size)
 {
-	char *copy __free = xasprintf("%.*s", (int)size, head);
+	char *copy __free = head_copy(head, size);
 	struct ftrace_line line;
 
+	if (strstr(copy, "# tracer: ") || strstr(copy, "<title>Android System Trace") ||
+	    text_starts_with(copy, PROCESS_DUMP_TITLE))
+		return true;
 	for (char *rest = copy, *text; (text = strsep(&rest, "\n"));) {
-		if (strstr(text, "# tracer: ") || strstr(text, "<title>Android System Trace") ||
-		    text_starts_with(text, PROCESS_DUMP_TITLE))
-			return true;
 		if (ftrace_line_parse(text, &line) && (text_starts_with(line.event, "binder_") ||
 						       text_starts_with(line.event, "sched_")))
 			return true;

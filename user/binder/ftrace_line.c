@@ -6,19 +6,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "source/text/lines.h"
 
-#define BLANKS " \t"
-#define DIGITS "0123456789"
 /* A task's name has 15 bytes; converted traces allow more. Past this, a line is something else. */
 #define MAX_TASK_COLUMN 256
-
-static const char *skip_blanks(const char *at)
-{
-	while (*at == ' ' || *at == '\t')
-		at++;
-	return at;
-}
 
 /* These read at *@at, and move it on if they succeed. */
 static bool scan_char(const char **at, char c)

@@ -59,7 +59,7 @@ static bool is_process(const struct process_dump *dump, s32 pid)
 
 static s32 id_of(struct word word)
 {
-	if (!word_consists_of(word, DIGITS) || word_length(word) > MAX_ID_DIGITS)
+	if (!word_is_number(word, 10) || word_length(word) > MAX_ID_DIGITS)
 		return -1;
 	return strtol(word.start, NULL, 10);
 }

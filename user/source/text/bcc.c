@@ -63,7 +63,7 @@ static char *split_task(char *line, s32 *pid)
 		return NULL;
 	*bracket = '\0';
 	trim_end(line, bracket - line);
-	return without_quotes(word_at(dash.end).start);
+	return without_quotes(skip_blanks(dash.end));
 }
 
 /* The same for "COMM [PID]". */
@@ -75,7 +75,7 @@ static char *split_stackcount_task(char *line, s32 *pid)
 		return NULL;
 	*bracket = '\0';
 	trim_end(line, bracket - line);
-	return without_quotes(word_at(line).start);
+	return without_quotes(skip_blanks(line));
 }
 
 static bool is_stackcount_title(const char *line)
@@ -91,7 +91,7 @@ static bool bcc_matches(const char *head, size_t size)
 
 	for (char *rest = copy, *line; (line = head_next_line(&rest));) {
 		if (is_stackcount_title(line) ||
-		    (after_task && consists_of(word_at(line).start, DIGITS)))
+		    (after_task && consists_of(skip_blanks(line), DIGITS)))
 			return true;
 		after_task = split_task(line, &pid);
 	}
@@ -147,9 +147,9 @@ static char *without_address(char *text)
 	struct word first = word_at(text), second = word_at(first.end);
 
 	if (*text == '#' && text_starts_with(second.start, "0x"))
-		return *second.end ? word_at(second.end).start : second.start;
+		return *second.end ? skip_blanks(second.end) : second.start;
 	if (word_length(second) && word_length(first) >= MIN_ADDRESS_DIGITS &&
-	    word_consists_of(first, HEX_DIGITS))
+	    word_is_number(first, 16))
 		return second.start;
 	return text;
 }
@@ -157,8 +157,10 @@ static char *without_address(char *text)
 static int bcc_read_line(struct importer *importer, char *line, size_t length)
 {
 	struct bcc *self = bcc_of(importer);
-	char *text = word_at(line).start, *task;
+	char *text = skip_blanks(line), *task;
 
+	if (importer_check_line(line, length))
+		return -1;
 	if (self->task || (self->is_stackcount && consists_of(text, DIGITS)))
 		return read_count(self, text);
 	if (*line == '#' || is_chatter(text) || (!self->lines && read_title(self, text)))

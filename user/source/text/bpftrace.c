@@ -62,7 +62,7 @@ static bool bpftrace_matches(const char *head, size_t size)
 	char *copy __free = head_copy(head, size);
 
 	for (char *rest = copy, *line; (line = head_next_line(&rest));) {
-		line = word_at(line).start;
+		line = skip_blanks(line);
 		if (map_name_length(line) && strchr("[,", line[strlen(line) - 1]))
 			return true;
 	}
@@ -139,13 +139,13 @@ static int read_key(struct bpftrace *self, char *text)
 		self->first_depth = self->depth;
 	for (char *part; (part = strsep(&text, ","));) {
 		self->part += !!text;
-		part += strspn(part, BLANKS);
+		part = skip_blanks(part);
 		if (*part && !self->task && !consists_of(part, DIGITS))
 			self->task = xstrdup(part);
 	}
 	if (!end)
 		return 0;
-	status = put_entry(self, word_at(end + 2).start);
+	status = put_entry(self, skip_blanks(end + 2));
 	end_entry(self);
 	return status;
 }
@@ -164,9 +164,11 @@ static int read_frame(struct bpftrace *self, char *text)
 static int bpftrace_read_line(struct importer *importer, char *line, size_t length)
 {
 	struct bpftrace *self = bpftrace_of(importer);
-	char *text = word_at(line).start;
+	char *text = skip_blanks(line);
 	size_t name_length = map_name_length(text);
 
+	if (importer_check_line(line, length))
+		return -1;
 	if (self->map && (*text == ',' || text_starts_with(text, "]:")))
 		return read_key(self, text);
 	if (self->map && is_blank(*line) && !name_length)

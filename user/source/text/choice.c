@@ -54,7 +54,8 @@ bool choice_takes(struct choice *choice, const char *event, u64 samples)
 	if (is_wanted(choice, event)) {
 		if (!choice->chosen)
 			choice->chosen = xstrdup(event);
-		if (!strcmp(without_pmu(event), without_pmu(choice->chosen)))
+		if (!strcmp(event, choice->chosen) ||
+		    !strcmp(without_pmu(event), without_pmu(choice->chosen)))
 			return true;
 	}
 	leave_out(choice, event, samples);

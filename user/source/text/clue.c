@@ -38,6 +38,12 @@ static const struct {
 	{ "__secondary_switched", CLUE_KERNEL_START },
 	{ "secondary_startup_64*", CLUE_KERNEL_START },
 	{ "common_startup_64", CLUE_KERNEL_START },
+	{ "\\" MARKER_USER, CLUE_KERNEL_START },
+	{ "\\" MARKER_GUEST, CLUE_KERNEL_START },
+	{ "\\" MARKER_UNEXPLAINED, CLUE_KERNEL_START },
+	{ "\\" MARKER_HARDIRQ, CLUE_KERNEL_START },
+	{ "\\" MARKER_NO_STACK, CLUE_KERNEL_START },
+	{ "\\" MARKER_TRUNCATED "*", CLUE_KERNEL_START },
 
 	{ "el0_*", CLUE_KERNEL },
 	{ "el1h_*", CLUE_KERNEL },
@@ -73,13 +79,11 @@ static const struct {
 
 enum clue clue_of(const char *name)
 {
-	if (name_is_marker(name))
-		return CLUE_KERNEL_START;
 	for (size_t i = 0; i < ARRAY_SIZE(clues); i++) {
 		const char *pattern = clues[i].pattern;
 
 		if (*name == pattern[*pattern == '\\'] && !fnmatch(pattern, name, 0))
 			return clues[i].clue;
 	}
-	return CLUE_NONE;
+	return name_is_marker(name) ? CLUE_KERNEL : CLUE_NONE;
 }

@@ -49,7 +49,7 @@ static char *next_line(char **rest)
 {
 	char *line;
 
-	while ((line = head_next_line(rest)) && is_comment(line += strspn(line, BLANKS)))
+	while ((line = head_next_line(rest)) && is_comment(line = skip_blanks(line)))
 		;
 	return line;
 }
@@ -214,7 +214,9 @@ static int folded_read_line(struct importer *importer, char *line, size_t length
 	const char *text;
 	u64 count;
 
-	line += strspn(line, BLANKS);
+	if (importer_check_line(line, length))
+		return -1;
+	line = skip_blanks(line);
 	text = find_count(line);
 	if (is_comment(line)) {
 		/* It may be a stack that was put aside, or a task with an odd name. */

@@ -76,14 +76,6 @@ struct text_frame importer_frame(char *name, u64 address, struct symbol descript
 				    context_of_frame(symbol, description.kind) };
 }
 
-int importer_add_frame(struct importer *importer, const struct text_frame *frame)
-{
-	if (importer->frames.count == STACK_MAX_DEPTH)
-		return fail("the stack is deeper than the limit of %d frames", STACK_MAX_DEPTH);
-	*vector_add(&importer->frames) = *frame;
-	return 0;
-}
-
 const struct task *importer_task(struct importer *importer, const char *name, s32 pid, s32 tid)
 {
 	const char *interned = text_intern(name);
@@ -184,6 +176,11 @@ int importer_put(struct importer *importer, struct event *event)
 	return status;
 }
 
+int importer_check_line(const char *line, size_t length)
+{
+	return strlen(line) == length ? 0 : fail("the line holds a NUL byte; copy the file again");
+}
+
 void importer_skip(struct importer *importer, const char *line)
 {
 	/* There is no sink while only the head is looked at. */
@@ -214,10 +211,6 @@ static int importer_read(struct source *source, struct sink *sink)
 			return -1;
 		if (!more)
 			return finish(importer);
-		if (strlen(line) != length)
-			return fail("%s:%" PRIu64
-				    ": the line holds a NUL byte; copy the file again",
-				    reader->name, reader->line_number);
 		length = trim_end(line, length);
 		if (length && importer->format->read_line(importer, line, length))
 			return fail_within("%s:%" PRIu64, reader->name, reader->line_number);

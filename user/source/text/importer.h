@@ -3,6 +3,7 @@
 #ifndef FPSTAT_SOURCE_TEXT_IMPORTER_H
 #define FPSTAT_SOURCE_TEXT_IMPORTER_H
 
+#include "base/error.h"
 #include "base/table.h"
 #include "source/source.h"
 #include "source/text/lines.h"
@@ -48,7 +49,15 @@ struct source *importer_open(const struct text_format *format, struct reader *re
 
 /* Makes markers, "0x..." and "name#2" what they were before an export. It may change @name. */
 struct text_frame importer_frame(char *name, u64 address, struct symbol description);
-int importer_add_frame(struct importer *importer, const struct text_frame *frame);
+
+static inline int importer_add_frame(struct importer *importer, const struct text_frame *frame)
+{
+	if (importer->frames.count == STACK_MAX_DEPTH)
+		return fail("the stack is deeper than the limit of %d frames", STACK_MAX_DEPTH);
+	*vector_add(&importer->frames) = *frame;
+	return 0;
+}
+
 /* The task lasts until the next importer_put(). */
 const struct task *importer_task(struct importer *importer, const char *name, s32 pid, s32 tid);
 /*
@@ -57,6 +66,8 @@ const struct task *importer_task(struct importer *importer, const char *name, s3
  */
 int importer_put(struct importer *importer, struct event *event);
 
+/* Fails if a NUL would hide the rest of @line. */
+int importer_check_line(const char *line, size_t length);
 /* Counts the current line as left out. */
 void importer_skip(struct importer *importer, const char *line);
 

@@ -3,6 +3,8 @@
 #ifndef FPSTAT_SOURCE_TEXT_LINES_H
 #define FPSTAT_SOURCE_TEXT_LINES_H
 
+#include <ctype.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -13,6 +15,14 @@
 static inline bool is_blank(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r';
+}
+
+/* Unlike strspn(), this and word_is_number() have no table to set up at each call. */
+static inline char *skip_blanks(const char *at)
+{
+	while (is_blank(*at))
+		at++;
+	return (char *)at;
 }
 
 /* Whether @text is not empty, and has no other characters than those of @set. */
@@ -41,8 +51,11 @@ static inline size_t trim_end(char *line, size_t length)
 static inline char *head_copy(const char *head, size_t size)
 {
 	size_t mark = size >= 3 && !memcmp(head, "\xef\xbb\xbf", 3) ? 3 : 0;
+	size_t length = strnlen(head + mark, size - mark);
+	char *copy = xmalloc(length + 1);
 
-	return xasprintf("%.*s", (int)(size - mark), head + mark);
+	copy[length] = '\0';
+	return memcpy(copy, head + mark, length);
 }
 
 /* Cuts the next line that is not blank out of such a copy. NULL at its end. */
@@ -63,12 +76,10 @@ struct word {
 /* The word at or after @at. It is empty at the end of the line. */
 static inline struct word word_at(const char *at)
 {
-	struct word word = { .padding = (char *)at };
+	struct word word = { .padding = (char *)at, .start = skip_blanks(at) };
 
-	while (is_blank(*at))
-		at++;
-	word.start = (char *)at;
-	while (*at && !is_blank(*at))
+	at = word.start;
+	while ((u8)*at > ' ' || (*at && !is_blank(*at)))
 		at++;
 	word.end = (char *)at;
 	return word;
@@ -87,6 +98,15 @@ static inline size_t word_width(struct word word)
 static inline bool word_consists_of(struct word word, const char *set)
 {
 	return word_length(word) && word.start + strspn(word.start, set) == word.end;
+}
+
+static inline bool word_is_number(struct word word, int base)
+{
+	const char *at = word.start;
+
+	while (base == 16 ? isxdigit((u8)*at) : isdigit((u8)*at))
+		at++;
+	return at > word.start && at == word.end;
 }
 
 static inline bool word_is(struct word word, const char *text)

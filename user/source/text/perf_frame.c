@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/text/perf_frame.h"
 
+#include <ctype.h>
+
 static bool is_hexadecimal(struct word word)
 {
-	return word_length(word) <= 16 && word_consists_of(word, HEX_DIGITS);
+	return word_length(word) <= 16 && word_is_number(word, 16);
 }
 
 bool perf_is_address_column(struct word word)
@@ -14,15 +16,17 @@ bool perf_is_address_column(struct word word)
 /* An entry of -F brstack or brstacksym: "FROM/TO/P/-/-/CYCLES". */
 static bool is_branch(struct word word)
 {
-	for (const char *at = word.start; at + 6 < word.end; at++)
-		if (at[0] == '/' && strchr("PM-", at[1]) && at[2] == '/' && strchr("X-", at[3]))
+	const char *at = word.start;
+
+	for (; (at = memchr(at, '/', word.end - at)) && at + 6 < word.end; at++)
+		if (strchr("PM-", at[1]) && at[2] == '/' && strchr("X-", at[3]))
 			return true;
 	return false;
 }
 
 static bool is_page_size(struct word word)
 {
-	size_t digits = strspn(word.start, DIGITS);
+	size_t digits = isdigit((u8)*word.start) ? strspn(word.start, DIGITS) : 0;
 
 	return word_is(word, "N/A") ||
 	       (digits && digits + 1 == word_length(word) && strchr("BKMG", word.end[-1]));
@@ -40,6 +44,14 @@ bool perf_is_frame(const char *line)
 	struct word address = word_at(line);
 
 	return is_hexadecimal(address) && !perf_starts_trailer(word_at(address.end));
+}
+
+bool perf_is_surely_frame(const char *line)
+{
+	struct word address = word_at(line);
+
+	return *line == '\t' && perf_is_address_column(address) &&
+	       !perf_starts_trailer(word_at(address.end));
 }
 
 /* Names hold single blanks, and columns are set apart by more. */
@@ -92,7 +104,7 @@ char *perf_find_frame(char *rest)
 		if ((address.start && word_is(word, "=>")) || text_starts_with(word.start, "ABI:"))
 			break;
 		/* What -F data_src prints: "10268100142 |OP LOAD|LVL L1". */
-		if (*word_at(word.end).start == '|')
+		if (*skip_blanks(word.end) == '|')
 			continue;
 		if (perf_is_address_column(word) &&
 		    (!is_named || continues_frame(word_at(word.end)))) {
@@ -136,11 +148,13 @@ static char *split_off_module(char *text)
 /* perf writes "+0x20", and bpftrace "+32". */
 static bool split_off_offset(char *name, u64 *offset)
 {
-	char *plus = strrchr(name, '+');
+	char *plus = strrchr(name, '+'), *end;
 
-	if (!plus || !is_offset(plus))
+	if (!plus || !isdigit((u8)plus[1]))
 		return false;
-	*offset = strtoull(plus + 1, NULL, 0);
+	*offset = strtoull(plus + 1, &end, plus[2] == 'x' ? 16 : 10);
+	if (*end)
+		return false;
 	*plus = '\0';
 	return true;
 }
@@ -202,7 +216,7 @@ struct perf_frame perf_parse_frame(char *line)
 	struct symbol description;
 	struct perf_frame parsed;
 
-	name += strspn(name, BLANKS);
+	name = skip_blanks(name);
 	module = split_off_module(name);
 	parsed = (struct perf_frame){ .has_symbol = *name, .has_module = *module };
 	split_off_offset(module, &offset);

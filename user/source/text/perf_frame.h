@@ -17,6 +17,8 @@ bool perf_is_address_column(struct word word);
 bool perf_starts_trailer(struct word word);
 /* Whether @line starts as a frame does. */
 bool perf_is_frame(const char *line);
+/* Whether it does so in perf's own columns, as no other line does. */
+bool perf_is_surely_frame(const char *line);
 /* Whether @line holds the trailers of the sample above it, or the source of the frame above it. */
 bool perf_is_annex(const char *line);
 

@@ -67,6 +67,7 @@ static bool parse_ids(struct word word, const struct perf_layout *layout,
 	header->pid = pid;
 	header->tid = tid;
 	header->has_ids = true;
+	header->has_squeezed_ids = pid < 0 && word_width(word) < TID_COLUMNS && may_end_comm(word);
 	return true;
 }
 
@@ -87,7 +88,8 @@ static bool parse_cpu(struct word word, struct perf_header *header)
 
 static bool parse_misc(struct word word, struct perf_header *header)
 {
-	if (word_length(word) > 2 || !word_consists_of(word, MISC_LETTERS))
+	if (word_length(word) > 2 || !isalpha((u8)*word.start) ||
+	    !word_consists_of(word, MISC_LETTERS))
 		return false;
 	if (*word.start == 'K')
 		header->context = CONTEXT_TASK;
@@ -128,7 +130,8 @@ static bool parse_time(struct word word, struct perf_header *header)
 static bool is_event(struct word word)
 {
 	return word_length(word) > 1 && word.end[-1] == ':' &&
-	       !word_consists_of(word, DIGITS ".:") && !perf_starts_trailer(word);
+	       (!isdigit((u8)*word.start) || !word_consists_of(word, DIGITS ".:")) &&
+	       !perf_starts_trailer(word);
 }
 
 /* A number may be the end of a comm, a tid, a period or an address; only its columns tell. */
@@ -136,7 +139,7 @@ static bool is_period(struct word word, const struct perf_layout *layout, bool f
 {
 	bool is_padded = word.start - word.padding > 1;
 
-	if (!word_consists_of(word, DIGITS))
+	if (!word_is_number(word, 10))
 		return false;
 	if (word_width(word) < PERIOD_COLUMNS && layout->lacks_periods && may_end_comm(word))
 		return false;
@@ -185,13 +188,6 @@ static struct word parse_place(struct word word, const struct perf_layout *layou
 	return word;
 }
 
-/* With no time to vouch for them, ids show a header only if they fill their columns. */
-static bool has_sure_ids(const struct perf_header *header, struct word ids)
-{
-	return header->has_ids &&
-	       (header->pid >= 0 || word_width(ids) >= TID_COLUMNS || !may_end_comm(ids));
-}
-
 static bool may_follow_header(struct word word)
 {
 	return !word_length(word) || perf_is_address_column(word) || perf_starts_trailer(word);
@@ -217,13 +213,12 @@ static struct word parse_fields(struct word first, const struct perf_layout *lay
 	}
 	if (is_event(word)) {
 		if (!header->anchor)
-			header->anchor =
-				has_sure_ids(header, first) ? ANCHOR_IDS_AND_EVENT : ANCHOR_EVENT;
+			header->anchor = header->has_ids ? ANCHOR_IDS_AND_EVENT : ANCHOR_EVENT;
 		header->rest = word.end;
 		return word;
 	}
 	if (!header->anchor && header->has_ids && may_follow_header(word))
-		header->anchor = has_sure_ids(header, first) ? ANCHOR_IDS : ANCHOR_SQUEEZED_IDS;
+		header->anchor = header->has_squeezed_ids ? ANCHOR_SQUEEZED_IDS : ANCHOR_IDS;
 	header->rest = word.padding;
 	return (struct word){};
 }

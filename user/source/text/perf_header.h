@@ -14,7 +14,7 @@
 /* The field that shows a line to be a header. A comm may hold anything, so the surest decides. */
 enum perf_anchor {
 	ANCHOR_NONE,
-	ANCHOR_SQUEEZED_IDS, /* "reader 410", which may as well be all comm */
+	ANCHOR_SQUEEZED_IDS,
 	ANCHOR_IDS,
 	ANCHOR_EVENT,
 	ANCHOR_IDS_AND_EVENT,
@@ -25,8 +25,9 @@ enum perf_anchor {
 struct perf_header {
 	enum perf_anchor anchor;
 	bool has_ids, has_time, has_period;
-	const char *comm; /* "" if it is not given */
-	s32 pid, tid;	  /* -1 likewise */
+	bool has_squeezed_ids; /* as in "reader 410", which may as well be all comm */
+	const char *comm;      /* "" if it is not given */
+	s32 pid, tid;	       /* -1 likewise */
 	u16 cpu;
 	enum context context; /* as far as MISC tells it */
 	u64 time_ns;

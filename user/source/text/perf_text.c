@@ -37,7 +37,7 @@ static struct perf_text *perf_text_of(struct importer *importer)
 
 static bool is_side_band(const struct perf_header *header)
 {
-	const char *what = *header->event ? header->event : word_at(header->rest).start;
+	const char *what = *header->event ? header->event : skip_blanks(header->rest);
 
 	return text_starts_with(what, "PERF_RECORD_") || !strcmp(what, "metric");
 }
@@ -70,7 +70,7 @@ static bool all_have_squeezed_ids(const char *head)
 	return true;
 }
 
-/* Returns the anchor of the first sample, if there is one near the start of @head. */
+/* Returns the anchor that the first sample surely has, if there is one near the start of @head. */
 static enum perf_anchor find_anchor(const char *head)
 {
 	char *copy __free = xstrdup(head);
@@ -86,9 +86,11 @@ static enum perf_anchor find_anchor(const char *head)
 		if (*line == '\t' || !perf_parse_header(line, &any, &header))
 			continue;
 		is_aligned &= perf_pads_comm(head + (line - copy)) || !*header.comm;
-		if (header.anchor == ANCHOR_SQUEEZED_IDS && !all_have_squeezed_ids(head))
+		if (!is_confirmed(&header, is_aligned, next))
 			continue;
-		if (is_confirmed(&header, is_aligned, next))
+		if (header.anchor == ANCHOR_IDS_AND_EVENT && header.has_squeezed_ids)
+			return ANCHOR_EVENT;
+		if (header.anchor != ANCHOR_SQUEEZED_IDS || all_have_squeezed_ids(head))
 			return header.anchor;
 	}
 	return ANCHOR_NONE;
@@ -218,10 +220,22 @@ static int put_loss(struct perf_text *self, struct loss loss)
 	return sink_put(self->importer.sink, &event);
 }
 
+/* Most often the rest of a header is a frame and no more, and one that was seen before. */
+static const char *find_own_frame(const struct perf_text *self, char *rest)
+{
+	const char *text = skip_blanks(rest);
+
+	if (!*text)
+		return NULL;
+	if (table_find(&self->importer.known_frames, text, strlen(text)))
+		return text;
+	return perf_find_frame(rest);
+}
+
 static int begin_sample(struct perf_text *self, const struct perf_header *header)
 {
 	static const char lost[] = "PERF_RECORD_LOST lost ";
-	const char *rest = word_at(header->rest).start, *own_frame;
+	const char *rest = skip_blanks(header->rest), *own_frame;
 
 	self->started = true;
 	if (end_sample(self))
@@ -242,7 +256,7 @@ static int begin_sample(struct perf_text *self, const struct perf_header *header
 	self->sample.sample.context = header->context;
 	self->sample.sample.weight =
 		header->has_period ? periods_weigh(&self->periods, header->period) : 1;
-	own_frame = perf_find_frame(header->rest);
+	own_frame = find_own_frame(self, header->rest);
 	self->own_frame = own_frame ? xstrdup(own_frame) : NULL;
 	return 0;
 }
@@ -259,10 +273,13 @@ static bool may_be_header(const struct perf_text *self, const char *line)
 	return *line != '\t' || !self->in_sample || self->layout.weakest > ANCHOR_EVENT;
 }
 
-static int read_new_line(struct perf_text *self, char *line, size_t length)
+/* Most lines are known frames, which should not pay for this function's registers. */
+static __noinline int read_new_line(struct perf_text *self, char *line, size_t length)
 {
 	struct perf_header header;
 
+	if (importer_check_line(line, length))
+		return -1;
 	if (is_cut_short(self, line)) {
 		notice("%s ends in the middle of a line; left out its last sample",
 		       self->importer.reader->name);
@@ -270,6 +287,8 @@ static int read_new_line(struct perf_text *self, char *line, size_t length)
 		self->skipping |= !self->own_frame;
 		return 0;
 	}
+	if (self->in_sample && perf_is_surely_frame(line))
+		return add_frame(self, line, length);
 	if (strstr(line, " trace error type ") && !perf_is_frame(line)) {
 		self->trace_errors++;
 		return put_loss(self, (struct loss){ .events = 1 });

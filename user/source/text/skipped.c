@@ -10,7 +10,7 @@ void skipped_add(struct skipped *skipped, const struct reader *reader, const cha
 		return;
 	skipped->first_number = reader->line_number;
 	snprintf(skipped->first_text, sizeof(skipped->first_text), "%.*s",
-		 (int)sizeof(skipped->first_text) - 1, word_at(line).start);
+		 (int)sizeof(skipped->first_text) - 1, skip_blanks(line));
 }
 
 void skipped_report(const struct skipped *skipped, const struct reader *reader, const char *whole)
