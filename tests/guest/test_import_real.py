@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Reading what the real perf, its collapser and bpftrace print."""
+"""Reading what the real perf, its collapser, bpftrace and bcc print."""
 
 import random
 import re
@@ -12,14 +12,15 @@ from harness.events import Events
 
 # One boot serves all of these.
 pytestmark = [pytest.mark.kernels("6.12", only=True), pytest.mark.validator,
-              pytest.mark.vm(cpus=1, packages=["bpftrace"])]
+              pytest.mark.vm(cpus=1, packages=["bpftrace", "libbpf-tools"])]
 
 # The comm ends in what could be a tid or a period. The shell is killed after a second of work.
+# Writing to /share runs the code of modules.
 RECORD = r"""
     echo 'printf "Worker 1" >/proc/$$/comm; ulimit -t 1; while :; do : >/dev/null; done' >/tmp/load
     perf record -q -a -g -e cpu-clock -F 19 -k mono --no-bpf-event -B -N -d -W -I --user-regs \
         --phys-data --data-page-size --code-page-size -o /share/perf.data -- \
-        sh -c 'sh /tmp/load; sleep 1' 2>/dev/null
+        sh -c 'sh /tmp/load; cat /proc/kallsyms >/share/kallsyms; sleep 1' 2>/dev/null
 """
 
 USUAL = "comm,tid,time,period,event,ip,sym,dso"
@@ -50,15 +51,16 @@ def random_fields(seed):
     return ",".join(name for name in fields if name != "symoff" or "sym" in fields)
 
 
-def profile(events, fields=USUAL):
+def profile(events, fields):
     """As much of each sample as the fields show."""
-    def stack(sample):
-        if "ip" not in fields:
-            return None
-        return (sample.context, sample.names) if "sym" in fields else len(sample.frames)
+    def shown(sample):
+        stack = sample.names if "sym" in fields else len(sample.frames)
+        # Only its task shows that a sample without a call graph is idle.
+        has_context = {"ip", "sym"} <= set(fields) and {"comm", "tid", "pid"} & set(fields)
+        return (sample.task if "comm" in fields else None, sample.weight,
+                stack if "ip" in fields else None, sample.context if has_context else None)
 
-    return [(sample.task if "comm" in fields else None, sample.weight, stack(sample))
-            for sample in events.samples]
+    return list(map(shown, events.samples))
 
 
 def check_printing(path, fields, usual):
@@ -77,7 +79,7 @@ def test_perf_prints_one_profile_with_any_fields(guest, stress_scale):
         perf script -i /share/perf.data -F {USUAL} >/share/usual
         # Reading all of the kernel's symbols would be most of the work of each run.
         awk 'NR == FNR {{ used[$2]; next }} $3 in used || $3 ~ /^_[se]?text$/' \
-            /share/usual /proc/kallsyms >/tmp/symbols""")
+            /share/usual /share/kallsyms >/tmp/symbols""")
     combinations = [USUAL, *CHOSEN, *map(random_fields, range(stress_scale(2, 200)))]
     for hide_graph in "", "-G":
         usual = None
@@ -105,7 +107,7 @@ def by_context(events):
 
 def test_the_collapser_of_perf_gives_the_profile_of_its_text(guest, tmp_path):
     """The guest has no Python, so the host's perf reads its recording."""
-    guest.run(RECORD + "cat /proc/kallsyms >/share/kallsyms")
+    guest.run(RECORD)
     script = [need("perf"), "script", "--force", "-i", guest.share / "perf.data",
               "--kallsyms", guest.share / "kallsyms", "--symfs", tmp_path]
     collapse = [*script, "-s", installed("lib/perf-core/scripts/python/stackcollapse.py"), "--"]
@@ -144,3 +146,17 @@ def test_bpftrace_prints_one_profile_with_any_key(guest):
     calls = [sample for sample in both.samples if "el0t_64_sync" in sample.names[:-1]]
     assert calls and all(sample.context != "user" for sample in calls)
     assert not any("+" in name for sample in both.samples for name in sample.names)
+
+
+def test_the_offcputime_of_bcc_gives_times(guest):
+    """Its profile is in Python, which the guest lacks."""
+    guest.run("""
+        while :; do sleep 0.1; done &
+        offcputime 2 >/share/plain
+        offcputime -v 2 >/share/verbose""")
+    for path in guest.share / "plain", guest.share / "verbose":
+        counts_us = map(int, re.findall(r"^ +(\d+)$", path.read_text(), re.M))
+        events = Events(path)
+        assert [wait.weight for wait in events.samples] == [us * 1000 for us in counts_us if us]
+        assert any("do_nanosleep" in wait.names for wait in events.samples)
+        assert not any(set("#(") & set(name) for wait in events.samples for name in wait.names)

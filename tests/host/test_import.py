@@ -136,6 +136,12 @@ def test_folded_root_is_a_task_only_where_the_file_shows_it():
     assert idle.context == "idle"
 
 
+@pytest.mark.parametrize("leaf", ["p9_read", "p9_read\0[9p]"], ids=["unmarked", "with-nul"])
+def test_folded_frames_of_modules_are_the_kernels(leaf):
+    inside, _ = Events(f"cat;read;vfs_read_[k];{leaf} 1\nswapper;do_idle_[k] 1\n").samples
+    assert (inside.task, inside.context, inside.names[0]) == ("cat", "task", "p9_read")
+
+
 def test_folded_kernel_suffix():
     inside, outside = Events("main;read;vfs_read_[k] 1\nmain 1\n").samples
     assert [frame[1::2] for frame in inside.frames[:2]] == [

@@ -31,7 +31,7 @@ def bcc(*frames, title="Sampling at 49 Hertz of all threads by user + kernel sta
     bcc("b'vfs_read'", "b'el0t_64_sync'", "b'read'", task="-                b'my app' (410)"),
     bcc("ffff800080202020 vfs_read", "ffff800080011550 el0t_64_sync", "00007f00000010a0 read"),
     bcc("#0  0xffff800080202020 vfs_read+0x20", "#1  0xffff800080011550 el0t_64_sync+0x4",
-        "#2  0x00007f00000010a0 read+0xc"),
+        "#2  0x00007f00000010a0 read+0xc (/lib/libc.so.6+0x10a0)"),
     bcc("vfs_read", "el0t_64_sync", "read", title="Sampling at 49 Hertz... Hit Ctrl-C to end.\n^C"),
     bcc("vfs_read", "el0t_64_sync", "read", title=""),
     bcc("vfs_read+0x20", "el0t_64_sync+0x4", "read+0xc", task="my app [410]",
@@ -52,6 +52,12 @@ def test_the_title_of_bcc_tells_the_side_and_the_unit():
     assert stacks(bcc("f", title="Sampling at 49 Hertz of PID 1 by user stack"))[0][1] == "user"
     waits = bcc("f", title="Tracing off-CPU time (us) of all threads by kernel stack")
     assert stacks(waits) == [("my app", "task", 3000, ["f"])]
+
+
+def test_untitled_stacks_that_end_in_the_scheduler_are_waits():
+    waits = Events(bcc("__schedule", "kthread", title=""))
+    assert waits.samples[0].weight == 3000 and "microseconds" in waits.messages
+    assert stacks(bcc("__schedule", "kthread"))[0][2] == 3
 
 
 def test_stackcount_needs_no_task():

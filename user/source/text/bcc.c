@@ -18,11 +18,13 @@ struct bcc {
 	struct names names;
 	u64 count_ns; /* what a count of 1 stands for, if it is a time; else 0 */
 	enum symbol_kind only;
-	bool is_stackcount;
+	bool has_title, is_stackcount;
+	u64 stacks, switches; /* in the head, and those of them that end in the scheduler */
 	/* Of the stack being read: */
 	char *task; /* NULL until its line comes */
 	s32 pid;
 	u64 lines;
+	bool has_switch;
 };
 
 static struct bcc *bcc_of(struct importer *importer)
@@ -102,6 +104,7 @@ static void end_stack(struct bcc *self)
 {
 	free(take(self->task));
 	self->lines = 0;
+	self->has_switch = false;
 	names_drop(&self->names);
 }
 
@@ -118,6 +121,7 @@ static bool read_title(struct bcc *self, const char *line)
 		self->only = SYMBOL_KERNEL;
 	else if (strstr(line, " by user stack"))
 		self->only = SYMBOL_USER;
+	self->has_title = true;
 	return true;
 }
 
@@ -136,22 +140,27 @@ static int read_count(struct bcc *self, const char *text)
 		return -1;
 	if (self->count_ns && __builtin_mul_overflow(count, self->count_ns, &count))
 		count = UINT64_MAX;
+	self->stacks++;
+	self->switches += self->has_switch;
 	status = names_put(&self->names, self->task, self->task ? self->pid : -1, count);
 	end_stack(self);
 	return status;
 }
 
-/* Old releases, and -v, print "ADDRESS NAME", and libbpf-tools' -v "#0 0xADDRESS NAME". */
-static char *without_address(char *text)
+static int read_frame(struct bcc *self, char *text)
 {
 	struct word first = word_at(text), second = word_at(first.end);
 
+	self->has_switch =
+		self->has_switch || (self->names.is_surveying && strstr(text, "__schedule"));
+	/* The -v of libbpf-tools numbers the frames, and then prints them much as perf does. */
 	if (*text == '#' && text_starts_with(second.start, "0x"))
-		return *second.end ? skip_blanks(second.end) : second.start;
+		return names_add_perf_frame(&self->names, second.start);
+	/* Old releases, and stackcount -v, print "ADDRESS NAME". */
 	if (word_length(second) && word_length(first) >= MIN_ADDRESS_DIGITS &&
 	    word_is_number(first, 16))
-		return second.start;
-	return text;
+		text = second.start;
+	return names_add(&self->names, without_quotes(text));
 }
 
 static int bcc_read_line(struct importer *importer, char *line, size_t length)
@@ -177,7 +186,7 @@ static int bcc_read_line(struct importer *importer, char *line, size_t length)
 	task = self->is_stackcount ? split_stackcount_task(line, &self->pid) :
 				     split_task(line, &self->pid);
 	if (!task)
-		return names_add(&self->names, without_quotes(without_address(text)));
+		return read_frame(self, text);
 	self->task = xstrdup(task);
 	return 0;
 }
@@ -191,6 +200,12 @@ static int bcc_learn(struct importer *importer, char *head, const struct file_op
 	names_survey(&self->names, head, options);
 	end_stack(self);
 	self->names.usual = self->only;
+	/* The offcputime of libbpf-tools has no title. A few of its stacks miss their kernel part. */
+	if (!self->has_title && self->switches > self->stacks * 3 / 4) {
+		notice("%s has no title, and its stacks are of waits; took its counts for offcputime's microseconds",
+		       importer->reader->name);
+		self->count_ns = NSEC_PER_USEC;
+	}
 	/* Whatever their size, profile's counts are of samples, and offcputime's are sums. */
 	origin->unit = self->count_ns ? UNIT_NANOSECONDS : UNIT_SAMPLES;
 	origin->sums_periods = self->count_ns;

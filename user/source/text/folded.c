@@ -214,6 +214,7 @@ static int folded_read_line(struct importer *importer, char *line, size_t length
 	const char *text;
 	u64 count;
 
+	restore_tabs(line, length);
 	if (importer_check_line(line, length))
 		return -1;
 	line = skip_blanks(line);

@@ -47,15 +47,23 @@ static inline size_t trim_end(char *line, size_t length)
 	return length;
 }
 
+/* perf's own collapser prints a module's function as kallsyms does, but with a NUL for the tab. */
+static inline void restore_tabs(char *text, size_t size)
+{
+	for (char *at = text; (at += strlen(at)) < text + size && at[1] == '[';)
+		*at = '\t';
+}
+
 /* A copy of a file's head, which ends in a NUL and has no byte order mark. */
 static inline char *head_copy(const char *head, size_t size)
 {
 	size_t mark = size >= 3 && !memcmp(head, "\xef\xbb\xbf", 3) ? 3 : 0;
-	size_t length = strnlen(head + mark, size - mark);
-	char *copy = xmalloc(length + 1);
+	char *copy = xmalloc(size - mark + 1);
 
-	copy[length] = '\0';
-	return memcpy(copy, head + mark, length);
+	memcpy(copy, head + mark, size - mark);
+	copy[size - mark] = '\0';
+	restore_tabs(copy, size - mark);
+	return copy;
 }
 
 /* Cuts the next line that is not blank out of such a copy. NULL at its end. */

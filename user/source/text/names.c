@@ -41,12 +41,23 @@ static void split_off_offset(char *text)
 		*plus = '\0';
 }
 
+static bool split_off_module(char *text)
+{
+	char *tab = strstr(text, "\t[");
+
+	if (tab && tab > text)
+		*tab = '\0';
+	return tab;
+}
+
 static struct name parse_name(const char *text)
 {
 	char *bare __free = xstrdup(text);
 	char mark = split_off_mark(bare);
 	struct name name = { .kind = SYMBOL_UNPLACED, .has_kernel_mark = mark == 'k' };
 
+	if (split_off_module(bare))
+		name.kind = SYMBOL_KERNEL;
 	split_off_offset(bare);
 	name.bare = text_intern(bare);
 	name.clue = clue_of(bare);
@@ -170,6 +181,17 @@ static void place_by_clues(struct names *names)
 		place(names, 0, depth, SYMBOL_USER);
 }
 
+/* A collapser may mark only the kernel's own functions, and not those of the modules that it calls. */
+static void place_by_marks(struct names *names)
+{
+	size_t inside = names->stack.count;
+
+	while (inside && names->stack.items[inside - 1].kind != SYMBOL_KERNEL)
+		inside--;
+	place(names, 0, inside, SYMBOL_KERNEL);
+	names_place(names, SYMBOL_USER);
+}
+
 static u8 *sides_of(struct names *names, const struct name *name)
 {
 	if (names->is_surveying)
@@ -201,7 +223,7 @@ static void place_stack(struct names *names)
 		place(names, 0, names->border - 1, SYMBOL_KERNEL);
 		place(names, 0, depth, SYMBOL_USER);
 	} else if (names->marks_kernel) {
-		place(names, 0, depth, SYMBOL_USER);
+		place_by_marks(names);
 	} else {
 		place_by_clues(names);
 	}
