@@ -142,6 +142,14 @@ def test_folded_frames_of_modules_are_the_kernels(leaf):
     assert (inside.task, inside.context, inside.names[0]) == ("cat", "task", "p9_read")
 
 
+@pytest.mark.parametrize("frame, name", [
+    ("f+32", "f"), ("f+0x20", "f"), ("f+0x20/0x100 [drv]", "f"), ("f+0x20_[k]", "f"),
+    ("operator++8", "operator+"), ("g++11", "g++11"),
+])
+def test_an_offset_is_no_part_of_a_folded_name(frame, name):
+    assert Events(f"a;{frame} 1\n").samples[0].names[0] == name
+
+
 def test_folded_kernel_suffix():
     inside, outside = Events("main;read;vfs_read_[k] 1\nmain 1\n").samples
     assert [frame[1::2] for frame in inside.frames[:2]] == [

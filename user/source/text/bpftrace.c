@@ -181,7 +181,7 @@ static int bpftrace_read_line(struct importer *importer, char *line, size_t leng
 		self->map = xasprintf("%.*s", (int)name_length, text);
 		return read_key(self, text + name_length + 1);
 	}
-	if (*line != '#' && !text_starts_with(text, "Attaching ") &&
+	if (*line != '#' && strcmp(text, "^C") && !text_starts_with(text, "Attaching ") &&
 	    !text_starts_with(text, "Attached "))
 		importer_skip(importer, line);
 	return 0;

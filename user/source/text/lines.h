@@ -31,14 +31,6 @@ static inline bool consists_of(const char *text, const char *set)
 	return *text && !text[strspn(text, set)];
 }
 
-/* Whether @text is "+32" or "+0x20". */
-static inline bool is_offset(const char *text)
-{
-	if (text_starts_with(text, "+0x"))
-		return consists_of(text + 3, HEX_DIGITS);
-	return *text == '+' && consists_of(text + 1, DIGITS);
-}
-
 /* Drops trailing blanks, and returns the new length. */
 static inline size_t trim_end(char *line, size_t length)
 {

@@ -33,6 +33,15 @@ static char split_off_mark(char *text)
 	return mark[2];
 }
 
+/* "+32", "+0x20", or as the kernel prints it, "+0x20/0x100 [module]". */
+static bool is_offset(const char *text)
+{
+	if (!text_starts_with(text, "+0x"))
+		return consists_of(text + 1, DIGITS);
+	text += 1 + strspn(text + 1, HEX_DIGITS "x/");
+	return !*text || (text_starts_with(text, " [") && !text_starts_with(text, " [clone"));
+}
+
 static void split_off_offset(char *text)
 {
 	char *plus = strrchr(text, '+');
