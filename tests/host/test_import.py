@@ -263,3 +263,21 @@ def test_a_line_that_is_no_stack_is_not_counted_and_is_told(text, notice):
     events = Events(text)
     assert sum(sample.weight for sample in events.samples) == 30
     assert notice in events.messages and bool(notice) == bool(events.messages)
+
+
+@pytest.mark.parametrize("text, total, message", [
+    ("profile 2026\n{stacks}", 2056, ":1: counted 'profile' as a stack"),
+    ("{stacks}2026-12-01 12\n\n", 42, ":3: counted '2026-12-01' as a stack"),
+    ("{stacks}Second run of 2026\n{stacks}", 2086, ":3: counted 'Second run of' as a stack"),
+    ("Of the app; taken 2026\n{stacks}", 30, ":1: left out 1 line"),
+    ("main 1\n{stacks}helper 1\n{stacks}main 1\n", 63, None),
+    ("helper 1\nmain 2\n", 3, None)])
+def test_no_title_or_footer_is_counted_in_silence(text, total, message):
+    events = Events(text.format(stacks="main;work 20\nmain;rest 10\n").encode())
+    assert sum(sample.weight for sample in events.samples) == total
+    assert message in events.messages if message else not events.messages
+
+
+def test_the_tiers_of_java_code_are_one_function():
+    events = Events(b"run_[j];mix_[0] 1\nrun_[j];mix_[1] 1\nrun_[j];mix_[j] 1\n")
+    assert {(sample.names[0], sample.context) for sample in events.samples} == {("mix", "user")}

@@ -6,10 +6,20 @@
 #include "source/text/clue.h"
 #include "source/text/names.h"
 
+/* A line that was counted, but could be a title or a footer. */
+struct doubt {
+	u64 line_number; /* 0 for none */
+	bool only_if_last;
+	char stack[61];
+};
+
 struct folded {
 	struct names names;
 	bool root_is_task;
 	size_t title_lines; /* that are still to come */
+	struct table roots; /* of the head's stacks of two frames or more */
+	bool has_counted;
+	struct doubt doubt;
 };
 
 static struct folded *folded_of(struct importer *importer)
@@ -107,23 +117,39 @@ static bool shows_task(const char *stack)
 	       !text_starts_with(stack, MARKER_UNKNOWN);
 }
 
+/* In a sentence, a blank follows the semicolon. */
+static bool has_callee(const char *stack)
+{
+	while ((stack = strchr(stack, ';')))
+		if (!is_blank(*++stack))
+			return true;
+	return false;
+}
+
 /* "Profile taken 2026" has the form of a stack of one frame. */
 static bool reads_as_prose(const char *stack, bool others_are_flat)
 {
-	if (strchr(stack, ';') || strstr(stack, "::") || name_is_marker(stack))
+	if (has_callee(stack) || strstr(stack, "::") || name_is_marker(stack))
 		return false;
 	return strpbrk(stack, BLANKS) || (isupper((u8)*stack) && !others_are_flat);
 }
 
-static bool is_root_in(const char *head, const char *name)
+static void learn_roots(struct folded *self, const char *head)
 {
-	char *start __free = xasprintf("\n%s;", name);
+	char *copy __free = xstrdup(head);
 
-	return strstr(head, start);
+	for (char *rest = copy, *line; (line = next_line(&rest));)
+		if (has_callee(line))
+			table_intern(&self->roots, line, strcspn(line, ";"), 0, NULL);
+}
+
+static bool is_root(const struct folded *self, const char *name)
+{
+	return table_find(&self->roots, name, strlen(name));
 }
 
 /* Counts the lines above the first that is surely a stack. If none is, all with a count are. */
-static size_t count_title_lines(const char *head)
+static size_t count_title_lines(const struct folded *self, const char *head)
 {
 	char *copy __free = xstrdup(head);
 	size_t lines = 0, titles = SIZE_MAX, flat = 0;
@@ -136,8 +162,8 @@ static size_t count_title_lines(const char *head)
 	for (; lines < IMPORTER_TITLE_LINES && (line = next_line(&rest)); lines++) {
 		bool has_count = split_off_count(line);
 
-		if (strchr(line, ';') ||
-		    (has_count && (!reads_as_prose(line, flat) || is_root_in(head, line))))
+		if (has_callee(line) ||
+		    (has_count && (!reads_as_prose(line, flat) || is_root(self, line))))
 			return lines;
 		if (has_count)
 			titles = min(titles, lines);
@@ -169,9 +195,10 @@ static int learn_dialect(struct folded *self, const char *head)
 static int folded_learn(struct importer *importer, char *head, const struct file_options *options)
 {
 	struct folded *self = folded_of(importer);
-	size_t title_lines = count_title_lines(head);
+	size_t title_lines;
 
-	self->title_lines = title_lines;
+	learn_roots(self, head);
+	self->title_lines = title_lines = count_title_lines(self, head);
 	if (learn_dialect(self, head))
 		return -1;
 	names_survey(&self->names, head, options);
@@ -208,6 +235,24 @@ static bool is_total(const char *line, const char *count)
 	return count > line && strchr(":=", count[-1]) && !strchr(line, ';');
 }
 
+/* Among deeper stacks, a lone name that starts none is suspect if it is first, last or wordy. */
+static void note_doubt(struct folded *self, const char *stack)
+{
+	struct doubt *doubt = &self->doubt;
+	bool is_first = !self->has_counted;
+
+	self->has_counted = true;
+	if (doubt->line_number && !doubt->only_if_last)
+		return;
+	doubt->line_number = 0;
+	if (has_callee(stack) || !self->roots.count || is_root(self, stack) || *stack == '[' ||
+	    clue_of_first(stack) || text_starts_with(stack, "swapper"))
+		return;
+	doubt->line_number = self->names.importer.reader->line_number;
+	doubt->only_if_last = !is_first && !reads_as_prose(stack, true);
+	snprintf(doubt->stack, sizeof(doubt->stack), "%.*s", (int)sizeof(doubt->stack) - 1, stack);
+}
+
 static int folded_read_line(struct importer *importer, char *line, size_t length)
 {
 	struct folded *self = folded_of(importer);
@@ -237,18 +282,33 @@ static int folded_read_line(struct importer *importer, char *line, size_t length
 	trim_end(line, text - line);
 	if (!strcmp(line, "[lost]"))
 		return put_loss(self, count);
+	if (!self->names.is_surveying)
+		note_doubt(self, line);
 	return count ? put_stack(self, line, count) : 0;
+}
+
+static int folded_finish(struct importer *importer)
+{
+	const struct doubt *doubt = &folded_of(importer)->doubt;
+
+	if (doubt->line_number)
+		notice("%s:%" PRIu64
+		       ": counted '%s' as a stack; if it is a title or a footer, start its line with '# '",
+		       importer->reader->name, doubt->line_number, doubt->stack);
+	return 0;
 }
 
 static void folded_release(struct importer *importer)
 {
 	names_deinit(&folded_of(importer)->names);
+	table_clear(&folded_of(importer)->roots);
 }
 
 static const struct text_format folded = {
 	.size = sizeof(struct folded),
 	.learn = folded_learn,
 	.read_line = folded_read_line,
+	.finish = folded_finish,
 	.release = folded_release,
 };
 

@@ -20,13 +20,13 @@ void names_deinit(struct names *names)
 	table_clear(&names->sides);
 }
 
-/* The collapsers and bcc mark kernel, just-in-time and inlined frames, and those of a waker. */
+/* Tools mark kernel, just-in-time, inlined and a waker's frames, and Java's lower tiers. */
 static char split_off_mark(char *text)
 {
 	size_t length = strlen(text);
 	char *mark = text + length - min(length, strlen("_[k]"));
 
-	if (mark == text || !text_starts_with(mark, "_[") || !strchr("kjiw", mark[2]) ||
+	if (mark == text || !text_starts_with(mark, "_[") || !strchr("kjiw01", mark[2]) ||
 	    mark[3] != ']')
 		return '\0';
 	*mark = '\0';
@@ -72,7 +72,7 @@ static struct name parse_name(const char *text)
 	name.clue = clue_of(bare);
 	if (mark == 'k')
 		name.kind = SYMBOL_KERNEL;
-	else if (mark == 'j')
+	else if (mark && strchr("j01", mark))
 		name.kind = SYMBOL_USER;
 	return name;
 }
