@@ -8,8 +8,8 @@
 #include "base/memory.h"
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static struct table_item **find_slot(const struct table *table, const void *key, size_t key_size,
-				     u32 hash)
+static inline struct table_item **find_slot(const struct table *table, const void *key,
+					    size_t key_size, u32 hash)
 {
 	for (size_t at = hash;; at++) {
 		struct table_item **slot = &table->slots[at & (table->capacity - 1)];
