@@ -12,7 +12,7 @@ import json
 import re
 import sys
 
-from guest.sampling import mixed_load
+from guest.sampling import NOW_NS, mixed_load
 from harness.bench import cpu_time_ns, row, timed
 from harness.machine import open_machine
 
@@ -30,7 +30,6 @@ SAMPLERS = {
 # Busy time and context switches so far. The scheduler adds a task's time up when it leaves the CPU.
 COUNTERS = ("awk '/^cpu/ { busy += $8 } END { printf \"%.0f \", busy }' /proc/schedstat; "
             "awk '/^ctxt/ { print $2 }' /proc/stat")
-NOW = "awk '/^now at/ { print $3; exit }' /proc/timer_list"
 
 
 def deep(count, levels=10, scan=0):
@@ -40,7 +39,7 @@ def deep(count, levels=10, scan=0):
 def measure(machine, sampler, work):
     """Busy nanoseconds up to the sampler's exit, context switches, and the work's own duration."""
     out = machine.run(f"""
-        cat >/tmp/work <<'END'\n{NOW} >/tmp/times; {work}; {NOW} >>/tmp/times\nEND
+        cat >/tmp/work <<'END'\n{NOW_NS} >/tmp/times; {work}; {NOW_NS} >>/tmp/times\nEND
         rm -f /tmp/out /tmp/out.old
         {COUNTERS}
         {{ {sampler.replace("WORK", "sh /tmp/work")}; }} >/dev/null 2>/tmp/errors ||
@@ -170,9 +169,9 @@ def bench_footprint(machine):
             {command} >/dev/null 2>&1 &
             until grep -q 'fpsample\\|perf_event' /proc/$!/maps; do sleep 0.2; done
             sleep 2
-            {NOW}; grep ^voluntary /proc/$!/status
+            {NOW_NS}; grep ^voluntary /proc/$!/status
             {mixed_load(3)}; sleep 8
-            {NOW}; grep -E '^(voluntary|VmHWM)' /proc/$!/status
+            {NOW_NS}; grep -E '^(voluntary|VmHWM)' /proc/$!/status
             grep -A 8 'fpsample$\\|perf_event' /proc/$!/smaps | grep ^Rss
             kill -INT $!; wait $! || true
         """, timeout=3600).stdout

@@ -5,6 +5,8 @@ import re
 from collections import namedtuple
 
 LOAD = "insmod fpsample.ko\ninsmod workload.ko\n"
+# /proc/uptime is rounded down to 10 ms.
+NOW_NS = "awk '/^now at/ { print $3; exit }' /proc/timer_list"
 MIXED_LOAD = ("sh -c 'for stressor in pipe fork mmap open dentry hdd switch futex; do "
               "stress-ng --quiet --temp-path /tmp --$stressor 1 --timeout 1; done'")
 NOISE = "/sys/module/noise/parameters"

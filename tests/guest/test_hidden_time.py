@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from sampling import (LOAD, START_COUNTING_THEFT, STOP_COUNTING_THEFT, background_share,
+from sampling import (LOAD, NOW_NS, START_COUNTING_THEFT, STOP_COUNTING_THEFT, background_share,
                       counted_theft_ns, true_times_ns, work)
 
 pytestmark = [pytest.mark.kernels("6.12", "rt", "latest", only=True), pytest.mark.vm(icount=True)]
@@ -143,8 +143,7 @@ def test_in_a_storm_the_probes_back_off_and_say_so_and_shares_hold(guest):
 @pytest.mark.parametrize("levels", [100, 380])
 def test_ticks_that_would_take_the_whole_cpu_take_a_quarter(guest, levels):
     """By how much longer a fixed job takes, which counts the readers and the way back too."""
-    now = "awk '/^now at/ { print $3; exit }' /proc/timer_list"
-    timed = f"{now}; {work(f'deep 20000 {levels} 1')}; {now}"
+    timed = f"{NOW_NS}; {work(f'deep 20000 {levels} 1')}; {NOW_NS}"
     out = guest.run(f"""
         insmod fpsample.ko depth=1024; insmod workload.ko
         {timed}

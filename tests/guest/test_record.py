@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from sampling import NOW_NS
 
 from harness.events import Events
 
@@ -49,16 +50,16 @@ def test_a_pipe_gets_the_recording_and_not_the_commands_output(guest):
 
 
 def test_kill_9_costs_less_than_a_second_and_wake_ups_are_few(guest):
-    result = guest.run(LOAD + """
+    result = guest.run(LOAD + f"""
         fpstat record -o /tmp/p.fps &
         while [ ! -e /tmp/p.fps ]; do sleep 0.1; done
         cat /proc/$!/task/*/status | grep ^voluntary; sleep 5
         cat /proc/$!/task/*/status | grep ^voluntary
-        sleep 0.15; kill -9 $!; cut -d' ' -f1 /proc/uptime; cp /tmp/p.fps /share""")
-    before, after, killed_s = map(float, re.findall(r"[\d.]+", result.stdout))
+        sleep 0.15; kill -9 $!; {NOW_NS}; cp /tmp/p.fps /share""")
+    before, after, killed_ns = map(int, re.findall(r"\d+", result.stdout))
     events = Events(guest.share / "p.fps")
     assert "cut short" in events.messages
-    assert 0 < killed_s - events.samples[-1].time_ns / 1e9 < 1
+    assert 0 < killed_ns - events.samples[-1].time_ns < 1e9
     assert after - before <= 2 * 5
 
 
