@@ -48,6 +48,14 @@ def test_the_three_commands_show_a_known_chain_on_every_cpu(guest):
     assert re.search(r"\s+".join(name + r" \[workload\]" for name in CHAIN), top)
 
 
+def test_the_text_of_the_device_is_not_taken_for_a_profile(guest):
+    out = guest.run(LOAD + """
+        head -n 5 /dev/fpsample >/tmp/lines
+        fpstat report /tmp/lines 2>&1 || echo "status $?"
+    """).stdout
+    assert "/tmp/lines is the text of /dev/fpsample" in out and "status 1" in out
+
+
 def test_a_split_of_three_to_one_is_measured_as_such(guest):
     counts = self_samples(guest, f"{work('split 3000')} & {work('split 3000')}; wait", "-F 2000")
     heavy, total = counts["wl_heavy"], counts["wl_heavy"] + counts["wl_light"]

@@ -144,6 +144,22 @@ def test_a_file_that_is_known_and_not_read_names_its_converter(fpstat, tmp_path,
     assert command in named_command(fpstat, tmp_path / "file")
 
 
+@pytest.mark.parametrize("start, newline", [("", "\n"), ("\ufeff\r\n", "\r\n")],
+                         ids=["plain", "notepad"])
+@pytest.mark.parametrize("text, kind", [
+    ("12.001000000 0 321 321 task dd read_zero+0x64;el0t_64_sync+0x190;[user] late_ns=1200\n",
+     "the text of /dev/fpsample"),
+    ("12.003000000 0 - - lost - - full=3 missed=0 throttled=0 offline=0\n",
+     "the text of /dev/fpsample"),
+    ('{\n  "unit": "samples",\n  "hz": 200\n}\n', "JSON"),
+], ids=["sample", "loss", "json"])
+def test_our_own_text_is_named_and_not_read(fpstat, tmp_path, start, newline, text, kind):
+    (tmp_path / "file").write_bytes((start + text.replace("\n", newline)).encode())
+    result = fpstat("report", tmp_path / "file", check=False)
+    assert result.returncode == 1 and not result.stdout
+    assert f"is {kind}; get a file that fpstat reads with: sudo fpstat record" in result.stderr
+
+
 @pytest.mark.validator
 @pytest.mark.parametrize("name, content, converted", [
     ("trace.dat", TRACE_DAT, b"cpus=1\n"),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/foreign.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -10,6 +11,7 @@
 /* A signature may follow a banner, or perf's header. */
 #define NEAR_START (-1)
 #define NEAR_START_BYTES 16384
+#define RECORD "sudo fpstat record"
 #define PERF_REPORT \
 	"the text of 'perf report', which has no samples", "perf script -i perf.data > perf.txt"
 
@@ -54,13 +56,19 @@ static bool is_foreign(const struct foreign *foreign, const char *head, size_t s
 }
 
 /* With -q there is no heading: "    12.50%  dd  [kernel.kallsyms]  [k] vfs_read". */
-static bool is_quiet_perf_report(const char *head, size_t size)
+static bool is_quiet_perf_report(const char *line)
 {
-	char *copy __free = head_copy(head, min(size, (size_t)NEAR_START_BYTES));
-	char *rest = copy, *line = head_next_line(&rest);
-
-	return line && is_blank(*line) && word_consists_of(word_at(line), DIGITS ".%") &&
+	return is_blank(*line) && word_consists_of(word_at(line), DIGITS ".%") &&
 	       word_at(line).end[-1] == '%' && (strstr(line, " [k] ") || strstr(line, " [.] "));
+}
+
+/* "12.001000000 0 321 321 user dd [user] late_ns=1200", or a line of losses. */
+static bool is_device_text(const char *line)
+{
+	char key[sizeof("late_ns=")] = "";
+
+	return sscanf(line, "%*[0-9].%*[0-9] %*[0-9] %*s %*s %*s %*s %*s %8[a-z_=]", key) == 1 &&
+	       (!strcmp(key, "late_ns=") || !strcmp(key, "full="));
 }
 
 static int refuse(const char *name, const char *what, const char *command)
@@ -70,10 +78,18 @@ static int refuse(const char *name, const char *what, const char *command)
 
 int refuse_foreign(const char *name, const char *head, size_t size)
 {
+	char *copy __free = head_copy(head, min(size, (size_t)NEAR_START_BYTES));
+	char *rest = copy;
+	const char *first_line = head_next_line(&rest) ?: "";
+
 	for (size_t i = 0; i < ARRAY_SIZE(foreign_files); i++)
 		if (is_foreign(&foreign_files[i], head, size))
 			return refuse(name, foreign_files[i].what, foreign_files[i].command);
-	if (is_quiet_perf_report(head, size))
+	if (is_quiet_perf_report(first_line))
 		return refuse(name, PERF_REPORT);
+	if (is_device_text(first_line))
+		return refuse(name, "the text of /dev/fpsample", RECORD);
+	if (!strcmp(first_line, "{"))
+		return refuse(name, "JSON", RECORD);
 	return 0;
 }
