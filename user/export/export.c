@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/export.h"
 
+#include "base/append.h"
 #include "base/error.h"
 
 /* Ten seconds of ticks at the usual rate. It bounds what one line of folded stacks can become. */
@@ -57,14 +58,10 @@ char *export_describe_loss(const struct exporter *exporter, const struct loss *l
 	};
 	char *text = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (kinds[i].count) {
-			char *before __free = text;
-
-			text = xasprintf("%s%s%" PRIu64 " %s", before ?: "", before ? ", " : "",
-					 kinds[i].count, kinds[i].what);
-		}
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].count)
+			append(&text, "%s%" PRIu64 " %s", text ? ", " : "", kinds[i].count,
+			       kinds[i].what);
 	return text;
 }
 

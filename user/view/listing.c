@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "view/append.h"
+#include "base/append.h"
 
 struct line *listing_add(struct listing *listing, const struct subject *subject)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/summary.h"
 
+#include "base/append.h"
 #include "base/text.h"
-#include "view/append.h"
 
 static const char *const unit_names[] = {
 	[UNIT_SAMPLES] = "samples",

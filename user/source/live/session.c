@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/append.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -88,17 +89,12 @@ const char *session_missing_features(u32 flags)
 		  "timer callbacks, kinds of IPI, KVM guests, exact masked time" },
 		{ FPSAMPLE_CONFIG_OWN_PIDS, "pid namespaces" },
 	};
-	const char *list = NULL;
+	char *list __free = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(additions); i++) {
-		char *longer __free = NULL;
-
-		if (flags & additions[i].flag)
-			continue;
-		longer = xasprintf("%s%s%s", list ?: "", list ? ", " : "", additions[i].features);
-		list = text_intern(longer);
-	}
-	return list;
+	for (size_t i = 0; i < ARRAY_SIZE(additions); i++)
+		if (!(flags & additions[i].flag))
+			append(&list, "%s%s", list ? ", " : "", additions[i].features);
+	return list ? text_intern(list) : NULL;
 }
 
 /* A module that was loaded before an upgrade gives what it can, and the user hears of the rest. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/text/choice.h"
 
+#include "base/append.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -66,12 +67,9 @@ int choice_report(const struct choice *choice, const char *file)
 {
 	char *list __free = NULL;
 
-	vector_for_each(other, &choice->left_out) {
-		char *before __free = list;
-
-		list = xasprintf("%s%s%" PRIu64 " of '%s'", before ?: "", before ? ", " : "",
-				 other->samples, other->event);
-	}
+	vector_for_each(other, &choice->left_out)
+		append(&list, "%s%" PRIu64 " of '%s'", list ? ", " : "", other->samples,
+		       other->event);
 	if (list && !choice->chosen)
 		return fail("%s has no samples of '%s', but %s; name one of those with --event",
 			    file, choice->wanted, list);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "view/append.h"
+#include "base/append.h"
 #include "view/summary.h"
 
 /* A copy of @node and its ancestors that outlives their tree. The root stands in for NULL. */

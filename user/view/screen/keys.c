@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "view/append.h"
+#include "base/append.h"
 #include "view/screen/state.h"
 
 #define FAR (1 << 24)

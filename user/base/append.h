@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Builds a line of text piece by piece. */
-#ifndef FPSTAT_VIEW_APPEND_H
-#define FPSTAT_VIEW_APPEND_H
+#ifndef FPSTAT_BASE_APPEND_H
+#define FPSTAT_BASE_APPEND_H
 
 #include "base/memory.h"
 
