@@ -106,3 +106,8 @@ int reader_line(struct reader *reader, char **line, size_t *length)
 	*length = end - start;
 	return 1;
 }
+
+int fail_cr_line_ends(const char *name)
+{
+	return fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"", name);
+}

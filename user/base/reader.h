@@ -39,4 +39,7 @@ void reader_skip(struct reader *reader, size_t count);
  */
 int reader_line(struct reader *reader, char **line, size_t *length);
 
+/* Returns -1, after a fail() that says how to convert the file @name. */
+int fail_cr_line_ends(const char *name);
+
 #endif

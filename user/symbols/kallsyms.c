@@ -94,9 +94,7 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 		if (!text[strspn(text, " \t")])
 			continue;
 		if (strchr(text, '\r'))
-			return fail(
-				"%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
-				reader->name);
+			return fail_cr_line_ends(reader->name);
 		if (!parse_line(text, &line) || kallsyms->images.count > MAX_IMAGES)
 			return fail("%s:%" PRIu64
 				    ": expected 'ADDRESS TYPE NAME', as in " RUNNING_KALLSYMS,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/reader.h"
 #include "base/text.h"
 #include "trace/folder.h"
 
@@ -93,8 +94,7 @@ static int parse(struct ini_file *file, FILE *stream)
 	if (ferror(stream))
 		return fail_errno("cannot read %s", file->path);
 	if (lines.ends_in_cr)
-		return fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
-			    file->path);
+		return fail_cr_line_ends(file->path);
 	if (lines.too_long)
 		return fail("%s:%d: the line is not UTF-8 text of under %d bytes; mend it",
 			    file->path, lines.number, INI_MAX_LINE - 1);

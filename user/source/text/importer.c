@@ -243,8 +243,7 @@ static char *read_head(struct reader *reader)
 	head = head_copy(bytes, min(size, FORMAT_HEAD_BYTES));
 	last_end = strrchr(head, '\n');
 	if (!last_end && strchr(head, '\r') && strchr(head, '\r')[1]) {
-		fail("%s has CR alone for line ends; convert it with \"tr '\\r' '\\n'\"",
-		     reader->name);
+		fail_cr_line_ends(reader->name);
 		return NULL;
 	}
 	if (last_end && size >= FORMAT_HEAD_BYTES)
