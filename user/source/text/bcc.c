@@ -43,14 +43,20 @@ static char *without_quotes(char *name)
 	return name + 2;
 }
 
-static bool read_pid(const char *text, const char *closing, s32 *pid)
+/* If @line ends in a pid between the two @brackets, cuts that off. */
+static bool split_off_pid(char *line, const char *brackets, s32 *pid)
 {
-	char *end;
-	long number = strtol(text, &end, 10);
+	char *opening = strrchr(line, brackets[0]), *end;
+	long number;
 
-	if (end == text || strcmp(end, closing) || number < 0 || number > INT32_MAX)
+	if (!opening || !is_blank(opening[-1]))
+		return false;
+	number = strtol(opening + 1, &end, 10);
+	if (end == opening + 1 || strcmp(end, brackets + 1) || number < 0 || number > INT32_MAX)
 		return false;
 	*pid = number;
+	*opening = '\0';
+	trim_end(line, opening - line);
 	return true;
 }
 
@@ -58,26 +64,16 @@ static bool read_pid(const char *text, const char *closing, s32 *pid)
 static char *split_task(char *line, s32 *pid)
 {
 	struct word dash = word_at(line);
-	char *bracket = strrchr(line, '(');
 
-	if (!word_is(dash, "-") || !bracket || !is_blank(bracket[-1]) ||
-	    !read_pid(bracket + 1, ")", pid))
+	if (!word_is(dash, "-") || !split_off_pid(line, "()", pid))
 		return NULL;
-	*bracket = '\0';
-	trim_end(line, bracket - line);
 	return without_quotes(skip_blanks(dash.end));
 }
 
 /* The same for "COMM [PID]". */
 static char *split_stackcount_task(char *line, s32 *pid)
 {
-	char *bracket = strrchr(line, '[');
-
-	if (!bracket || !is_blank(bracket[-1]) || !read_pid(bracket + 1, "]", pid))
-		return NULL;
-	*bracket = '\0';
-	trim_end(line, bracket - line);
-	return without_quotes(skip_blanks(line));
+	return split_off_pid(line, "[]", pid) ? without_quotes(skip_blanks(line)) : NULL;
 }
 
 static bool is_stackcount_title(const char *line)
