@@ -142,9 +142,9 @@ static int by_call_and_slot(const void *first, const void *second)
 {
 	const struct cell *a = first, *b = second;
 
-	return compare(a->call, b->call)	 ?:
-		       compare(a->slot, b->slot) ?:
-						   compare(a->weight, b->weight);
+	if (a->call != b->call)
+		return compare(a->call, b->call);
+	return compare(a->slot, b->slot) ?: compare(a->weight, b->weight);
 }
 
 /* Sorted, so that the same input always gives the same page. */
