@@ -262,7 +262,8 @@ def test_names_stay_text(fpstat, unit, tmp_path):
     lambda text: re.sub(r"(TRC\w+)=", r"\1(id:0x4)=", text),
     lambda text: re.sub(r"file=(.*)", r'FILE=".\\\1"', text),
     lambda text: re.sub(r"\[source_buffers\]\n.*\n|length=.*\n", "", text),
-], ids=["crlf", "bom", "spaces", "remarks", "windows-paths", "defaults"])
+    lambda text: text.replace("\n", "  # checked\n"),
+], ids=["crlf", "bom", "spaces", "remarks", "windows-paths", "defaults", "comments"])
 def test_ini_files_as_tools_and_people_write_them(fpstat, snapshot, change):
     for path in snapshot.glob("*.ini"):
         path.write_text(change(path.read_text()))
@@ -281,6 +282,25 @@ def test_ini_files_as_tools_and_people_write_them(fpstat, snapshot, change):
 def test_a_bad_snapshot_is_explained(fpstat, snapshot, name, old, new, message):
     edit(snapshot / name, old, new)
     assert message in refusal(fpstat, "trace", "summary", snapshot)
+
+
+@pytest.mark.parametrize("name, old, new, message", [
+    ("snapshot.ini", "\n", "\r", "snapshot.ini has CR alone"),
+    ("snapshot.ini", "=cpu_0.ini", "=", "[device_list] has no"),
+    ("cpu_0.ini", "name=", "name=other", "ties no core to"),
+    ("trace.ini", "name=", "name=other", "check the names in [source_buffers]"),
+])
+def test_a_slip_in_an_ini_file_is_named(fpstat, snapshot, name, old, new, message):
+    edit(snapshot / name, old, new)
+    assert message in fpstat("report", snapshot, check=False).stderr
+
+
+@pytest.mark.parametrize("listing, message", [
+    ("ffff800080000000 T a\rffff800080001000 T b\r", "CR alone"), ("", "is empty")])
+def test_a_listing_of_symbols_that_cannot_be_read_is_named(fpstat, snapshot, listing, message):
+    (snapshot / "names").write_text(listing)
+    result = fpstat("report", snapshot, "--kallsyms", snapshot / "names", check=False)
+    assert result.returncode == 1 and message in result.stderr
 
 
 def test_other_folders_and_files_are_explained(fpstat, unit, tmp_path):
