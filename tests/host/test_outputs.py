@@ -156,8 +156,8 @@ class Saboteur:
 
     CALLS = "write,fsync,fdatasync,rename,renameat,renameat2"
 
-    def __init__(self, log, args):
-        self.command = ["strace", "-qqy", "-o", log, f"--trace={self.CALLS}"]
+    def __init__(self, log, args, calls=CALLS):
+        self.command = ["strace", "-qqy", "-o", log, f"--trace={calls}"]
         self.program = [host.build("fpstat"), *args]
         self.run()
         names = re.findall(r"^(\w+)\((2<|\d+</memfd:)?", log.read_text(), re.M)
@@ -236,3 +236,19 @@ def test_a_signal_leaves_the_earlier_file_and_no_other(fpstat, folder, number):
         process.send_signal(number)
         assert process.wait() == -number
     assert contents(folder) == before
+
+
+def test_a_signal_at_any_system_call_leaves_one_whole_file(folder, log):
+    # mkostemp() asks for random bytes only now and then, so those calls have no fixed number.
+    saboteur = Saboteur(log, "report TEXT -o out".split(), "!execve,exit_group,getrandom")
+    whole = (folder / "out").read_bytes()
+    outcomes = set()
+    for call in saboteur.calls:
+        (folder / "out").unlink()
+        before = contents(folder)
+        (folder / "out").write_bytes(EARLIER)
+        saboteur.fail(call, "signal=TERM")
+        after = contents(folder)
+        outcomes.add(after.pop(folder / "out"))
+        assert after == before, call
+    assert outcomes == {EARLIER, whole}

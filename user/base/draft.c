@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/signals.h"
 
 #define COPY_BYTES (1 << 30)
 
@@ -55,6 +56,8 @@ int draft_start_beside(struct draft *draft, const char *path, mode_t mode)
 	/* Not the file's own name and a suffix, which could be too long. */
 	char *name __free = xasprintf("%.*s.fpstat-XXXXXX", (int)(basename(path) - path), path);
 
+	/* The file exists before a handler can know of it. */
+	guard_signals();
 	draft->fd = mkostemp(name, O_CLOEXEC);
 	if (draft->fd < 0)
 		return -1;
@@ -68,8 +71,10 @@ int draft_start_beside(struct draft *draft, const char *path, mode_t mode)
 static int open_nameless(void)
 {
 	char *name __free = xasprintf("%s/fpstat-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
-	int fd = mkostemp(name, O_CLOEXEC);
+	int fd;
 
+	guard_signals();
+	fd = mkostemp(name, O_CLOEXEC);
 	if (fd >= 0)
 		unlink(name);
 	return fd;
@@ -102,6 +107,7 @@ static int overwrite(int target, int draft, int backup)
 {
 	int cause;
 
+	guard_signals();
 	if (copy(backup, target))
 		return -1;
 	if (!copy(target, draft))
@@ -115,25 +121,20 @@ static int overwrite(int target, int draft, int backup)
 static int publish_by_copy(const struct draft *draft)
 {
 	int backup = open_nameless(), status;
-	sigset_t all, usual;
 
 	if (backup < 0)
 		return -1;
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &usual);
 	status = overwrite(draft->target_fd, draft->fd, backup);
-	pthread_sigmask(SIG_SETMASK, &usual, NULL);
 	close(backup);
 	return status;
 }
 
-int draft_publish(struct draft *draft, const char *path, const char *aside)
+static int publish_by_rename(struct draft *draft, const char *path, const char *aside)
 {
 	int cause;
 
-	if (!draft->name)
-		return publish_by_copy(draft);
-	if (fsync(draft->fd) || (aside && rename(path, aside)))
+	guard_signals();
+	if (aside && rename(path, aside))
 		return -1;
 	if (!rename(draft->name, path)) {
 		forget_name(draft);
@@ -144,6 +145,13 @@ int draft_publish(struct draft *draft, const char *path, const char *aside)
 		rename(aside, path);
 	errno = cause;
 	return -1;
+}
+
+int draft_publish(struct draft *draft, const char *path, const char *aside)
+{
+	if (!draft->name)
+		return publish_by_copy(draft);
+	return fsync(draft->fd) ? -1 : publish_by_rename(draft, path, aside);
 }
 
 void draft_deinit(struct draft *draft)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recording/saver.h"
 
-#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/signals.h"
 #include "recording/writer.h"
 
 #define SUFFIX ".fps"
@@ -88,7 +88,7 @@ static void *save(void *argument)
 static void start(struct saver *saver)
 {
 	struct incident *incident = STAILQ_FIRST(&saver->incidents);
-	sigset_t all, usual;
+	sigset_t usual;
 	int error;
 
 	incident->pattern = saver->path;
@@ -96,10 +96,9 @@ static void start(struct saver *saver)
 	free(take(incident->failure));
 
 	/* Signals are to wake the thread that samples. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &usual);
+	usual = signals_block();
 	error = pthread_create(&saver->thread, NULL, save, incident);
-	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	signals_restore(&usual);
 
 	saver->writing = !error;
 	saver->failed = error;
