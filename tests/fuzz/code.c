@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "view/annotate/code.h"
+#include "symbols/code.h"
 
 #define BASE 0xffffd3a456a00000
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "source/source.h"
+#include "cmd/formats.h"
 
 static int check_event(struct sink *sink, struct event *event)
 {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "source/source.h"
+#include "cmd/formats.h"
 
 static void print_sample(const struct event *event)
 {

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "recording/encoder.h"
 #include "recording/writer.h"
-#include "source/source.h"
+#include "cmd/formats.h"
 
 struct copier {
 	struct sink sink;

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
-#include "trace/trace.h"
+#include "coresight/trace.h"
 
 static u64 instructions;
 

@@ -9,8 +9,8 @@
 
 #include "base/error.h"
 #include "recording/flight.h"
-#include "recording/trigger.h"
-#include "source/source.h"
+#include "stage/trigger.h"
+#include "cmd/formats.h"
 
 #include <cmocka.h>
 

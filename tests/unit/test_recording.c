@@ -10,7 +10,7 @@
 #include "recording/encoder.h"
 #include "recording/stack_decoder.h"
 #include "recording/stack_encoder.h"
-#include "source/source.h"
+#include "cmd/formats.h"
 
 #include <cmocka.h>
 

@@ -7,7 +7,7 @@
 #include "cmd/flags.h"
 #include "event/charge.h"
 #include "source/live/device.h"
-#include "source/live/until.h"
+#include "cmd/until.h"
 #include "stage/filter.h"
 
 struct arguments {

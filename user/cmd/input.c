@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "binder/stage.h"
 #include "binder/tap.h"
+#include "cmd/formats.h"
 #include "stage/lateness.h"
 
 #define BINDER_WAKEUP_MS 200

@@ -9,7 +9,7 @@
 #include "cmd/view_flags.h"
 #include "recording/encoder.h"
 #include "recording/flight.h"
-#include "recording/trigger.h"
+#include "stage/trigger.h"
 #include "recording/writer.h"
 
 /* Under two wake-ups a second, and with time left in the second for the card to take a chunk. */

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/arguments.h"
-#include "trace/choose.h"
+#include "coresight/choose.h"
 #include "view/trace/listing.h"
 
 enum action {

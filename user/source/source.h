@@ -48,7 +48,4 @@ extern const struct format folded_format;
 extern const struct format bcc_format;
 extern const struct format bpftrace_format;
 
-/* Opens a file or folder of any format. "-" is standard input. */
-struct source *source_open_file(const char *path, const struct file_options *options);
-
 #endif

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "view/annotate/code.h"
+#include "symbols/code.h"
 #include "view/annotate/hits.h"
 
 struct annotate_options {

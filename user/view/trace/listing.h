@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "trace/decoder.h"
+#include "coresight/decoder.h"
 #include "view/trace/span.h"
 
 struct listing_options {

@@ -3,7 +3,7 @@
 #ifndef FPSTAT_VIEW_TRACE_SOURCE_LINES_H
 #define FPSTAT_VIEW_TRACE_SOURCE_LINES_H
 
-#include "trace/files.h"
+#include "symbols/files.h"
 
 struct source_lines {
 	struct table by_file, by_address;
