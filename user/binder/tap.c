@@ -4,9 +4,12 @@
 #include <sched.h>
 
 #include "base/error.h"
-#include "binder/instance.h"
-#include "binder/roster.h"
 #include "binder/tracepoint.h"
+#include "source/live/instance.h"
+#include "source/live/roster.h"
+
+/* The trace buffers are read with the rings, and have no watermark of their own. */
+#define WAKEUP_MS 200
 
 /* Where an enabled event has its fields. NULL stands for one that this kernel lacks. */
 struct layout {
@@ -30,7 +33,10 @@ static const struct tracepoint rename_task = {
 };
 
 struct tap {
-	struct stage stage;
+	struct source source;
+	struct source *device;
+	struct sink merge; /* takes the device's events */
+	struct sink *sink; /* during a read */
 	struct instance *instance;
 	struct roster roster;
 	struct tep_format_field *type_field, *tid_field; /* the same in all events */
@@ -67,7 +73,7 @@ static int emit(struct tap *tap, const struct instance_record *record, const str
 	/* A record that was being written when its buffer was last read comes a moment late. */
 	event.time_ns = tap->now_ns = max(tap->now_ns, record->time_ns);
 	event.binder = *binder;
-	return sink_put(tap->stage.next, &event);
+	return sink_put(tap->sink, &event);
 }
 
 static int announce(struct tap *tap, const struct instance_record *record, s32 pid)
@@ -146,17 +152,27 @@ static int on_record(struct tap *tap, const struct instance_record *record)
 	return 0;
 }
 
-static int tap_put(struct sink *sink, struct event *event)
+static int merge_put(struct sink *sink, struct event *event)
 {
-	struct tap *tap = container_of(sink, struct tap, stage.sink);
+	struct tap *tap = container_of(sink, struct tap, merge);
 	struct instance_record record;
 	int more;
 
 	while ((more = instance_read(tap->instance, event->time_ns, &record)) > 0)
 		if (on_record(tap, &record))
 			return -1;
+	if (more)
+		return -1;
 	tap->now_ns = max(tap->now_ns, event->time_ns);
-	return more ?: sink_put(tap->stage.next, event);
+	return sink_put(tap->sink, event);
+}
+
+static int tap_read(struct source *source, struct sink *sink)
+{
+	struct tap *tap = container_of(source, struct tap, source);
+
+	tap->sink = sink;
+	return tap->device->read(tap->device, &tap->merge);
 }
 
 static int enable(struct tap *tap, const struct tracepoint *tracepoint, struct layout *layout)
@@ -200,25 +216,36 @@ static int start_tracing(struct tap *tap)
 	return 0;
 }
 
-static void tap_destroy(struct stage *stage)
+static void tap_destroy(struct source *source)
 {
-	struct tap *tap = container_of(stage, struct tap, stage);
+	struct tap *tap = container_of(source, struct tap, source);
 
 	if (tap->instance)
 		instance_destroy(tap->instance);
+	if (tap->device)
+		source_destroy(tap->device);
 	roster_deinit(&tap->roster);
 	free(tap);
 }
 
-struct stage *binder_tap_create(void)
+struct source *binder_tap_open(struct device_options options, struct source **device)
 {
 	struct tap *tap = xcalloc(1, sizeof(*tap));
+	struct source *source __scoped(source_destroy) = &tap->source;
 
-	tap->stage = (struct stage){ .sink.put = tap_put, .destroy = tap_destroy };
+	source->read = tap_read;
+	source->destroy = tap_destroy;
+	tap->merge.put = merge_put;
 	tap->instance = instance_create();
-	if (!tap->instance || start_tracing(tap)) {
-		tap_destroy(&tap->stage);
+	if (!tap->instance || start_tracing(tap))
 		return NULL;
-	}
-	return &tap->stage;
+
+	options.wakeup_ms = WAKEUP_MS;
+	options.host_pids = true;
+	*device = tap->device = device_open(&options);
+	if (!tap->device)
+		return NULL;
+	source->origin = tap->device->origin;
+	source->origin.features |= ORIGIN_BINDER;
+	return take(source);
 }

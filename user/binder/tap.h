@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Mixes this machine's Binder events into a live stream, in the order of time. */
+/* A live source: this machine's Binder events, merged by time with the device's. */
 #ifndef FPSTAT_BINDER_TAP_H
 #define FPSTAT_BINDER_TAP_H
 
-#include "event/event.h"
+#include "source/live/device.h"
 
-/* Starts tracing. Returns NULL after fail(). */
-struct stage *binder_tap_create(void);
+/* Starts tracing, then sampling. The source owns *@device, which is there to be polled and stopped. */
+struct source *binder_tap_open(struct device_options options, struct source **device);
 
 #endif

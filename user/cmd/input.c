@@ -7,37 +7,31 @@
 #include "cmd/formats.h"
 #include "stage/lateness.h"
 
-#define BINDER_WAKEUP_MS 200
-
 static void add_stage(struct input *input, struct stage *stage)
 {
-	if (!stage)
-		return;
-	if (input->nr_stages)
-		input->stages[input->nr_stages - 1]->next = &stage->sink;
-	input->stages[input->nr_stages++] = stage;
+	if (stage)
+		*vector_add(&input->stages) = stage;
+}
+
+/* Joins the stages to each other and to @sink. Returns where the source's events go in. */
+static struct sink *connect_stages(struct input *input, struct sink *sink)
+{
+	for (size_t i = input->stages.count; i--;) {
+		input->stages.items[i]->next = sink;
+		sink = &input->stages.items[i]->sink;
+	}
+	return sink;
 }
 
 static int open_live(struct input *input)
 {
 	const struct arguments *arguments = input->arguments;
 
-	struct device_options options = arguments->device;
-
-	if (arguments->binder) {
-		/* The trace buffers are read with the rings, and have no watermark of their own. */
-		options.wakeup_ms = BINDER_WAKEUP_MS;
-		options.host_pids = true;
-		add_stage(input, binder_tap_create());
-		if (!input->nr_stages)
-			return -1;
-	}
-	input->source = device_open(&options);
-	if (!input->source)
-		return -1;
 	if (arguments->binder)
-		input->source->origin.features |= ORIGIN_BINDER;
-	return 0;
+		input->source = binder_tap_open(arguments->device, &input->device);
+	else
+		input->source = input->device = device_open(&arguments->device);
+	return input->source ? 0 : -1;
 }
 
 /* Some would ask for another result. The rest change nothing, and scripts may well give them. */
@@ -111,8 +105,9 @@ void input_destroy(struct input *input)
 {
 	if (input->started)
 		until_finish();
-	for (size_t i = 0; i < input->nr_stages; i++)
-		input->stages[i]->destroy(input->stages[i]);
+	vector_for_each(stage, &input->stages)
+		(*stage)->destroy(*stage);
+	free(input->stages.items);
 	if (input->source)
 		source_destroy(input->source);
 	free(input);
@@ -125,7 +120,7 @@ static int wait_for_batch(struct input *input, int wake_fd)
 		if (until_start(&input->arguments->until))
 			return -1;
 	}
-	return until_wait(device_fd(input->source), wake_fd) ? device_stop(input->source) : 0;
+	return until_wait(device_fd(input->device), wake_fd) ? device_stop(input->device) : 0;
 }
 
 int input_step(struct input *input, struct sink *sink, int wake_fd)
@@ -134,19 +129,15 @@ int input_step(struct input *input, struct sink *sink, int wake_fd)
 
 	if (input->ended)
 		return 0;
-	if (input->nr_stages) {
-		input->stages[input->nr_stages - 1]->next = sink;
-		sink = &input->stages[0]->sink;
-	}
 	if (input->live && wait_for_batch(input, wake_fd))
 		return -1;
-	more = input->source->read(input->source, sink);
+	more = input->source->read(input->source, connect_stages(input, sink));
 	if (more)
 		return more;
 
 	input->ended = true;
-	for (size_t i = 0; i < input->nr_stages; i++)
-		if (input->stages[i]->finish && input->stages[i]->finish(input->stages[i]))
+	vector_for_each(stage, &input->stages)
+		if ((*stage)->finish && (*stage)->finish(*stage))
 			return -1;
 	return 0;
 }

@@ -19,8 +19,8 @@ struct input {
 	/* private */
 	const struct arguments *arguments;
 	struct source *source;
-	struct stage *stages[4];
-	size_t nr_stages;
+	struct source *device; /* if live: the source, or a part of it */
+	VECTOR(struct stage *) stages;
 	bool started, ended;
 };
 

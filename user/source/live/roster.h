@@ -3,8 +3,8 @@
  * The process and the name of each thread of this machine, as of the point that the trace has
  * reached: a trace record has only a tid, and /proc forgets a thread before its records are read.
  */
-#ifndef FPSTAT_BINDER_ROSTER_H
-#define FPSTAT_BINDER_ROSTER_H
+#ifndef FPSTAT_SOURCE_LIVE_ROSTER_H
+#define FPSTAT_SOURCE_LIVE_ROSTER_H
 
 #include <uthash.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A private tracefs instance on the samples' clock, read as one stream in the order of time. */
-#ifndef FPSTAT_BINDER_INSTANCE_H
-#define FPSTAT_BINDER_INSTANCE_H
+#ifndef FPSTAT_SOURCE_LIVE_INSTANCE_H
+#define FPSTAT_SOURCE_LIVE_INSTANCE_H
 
 #include <event-parse.h>
 

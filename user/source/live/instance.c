@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "binder/instance.h"
+#include "source/live/instance.h"
 
 #include <errno.h>
 #include <kbuffer.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "binder/roster.h"
+#include "source/live/roster.h"
 
 #include <glob.h>
 #include <stdio.h>
