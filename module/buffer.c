@@ -8,13 +8,6 @@
 
 #include "compat.h"
 
-static_assert(sizeof(struct fpsample_record) == 16);
-static_assert(sizeof(struct fpsample_sample) == 56);
-static_assert(sizeof(struct fpsample_switch) == 56);
-static_assert(sizeof(struct fpsample_handler) == 120);
-static_assert(sizeof(struct fpsample_loss) == 64);
-static_assert(sizeof(struct fpsample_symbol) == 40);
-
 #define for_each_channel(channel, buffer)    \
 	for ((channel) = (buffer)->channels; \
 	     (channel) < (buffer)->channels + (buffer)->layout.nr_rings; (channel)++)

@@ -27,6 +27,7 @@
 #define FPSAMPLE_IOC_START _IO(0xf5, 3)
 #define FPSAMPLE_IOC_STOP _IO(0xf5, 4)
 #define FPSAMPLE_IOC_LOOKUP _IO(0xf5, 5) /* struct fpsample_lookup */
+#define FPSAMPLE_IOC_JOBS _IO(0xf5, 6)	 /* struct fpsample_jobs */
 
 #define FPSAMPLE_CONFIG_IRQS (1U << 0)	  /* samples carry struct fpsample_irq */
 #define FPSAMPLE_CONFIG_WAITS (1U << 1)	  /* SWITCH and WAKEUP records, from every CPU */
@@ -38,6 +39,11 @@
 #define FPSAMPLE_CONFIG_CAUSES (1U << 3)
 /* struct fpsample_task has the ids of the pid namespace of whoever configures the stream. */
 #define FPSAMPLE_CONFIG_OWN_PIDS (1U << 4)
+/* TASK records; and FORK and GONE records, from every CPU. */
+#define FPSAMPLE_CONFIG_TASKS (1U << 5)
+/* TASK records have the cgroup. On a kernel without cgroups, the module does not know this flag. */
+#define FPSAMPLE_CONFIG_CGROUPS (1U << 6)
+#define FPSAMPLE_CONFIG_JOBS (1U << 7) /* JOB records, from every CPU */
 
 struct fpsample_info {
 	__u32 size;
@@ -107,6 +113,16 @@ struct fpsample_lookup {
 	char name[FPSAMPLE_SYMBOL_NAME_LEN];
 };
 
+/*
+ * Turns JOB records on or off between START and STOP, however the stream was configured. Asking for
+ * what already holds does nothing. Turning them off counts one as lost in every online CPU's ring,
+ * so what the reader knows of jobs is voided at the right place. It may take some milliseconds.
+ */
+struct fpsample_jobs {
+	__u32 size;
+	__u32 enable; /* 0 or 1 */
+};
+
 enum fpsample_record_type {
 	FPSAMPLE_RECORD_SAMPLE = 1,
 	FPSAMPLE_RECORD_LOSS = 2,
@@ -115,6 +131,10 @@ enum fpsample_record_type {
 	FPSAMPLE_RECORD_SYMBOL = 5,
 	FPSAMPLE_RECORD_MODULE = 6,
 	FPSAMPLE_RECORD_HANDLER = 7,
+	FPSAMPLE_RECORD_TASK = 8, /* struct fpsample_description */
+	FPSAMPLE_RECORD_FORK = 9,
+	FPSAMPLE_RECORD_GONE = 10,
+	FPSAMPLE_RECORD_JOB = 11,
 };
 
 /* Skip types and trailing bytes that you do not know. Times do not fall within a ring. */
@@ -222,6 +242,7 @@ struct fpsample_loss {
 	__u64 offline;	 /* the CPU was offline */
 	__u64 events;	 /* not slots: other records that found the ring full */
 	__u64 storm;	 /* of the throttled, for too many interrupts; check the record's size */
+	__u64 jobs;	 /* not slots or events: JOB records not written; check the size too */
 };
 
 enum fpsample_wait {
@@ -279,6 +300,166 @@ struct fpsample_module {
 	char name[FPSAMPLE_MODULE_NAME_LEN];
 };
 
+#define FPSAMPLE_PROCESS_KERNEL (1U << 0) /* a kernel thread */
+#define FPSAMPLE_PROCESS_WORKER (1U << 1) /* of a workqueue */
+#define FPSAMPLE_PROCESS_FORKED (1U << 2) /* has not called exec, so it has its creator's program */
+
+/* No two processes have the same @host_pid and @start_ns, and exec changes neither. */
+struct fpsample_process {
+	__u64 start_ns;
+	__u32 host_pid; /* in the initial pid namespace */
+	__u32 pid;	/* as in struct fpsample_task */
+	__u32 flags;
+	__u32 reserved;
+	char comm[16]; /* of its first thread; as in struct fpsample_task */
+};
+
+#define FPSAMPLE_TASK_SLOTS 256
+/* What this version writes at most. A reader with fixed room should cut what is longer. */
+#define FPSAMPLE_MAX_ARGS 128
+#define FPSAMPLE_MAX_ANCESTORS 16
+#define FPSAMPLE_MAX_CGROUP 512
+
+#define FPSAMPLE_TASK_ARGS_CUT (1U << 0)
+#define FPSAMPLE_TASK_ANCESTORS_CUT (1U << 1) /* the furthest are missing */
+#define FPSAMPLE_TASK_CGROUP_CUT (1U << 2)    /* the path is that of a cgroup further out */
+/*
+ * The task is in the last moments of its exit, and its links to others are void. There are no
+ * ancestors. Unless it is the first thread, process.start_ns is 0 and process.comm is its own.
+ */
+#define FPSAMPLE_TASK_REAPED (1U << 3)
+
+/*
+ * A TASK record. Every ring has FPSAMPLE_TASK_SLOTS slots, and a struct fpsample_task belongs to
+ * slot tid % FPSAMPLE_TASK_SLOTS. For the task of any SAMPLE, HANDLER, SWITCH, FORK or JOB record,
+ * the last TASK record of the same ring and slot is about that very task. This holds across losses,
+ * since a record whose TASK record does not fit is lost itself; and for tasks that are all
+ * FPSAMPLE_NO_PID, which take turns in one slot. Only idle tasks, whose tid is 0, are never
+ * described, and leave their slot alone.
+ *
+ * A task is described anew after exec, and when its name, its cgroup or the end of its arguments
+ * has changed. All else is as it was at the time of the record. A TASK record may be the last before
+ * a loss, with no record that needs it.
+ *
+ * Offsets are from the start of the record. Strings are untrusted, and no NUL need end them.
+ */
+struct fpsample_description {
+	struct fpsample_record record;
+	struct fpsample_task task;
+	struct fpsample_process process;
+	__u32 host_tid; /* tells threads apart where task.tid is FPSAMPLE_NO_PID */
+	__u32 flags;
+	__u64 cgroup_id; /* in the v2 hierarchy; 0 without FPSAMPLE_CONFIG_CGROUPS */
+	/*
+	 * Each a struct fpsample_process, aligned to 8: the parent, its parent and so on, up to init
+	 * or kthreadd. An orphan's parent is whoever adopted it.
+	 */
+	__u16 ancestors_offset;
+	__u16 nr_ancestors;
+	__u16 ancestor_size;
+	/*
+	 * The start of the command line, with a NUL after each argument. It is empty for a kernel
+	 * thread, in the middle of exec, late in exit, and if its page is not in memory: then keep
+	 * what an earlier record said.
+	 */
+	__u16 args_offset;
+	__u16 args_size;
+	/* The path from the host's root, such as "/" or "/a/b". Empty if @cgroup_id is 0. */
+	__u16 cgroup_offset;
+	__u16 cgroup_size;
+	__u16 reserved;
+};
+
+/* A task has made a process, which has not yet run. Not for threads. If lost, it is an event. */
+struct fpsample_fork {
+	struct fpsample_record record;
+	struct fpsample_task task; /* the creator */
+	struct fpsample_process child;
+};
+
+/*
+ * A process has been freed, some time after it was reaped; its pid may be in use again by then. No
+ * record with a later time is about it, but for a thread that is preempted in the last moments of
+ * its exit. If lost, it is an event.
+ */
+struct fpsample_gone {
+	struct fpsample_record record;
+	__u64 start_ns;
+	__u32 host_pid;
+	__u32 reserved;
+};
+
+enum fpsample_job_kind {
+	/*
+	 * The key is the work item's address, which may be freed and used again once it has begun. It
+	 * may begin on any CPU, and then sleep and move. One that is cancelled never begins, and the
+	 * marker of a flush begins unasked. From Linux 6.9 on, some run in a softirq.
+	 */
+	FPSAMPLE_JOB_WORK = 0,
+	/*
+	 * The key is the vector, and all steps are on one CPU. It runs on top of the record's task.
+	 * With PREEMPT_RT that task may be preempted meanwhile.
+	 */
+	FPSAMPLE_JOB_SOFTIRQ = 1,
+	/*
+	 * The callback of a timer_list, or of an hrtimer that expires outside hard interrupts. The key
+	 * is the timer's address. It is never ASKED, and runs within a softirq.
+	 */
+	FPSAMPLE_JOB_TIMER = 2,
+};
+
+enum fpsample_job_step {
+	FPSAMPLE_JOB_ASKED = 0,
+	FPSAMPLE_JOB_BEGAN = 1,
+	FPSAMPLE_JOB_ENDED = 2,
+	FPSAMPLE_JOB_DEFERRED = 3, /* the timer of delayed work was set, or set anew */
+};
+
+/* What made the record. A softirq's own BEGAN and ENDED are made in that softirq. */
+enum fpsample_job_context {
+	FPSAMPLE_JOB_IN_TASK = 0, /* which may be the idle task, or a worker in a work item */
+	FPSAMPLE_JOB_IN_SOFTIRQ = 1,
+	FPSAMPLE_JOB_IN_HARDIRQ = 2,
+};
+
+/* Work is ASKED by the timer of its own delay, so on behalf of whoever last DEFERRED it. */
+#define FPSAMPLE_JOB_DELAYED (1U << 0)
+/* A softirq is ASKED that is already pending: one run will serve this and the earlier request. */
+#define FPSAMPLE_JOB_PENDING (1U << 1)
+
+/*
+ * A step of background work. The reader joins the steps by kind and key, in order of time across the
+ * rings. At first, and after a loss, steps come whose earlier ones were not seen.
+ *
+ * fpsample_loss.jobs counts the steps that found the ring full, or the probes at rest after using up
+ * their share of the CPU. As ever, that is reported before the ring's next record. It voids all that
+ * was known of that CPU's softirqs and timers, and of work on any CPU. Steps in an NMI are left out.
+ */
+struct fpsample_job {
+	struct fpsample_record record;
+	struct fpsample_task task; /* the current one, whatever the context */
+	__u64 key;
+	__u64 function; /* of work or of a timer; 0 for a softirq, and when a timer has ENDED */
+	__u8 kind;
+	__u8 step;
+	__u8 context;
+	__u8 flags;
+	/*
+	 * Of a struct fpsample_job_handler, from the start of the record, or 0. In a hard interrupt 0
+	 * means unknown. Handlers are watched only on CPUs that tick for a stream with
+	 * FPSAMPLE_CONFIG_CAUSES or _IRQS, and not while those probes rest.
+	 */
+	__u16 handler_offset;
+	__u16 reserved;
+};
+
+/* The innermost handler, as in struct fpsample_handler. */
+struct fpsample_job_handler {
+	struct fpsample_irq irq;
+	__u64 callback;
+	char ipi[32];
+};
+
 /* No struct has hidden padding, on any machine. This form of assertion suits every C and C++. */
 #define FPSAMPLE_ASSERT_SIZE(type, size) \
 	extern char type##_has_its_size[sizeof(struct type) == (size) ? 1 : -1]
@@ -287,6 +468,7 @@ FPSAMPLE_ASSERT_SIZE(fpsample_info, 48);
 FPSAMPLE_ASSERT_SIZE(fpsample_config, 288);
 FPSAMPLE_ASSERT_SIZE(fpsample_layout, 56);
 FPSAMPLE_ASSERT_SIZE(fpsample_lookup, 608);
+FPSAMPLE_ASSERT_SIZE(fpsample_jobs, 8);
 FPSAMPLE_ASSERT_SIZE(fpsample_record, 16);
 FPSAMPLE_ASSERT_SIZE(fpsample_task, 24);
 FPSAMPLE_ASSERT_SIZE(fpsample_stack, 6);
@@ -294,11 +476,17 @@ FPSAMPLE_ASSERT_SIZE(fpsample_sample, 56);
 FPSAMPLE_ASSERT_SIZE(fpsample_delay, 8);
 FPSAMPLE_ASSERT_SIZE(fpsample_irq, 32);
 FPSAMPLE_ASSERT_SIZE(fpsample_handler, 120);
-FPSAMPLE_ASSERT_SIZE(fpsample_loss, 64);
+FPSAMPLE_ASSERT_SIZE(fpsample_loss, 72);
 FPSAMPLE_ASSERT_SIZE(fpsample_switch, 56);
 FPSAMPLE_ASSERT_SIZE(fpsample_wakeup, 24);
 FPSAMPLE_ASSERT_SIZE(fpsample_symbol, 40);
 FPSAMPLE_ASSERT_SIZE(fpsample_module, 88);
+FPSAMPLE_ASSERT_SIZE(fpsample_process, 40);
+FPSAMPLE_ASSERT_SIZE(fpsample_description, 112);
+FPSAMPLE_ASSERT_SIZE(fpsample_fork, 80);
+FPSAMPLE_ASSERT_SIZE(fpsample_gone, 32);
+FPSAMPLE_ASSERT_SIZE(fpsample_job, 64);
+FPSAMPLE_ASSERT_SIZE(fpsample_job_handler, 72);
 
 #undef FPSAMPLE_ASSERT_SIZE
 
