@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "binder/histogram.h"
+#include "base/histogram.h"
 #include "binder/tracker.h"
 
 #define SEEDS 1000

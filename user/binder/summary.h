@@ -3,8 +3,8 @@
 #ifndef FPSTAT_BINDER_SUMMARY_H
 #define FPSTAT_BINDER_SUMMARY_H
 
+#include "base/histogram.h"
 #include "base/table.h"
-#include "binder/histogram.h"
 #include "binder/tracker.h"
 
 /* Calls that would need a further row share one, whose client is BINDER_OTHERS. */

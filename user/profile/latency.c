@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/latency.h"
 
-#include <string.h>
-
 static enum delay delay_of(u8 context, bool masked)
 {
 	if (context == CONTEXT_HARDIRQ)
@@ -12,15 +10,6 @@ static enum delay delay_of(u8 context, bool masked)
 	if (masked)
 		return DELAY_MASKED;
 	return context == CONTEXT_IDLE ? DELAY_IDLE : DELAY_ORDINARY;
-}
-
-static size_t bucket_of(u64 late_ns)
-{
-	size_t bucket = 0;
-
-	while (bucket + 1 < LATENCY_BUCKETS && late_ns >= latency_bucket_end_ns(bucket))
-		bucket++;
-	return bucket;
 }
 
 static void delayer_add(struct delayer *sum, const struct delayer *part)
@@ -53,7 +42,7 @@ static void add_sample(struct latency *latency, const struct event *event)
 	enum delay delay = delay_of(sample->context, sample->flags & SAMPLE_MASKED);
 
 	vector_reserve(&latency->max_ns, event->cpu + 1);
-	latency->histogram[bucket_of(sample->late_ns)][delay]++;
+	histogram_add(&latency->lateness[delay], sample->late_ns);
 	if (entry && delay >= DELAY_MASKED)
 		add_delay(latency, event, entry->key);
 	history_add_sample(&latency->history, event, entry ? entry->key : NULL);
@@ -85,6 +74,8 @@ void latency_destroy(struct latency *latency)
 {
 	profile_destroy(latency->profile);
 	history_deinit(&latency->history);
+	for (int delay = 0; delay < DELAY_COUNT; delay++)
+		histogram_clear(&latency->lateness[delay]);
 	table_clear(&latency->delayers);
 	free(latency->max_ns.items);
 	free(latency);

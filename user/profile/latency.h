@@ -3,6 +3,7 @@
 #ifndef FPSTAT_PROFILE_LATENCY_H
 #define FPSTAT_PROFILE_LATENCY_H
 
+#include "base/histogram.h"
 #include "profile/history.h"
 
 enum delay {
@@ -38,7 +39,7 @@ struct delayers {
 struct latency {
 	struct sink sink;
 	struct profile *profile;
-	u64 histogram[LATENCY_BUCKETS][DELAY_COUNT];
+	struct histogram lateness[DELAY_COUNT];
 	VECTOR(u64) max_ns; /* by CPU, of masked ticks and those in handlers */
 	struct history history;
 	/* private */
@@ -58,6 +59,14 @@ enum latency_order {
 /* Of a delay from DELAY_MASKED on, for each function or each stack. Free list.items. */
 struct delayers latency_rank(const struct latency *latency, enum delay delay, bool whole_stacks,
 			     enum latency_order order);
+
+/* Exact, since 1000 has seven significant bits. */
+static inline u64 latency_ticks(const struct latency *latency, enum delay delay, size_t bucket)
+{
+	return histogram_count(&latency->lateness[delay],
+			       bucket ? latency_bucket_end_ns(bucket - 1) : 0,
+			       latency_bucket_end_ns(bucket));
+}
 
 /* The time that so many ticks stand for. */
 static inline u64 latency_ns(const struct latency *latency, u64 weight)

@@ -89,21 +89,23 @@ static void print_cpus(FILE *out, const struct latency *latency)
 
 static void print_histogram(FILE *out, const struct latency *latency)
 {
-	static const u64 empty[DELAY_COUNT];
-	size_t first = 0, end = LATENCY_BUCKETS;
+	size_t first = LATENCY_BUCKETS, end = 0;
 
-	while (end && !memcmp(latency->histogram[end - 1], empty, sizeof(empty)))
-		end--;
-	while (first < end && !memcmp(latency->histogram[first], empty, sizeof(empty)))
-		first++;
-
+	for (size_t bucket = 0; bucket < LATENCY_BUCKETS; bucket++) {
+		for (int delay = 0; delay < DELAY_COUNT; delay++) {
+			if (latency_ticks(latency, delay, bucket)) {
+				first = min(first, bucket);
+				end = bucket + 1;
+			}
+		}
+	}
 	fprintf(out, "\n%-14s %9s %9s %9s %9s %12s\n", "ticks late by", "ordinary", "idle",
 		"masked", "hardirq", "unexplained");
 	for (size_t bucket = first; bucket < end; bucket++) {
 		fprintf(out, "  under %-6s", format_duration(latency_bucket_end_ns(bucket)).text);
 		for (int delay = 0; delay < DELAY_COUNT; delay++)
 			fprintf(out, " %*" PRIu64, delay == DELAY_UNEXPLAINED ? 12 : 9,
-				latency->histogram[bucket][delay]);
+				latency_ticks(latency, delay, bucket));
 		fputc('\n', out);
 	}
 }

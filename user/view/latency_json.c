@@ -66,7 +66,7 @@ static void add_histogram(struct json_object *root, const struct latency *latenc
 		json_add_count(object, "under_ns", latency_bucket_end_ns(bucket));
 		for (int delay = 0; delay < DELAY_COUNT; delay++)
 			json_add_count(object, delay_names[delay],
-				       latency->histogram[bucket][delay]);
+				       latency_ticks(latency, delay, bucket));
 	}
 }
 

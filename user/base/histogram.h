@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Percentiles of any number of durations, in bounded memory. All zeroes is an empty histogram. */
-#ifndef FPSTAT_BINDER_HISTOGRAM_H
-#define FPSTAT_BINDER_HISTOGRAM_H
+/* Any number of durations, in bounded memory. All zeroes is an empty histogram. */
+#ifndef FPSTAT_BASE_HISTOGRAM_H
+#define FPSTAT_BASE_HISTOGRAM_H
 
 #include "base/types.h"
 
 struct histogram {
-	struct histogram_bin *bins; /* only those in use, in order */
-	u32 nr_bins;
+	struct {
+		struct histogram_bin *items;
+		u32 count;
+	} bins; /* only those in use, in order */
 	u64 count;
 };
 
@@ -19,5 +21,7 @@ void histogram_clear(struct histogram *histogram);
  * 100th percentile is exact. 0 if there are none.
  */
 u64 histogram_percentile(const struct histogram *histogram, u32 percentile);
+/* How many values are from @low up to, but not, @high. Exact if each has at most 7 significant bits. */
+u64 histogram_count(const struct histogram *histogram, u64 low, u64 high);
 
 #endif
