@@ -45,7 +45,7 @@ static void add_sample(struct latency *latency, const struct event *event)
 	histogram_add(&latency->lateness[delay], sample->late_ns);
 	if (entry && delay >= DELAY_MASKED)
 		add_delay(latency, event, entry->key);
-	history_add_sample(&latency->history, event, entry ? entry->key : NULL);
+	surroundings_add_sample(&latency->surroundings, event, entry ? entry->key : NULL);
 }
 
 static int latency_put(struct sink *sink, struct event *event)
@@ -55,7 +55,7 @@ static int latency_put(struct sink *sink, struct event *event)
 	if (event->type == EVENT_SAMPLE && event->cpu != CPU_UNKNOWN)
 		add_sample(latency, event);
 	else if (event->type == EVENT_MARK)
-		history_add_mark(&latency->history, event);
+		surroundings_add_mark(&latency->surroundings, event);
 	else if (event->type == EVENT_LOSS)
 		loss_add(&latency->profile->loss, &event->loss);
 	return 0;
@@ -73,7 +73,7 @@ struct latency *latency_create(const struct origin *origin, const struct charge_
 void latency_destroy(struct latency *latency)
 {
 	profile_destroy(latency->profile);
-	history_deinit(&latency->history);
+	surroundings_deinit(&latency->surroundings);
 	for (int delay = 0; delay < DELAY_COUNT; delay++)
 		histogram_clear(&latency->lateness[delay]);
 	table_clear(&latency->delayers);

@@ -4,7 +4,7 @@
 #define FPSTAT_PROFILE_LATENCY_H
 
 #include "base/histogram.h"
-#include "profile/history.h"
+#include "profile/surroundings.h"
 
 enum delay {
 	DELAY_ORDINARY,
@@ -41,7 +41,7 @@ struct latency {
 	struct profile *profile;
 	struct histogram lateness[DELAY_COUNT];
 	VECTOR(u64) max_ns; /* by CPU, of masked ticks and those in handlers */
-	struct history history;
+	struct surroundings surroundings;
 	/* private */
 	struct table delayers; /* by profile key */
 };

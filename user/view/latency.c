@@ -54,12 +54,12 @@ static void print_trigger(FILE *out, const struct latency *latency, const struct
 
 static void print_triggers(FILE *out, const struct latency *latency, size_t limit)
 {
-	const struct history *history = &latency->history;
-	size_t shown = min(history->triggers.count, blocks_in(limit));
-	u64 more = history->triggers.count - shown + history->triggers_left_out;
+	const struct surroundings *surroundings = &latency->surroundings;
+	size_t shown = min(surroundings->triggers.count, blocks_in(limit));
+	u64 more = surroundings->triggers.count - shown + surroundings->triggers_left_out;
 
 	for (size_t i = 0; i < shown; i++)
-		print_trigger(out, latency, &history->triggers.items[i]);
+		print_trigger(out, latency, &surroundings->triggers.items[i]);
 	if (more)
 		fprintf(out, "    ... and %" PRIu64 " more\n", more);
 }

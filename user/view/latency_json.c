@@ -5,11 +5,11 @@
 static const char *const delay_names[DELAY_COUNT] = { "ordinary", "idle", "masked", "hardirq",
 						      "unexplained" };
 
-static void add_triggers(struct json_object *root, const struct history *history)
+static void add_triggers(struct json_object *root, const struct surroundings *surroundings)
 {
 	struct json_object *triggers = json_add_array(root, "triggers");
 
-	vector_for_each(trigger, &history->triggers) {
+	vector_for_each(trigger, &surroundings->triggers) {
 		struct json_object *object = json_append_object(triggers), *runs;
 
 		json_add_string(object, "reason", trigger->reason);
@@ -107,7 +107,7 @@ void latency_print_json(FILE *out, const struct latency *latency, size_t limit)
 	struct json_object *root __scoped(json_object_put) = json_object_new_object();
 
 	summary_add_json(root, latency->profile);
-	add_triggers(root, &latency->history);
+	add_triggers(root, &latency->surroundings);
 	add_cpus(root, latency);
 	add_histogram(root, latency);
 	add_delayers(json_add_array(root, "sites"), latency, DELAY_MASKED, false, limit);

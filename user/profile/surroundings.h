@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What ran on a CPU around each of a flight recorder's triggers. */
-#ifndef FPSTAT_PROFILE_HISTORY_H
-#define FPSTAT_PROFILE_HISTORY_H
+#ifndef FPSTAT_PROFILE_SURROUNDINGS_H
+#define FPSTAT_PROFILE_SURROUNDINGS_H
 
 #include "base/memory.h"
 #include "profile/profile.h"
 
-#define HISTORY_RUNS_BEFORE 16
-#define HISTORY_RUNS_AFTER 3
-#define HISTORY_MAX_TRIGGERS 256
+#define RUNS_BEFORE 16
+#define RUNS_AFTER 3
+#define MAX_TRIGGERS 256
 
 /* Consecutive samples of one CPU that look alike. */
 struct run {
@@ -21,7 +21,7 @@ struct run {
 };
 
 struct runs {
-	struct run items[HISTORY_RUNS_BEFORE + HISTORY_RUNS_AFTER];
+	struct run items[RUNS_BEFORE + RUNS_AFTER];
 	size_t count;
 };
 
@@ -34,18 +34,18 @@ struct triggered {
 	size_t runs_before;
 };
 
-/* All zeroes is an empty one. */
-struct history {
+/* All zeroes is none yet. */
+struct surroundings {
 	VECTOR(struct triggered) triggers;
 	u64 triggers_left_out;
 	/* private */
 	VECTOR(struct runs) latest; /* by CPU */
 };
 
-void history_deinit(struct history *history);
+void surroundings_deinit(struct surroundings *surroundings);
 /* @key is NULL for a sample that is not shown. */
-void history_add_sample(struct history *history, const struct event *event,
-			const struct profile_key *key);
-void history_add_mark(struct history *history, const struct event *event);
+void surroundings_add_sample(struct surroundings *surroundings, const struct event *event,
+			     const struct profile_key *key);
+void surroundings_add_mark(struct surroundings *surroundings, const struct event *event);
 
 #endif

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "profile/history.h"
+#include "profile/surroundings.h"
 
 #include "base/text.h"
 
-void history_deinit(struct history *history)
+void surroundings_deinit(struct surroundings *surroundings)
 {
-	free(history->triggers.items);
-	free(history->latest.items);
+	free(surroundings->triggers.items);
+	free(surroundings->latest.items);
 }
 
 /* Returns whether @run went on with the last of @runs. */
@@ -29,7 +29,7 @@ static void add_to_latest(struct runs *runs, const struct run *run)
 {
 	if (extend(runs, run))
 		return;
-	if (runs->count == HISTORY_RUNS_BEFORE)
+	if (runs->count == RUNS_BEFORE)
 		memmove(runs->items, runs->items + 1, --runs->count * sizeof(*run));
 	runs->items[runs->count++] = *run;
 }
@@ -39,12 +39,12 @@ static void add_after_trigger(struct triggered *trigger, const struct run *run)
 	struct runs *runs = &trigger->runs;
 	size_t after = runs->count - trigger->runs_before;
 
-	if (after < HISTORY_RUNS_AFTER && !(after && extend(runs, run)))
+	if (after < RUNS_AFTER && !(after && extend(runs, run)))
 		runs->items[runs->count++] = *run;
 }
 
-void history_add_sample(struct history *history, const struct event *event,
-			const struct profile_key *key)
+void surroundings_add_sample(struct surroundings *surroundings, const struct event *event,
+			     const struct profile_key *key)
 {
 	const struct run run = {
 		.from_ns = event->time_ns - event->sample.late_ns,
@@ -56,36 +56,36 @@ void history_add_sample(struct history *history, const struct event *event,
 		.masked = event->sample.flags & SAMPLE_MASKED,
 	};
 
-	vector_reserve(&history->latest, event->cpu + 1);
-	history->latest.count = max(history->latest.count, (size_t)event->cpu + 1);
-	add_to_latest(&history->latest.items[event->cpu], &run);
-	vector_for_each(trigger, &history->triggers)
+	vector_reserve(&surroundings->latest, event->cpu + 1);
+	surroundings->latest.count = max(surroundings->latest.count, (size_t)event->cpu + 1);
+	add_to_latest(&surroundings->latest.items[event->cpu], &run);
+	vector_for_each(trigger, &surroundings->triggers)
 		if (trigger->cpu == event->cpu)
 			add_after_trigger(trigger, &run);
 }
 
-static void add_trigger(struct history *history, const struct event *mark, u16 cpu)
+static void add_trigger(struct surroundings *surroundings, const struct event *mark, u16 cpu)
 {
 	struct triggered trigger = { .time_ns = mark->time_ns, .cpu = cpu };
 
-	if (history->triggers.count == HISTORY_MAX_TRIGGERS) {
-		history->triggers_left_out++;
+	if (surroundings->triggers.count == MAX_TRIGGERS) {
+		surroundings->triggers_left_out++;
 		return;
 	}
-	if (cpu < history->latest.count)
-		trigger.runs = history->latest.items[cpu];
+	if (cpu < surroundings->latest.count)
+		trigger.runs = surroundings->latest.items[cpu];
 	trigger.runs_before = trigger.runs.count;
 	trigger.reason = text_intern(mark->mark);
-	*vector_add(&history->triggers) = trigger;
+	*vector_add(&surroundings->triggers) = trigger;
 }
 
-void history_add_mark(struct history *history, const struct event *event)
+void surroundings_add_mark(struct surroundings *surroundings, const struct event *event)
 {
 	if (event->cpu != CPU_UNKNOWN) {
-		add_trigger(history, event, event->cpu);
+		add_trigger(surroundings, event, event->cpu);
 		return;
 	}
-	for (size_t cpu = 0; cpu < history->latest.count; cpu++)
-		if (history->latest.items[cpu].count)
-			add_trigger(history, event, cpu);
+	for (size_t cpu = 0; cpu < surroundings->latest.count; cpu++)
+		if (surroundings->latest.items[cpu].count)
+			add_trigger(surroundings, event, cpu);
 }
