@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/histogram.h"
 
-#include "base/sorted.h"
+#include "base/memory.h"
 
 #define SIGNIFICANT_BITS 7
 /* A run has thousands of histograms, so they grow by a few bins and not by doubling. */

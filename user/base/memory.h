@@ -5,6 +5,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/types.h"
 
@@ -15,7 +16,6 @@ void *xduplicate(const void *memory, size_t size);
 char *xstrdup(const char *string);
 char *xasprintf(const char *format, ...) __printf(1, 2);
 char *xvasprintf(const char *format, va_list args) __printf(1, 0);
-
 #define __cleanup(function) __attribute__((cleanup(function)))
 
 /* Lets "type name __scoped(destroy) = ...;" call destroy(name), unless NULL, at the scope's end. */
@@ -66,5 +66,31 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
 	((vector)->count ?                                                                  \
 		 qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), order) : \
 		 (void)0)
+
+/* By bisection, the index of the first @item of which @comes_before is false, or the count. */
+#define vector_partition(item, vector, comes_before)                  \
+	({                                                            \
+		size_t low_ = 0, high_ = (vector)->count;             \
+		while (low_ < high_) {                                \
+			size_t middle_ = low_ + (high_ - low_) / 2;   \
+			__auto_type item = &(vector)->items[middle_]; \
+			if (comes_before)                             \
+				low_ = middle_ + 1;                   \
+			else                                          \
+				high_ = middle_;                      \
+		}                                                     \
+		low_;                                                 \
+	})
+
+/* Replaces @removed items from index @at on with room for @added. Returns the address of that. */
+#define vector_splice(vector, at, removed, added)                                             \
+	({                                                                                    \
+		size_t after_ = (vector)->count - (at) - (removed);                           \
+		(vector)->count = (at) + (added) + after_;                                    \
+		vector_reserve(vector, (vector)->count);                                      \
+		memmove((vector)->items + (at) + (added), (vector)->items + (at) + (removed), \
+			after_ * sizeof(*(vector)->items));                                   \
+		(vector)->items + (at);                                                       \
+	})
 
 #endif

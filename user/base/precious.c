@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/magic.h"
 #include "base/memory.h"
 
 #define HEAD_BYTES (64 << 10)
@@ -23,9 +24,9 @@ static const struct signature {
 	const char *magic, *what;
 	bool anywhere; /* it still opens when its start is damaged */
 } signatures[] = {
-	{ "\211FPS\r\n\032\n", "a recording", true },
-	{ "PERFILE2", "a recording made by perf", false },
-	{ "\027\010Dtracing", "a recording made by trace-cmd", false },
+	{ CHUNK_MAGIC, "a recording", true },
+	{ PERF_DATA_MAGIC, "a recording made by perf", false },
+	{ TRACE_CMD_MAGIC, "a recording made by trace-cmd", false },
 };
 
 static void add(const struct stat *file, const char *role)

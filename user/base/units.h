@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Numbers and durations as people type and read them. */
+/* Numbers, durations and sets of CPUs as people type and read them. */
 #ifndef FPSTAT_BASE_UNITS_H
 #define FPSTAT_BASE_UNITS_H
+
+#include <sched.h>
 
 #include "base/types.h"
 
 int parse_number(const char *text, u64 low, u64 high, u64 *number);
 /* "2ms", "1.5s", "3m"; also ns, us, h and d. A bare number is seconds. */
 int parse_duration(const char *text, u64 *duration_ns);
+/* "0,2-3" */
+int cpus_parse(const char *list, cpu_set_t *cpus);
 
 /* Returned by value, so that several can stand in one printf(): format_duration(ns).text */
 struct formatted {

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/cpus.h"
 #include "base/error.h"
 #include "base/precious.h"
 #include "base/units.h"

@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-#include "base/sorted.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #define CACHED_PLACES 8192

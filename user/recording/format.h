@@ -3,12 +3,12 @@
 #ifndef FPSTAT_RECORDING_FORMAT_H
 #define FPSTAT_RECORDING_FORMAT_H
 
+#include "base/magic.h"
 #include "base/types.h"
 
 /* Rises only with a change that an older reader cannot skip. */
 #define RECORDING_VERSION 1
 
-#define CHUNK_MAGIC "\211FPS\r\n\032\n"
 #define CHUNK_MAGIC_BYTES 8
 #define CHUNK_MAX_BYTES (1 << 20) /* with its header */
 #define SECTION_MAX_BYTES (4 << 20)

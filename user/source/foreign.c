@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/magic.h"
 #include "source/text/lines.h"
 
 #define SIGNATURE(text) text, sizeof(text) - 1
@@ -21,7 +22,7 @@ static const struct foreign {
 	int offset;
 	const char *what, *command;
 } foreign_files[] = {
-	{ SIGNATURE("\x17\x08\x44tracing"), 0, "trace-cmd's trace.dat",
+	{ SIGNATURE(TRACE_CMD_MAGIC), 0, "trace-cmd's trace.dat",
 	  "trace-cmd report -i FILE > trace.txt" },
 	{ SIGNATURE("PK\x03\x04"), 0, "a zip archive", "unzip FILE" },
 	{ SIGNATURE("\xfd"

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/sorted.h"
+#include "base/memory.h"
 #include "symbols/twins.h"
 
 #define MAX_MINI_DEBUG_BYTES (64 << 20)

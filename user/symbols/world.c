@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/world.h"
 
-#include "base/sorted.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 struct space *world_space(struct world *world, s32 pid)

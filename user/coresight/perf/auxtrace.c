@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
-#include "base/sorted.h"
+#include "base/memory.h"
 
 #define AUXTRACE_CS_ETM 3
 #define MAGIC_ETMV3 UINT64_C(0x3030303030303030)

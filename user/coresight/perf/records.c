@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/magic.h"
 #include "coresight/trace.h"
 
-#define MAGIC "PERFILE2"
 #define MAGIC_BIG_ENDIAN "2ELIFREP"
 #define PIPE_HEADER_BYTES 16
 #define FEATURE_BUILD_ID 2
@@ -51,7 +51,8 @@ const char *record_string(const struct perf_record *record, size_t offset)
 
 bool perf_data_matches(const char *head, size_t size)
 {
-	return size >= 8 && (!memcmp(head, MAGIC, 8) || !memcmp(head, MAGIC_BIG_ENDIAN, 8));
+	return size >= 8 &&
+	       (!memcmp(head, PERF_DATA_MAGIC, 8) || !memcmp(head, MAGIC_BIG_ENDIAN, 8));
 }
 
 static int fail_damaged(const struct perf_file *file, u64 offset)
@@ -108,7 +109,7 @@ static int check_header(const struct perf_file *file, const struct file_header *
 		return fail(
 			"%s is not a CoreSight trace; name a perf.data from 'perf record -e cs_etm//', or a snapshot's folder",
 			file->name);
-	if (memcmp(header->magic, MAGIC, sizeof(header->magic)))
+	if (memcmp(header->magic, PERF_DATA_MAGIC, sizeof(header->magic)))
 		return fail(
 			"%s is big-endian; convert it with 'perf script -i %s | fpstat report -'",
 			file->name, file->name);
