@@ -33,8 +33,17 @@
  *   handler MS US PERIOD_US BUSY	"wl_handler", on a line made up in software
  *   irq MS US PERIOD_US BUSY	"workload", on a spare line of QEMU's virt machine
  *
+ * Background work; each piece takes US. Only "queue" can run twice at once:
+ *   queue COUNT US HOW	wl_job in a kworker, COUNT times in turn. The writer queues it bound (0),
+ *			unbound (1) or delayed by a jiffy (2); or it queues wl_relay, which queues
+ *			it (3); or it sets a timer_list, whose callback wl_wheel queues it (4)
+ *   timerqueues MS US PERIOD_US BUSY	wl_job, queued by the hard hrtimer callback wl_set_off
+ *   defer MS US PERIOD_US HOW	the hard handler "wl_asker", on a made-up line, queues wl_job (0),
+ *			raises wl_job_tasklet (1), or wakes its thread, wl_job_thread (2)
+ *
  * Reading the file gives what stack_trace_save() saw in the last run, in wl_tasklet or else wl_inner.
- * /proc/workload_times has the nanoseconds that each masking function and handler has really taken.
+ * /proc/workload_times has the nanoseconds that each masking function and handler has really taken,
+ * and all background work together.
  */
 #ifndef FPSTAT_GUEST_MODULES_WORKLOAD_H
 #define FPSTAT_GUEST_MODULES_WORKLOAD_H
@@ -52,7 +61,8 @@ struct workload {
 	int (*run)(const unsigned long *args);
 };
 
-extern const struct workload workload_chains[], workload_timings[], workload_irqs[];
+extern const struct workload workload_chains[], workload_timings[], workload_irqs[],
+	workload_jobs[];
 
 enum timed {
 	TIMED_MASK_1US,
@@ -65,6 +75,7 @@ enum timed {
 	TIMED_IPI,
 	TIMED_HANDLER,
 	TIMED_IRQ,
+	TIMED_JOB,
 	TIMED_COUNT
 };
 
@@ -78,6 +89,8 @@ void workload_save_stack(void);
 void wl_outer(const unsigned long *args);
 /* Calls @action in a hard timer, as the arguments of "timer" say; NULL is wl_callback. */
 void workload_repeat_in_timer(void (*action)(u64 length_ns), const unsigned long *args);
+/* Returns an interrupt for generic_handle_irq() and irq_free_descs(), or an error. */
+int workload_make_up_line(void);
 
 /* Two instructions a turn. */
 void wl_spin(unsigned long turns);

@@ -133,15 +133,24 @@ static void raise_made_up(u64 length_ns)
 }
 
 /* Safe on any board, since no hardware is behind it. It is served as a GPIO expander's line is. */
+int workload_make_up_line(void)
+{
+	int irq = irq_alloc_descs(-1, 1, 1, NUMA_NO_NODE);
+
+	if (irq < 0)
+		return irq;
+	irq_set_chip_and_handler(irq, &dummy_irq_chip, handle_simple_irq);
+	irq_clear_status_flags(irq, IRQ_NOREQUEST);
+	return irq;
+}
+
 static int run_handler(const unsigned long *args)
 {
 	int err;
 
-	made_up.irq = irq_alloc_descs(-1, 1, 1, NUMA_NO_NODE);
+	made_up.irq = workload_make_up_line();
 	if (made_up.irq < 0)
 		return made_up.irq;
-	irq_set_chip_and_handler(made_up.irq, &dummy_irq_chip, handle_simple_irq);
-	irq_clear_status_flags(made_up.irq, IRQ_NOREQUEST);
 	err = run_line(&made_up, "wl_handler", raise_made_up, args);
 	irq_free_descs(made_up.irq, 1);
 	return err;

@@ -45,6 +45,7 @@ static int times_show(struct seq_file *file, void *unused)
 		[TIMED_IPI] = "ipi",
 		[TIMED_HANDLER] = "handler",
 		[TIMED_IRQ] = "irq",
+		[TIMED_JOB] = "job",
 	};
 
 	for (int i = 0; i < TIMED_COUNT; i++)
@@ -59,7 +60,8 @@ static int workload_open(struct inode *inode, struct file *file)
 
 static const struct workload *find(const char *name)
 {
-	const struct workload *tables[] = { workload_chains, workload_timings, workload_irqs };
+	const struct workload *tables[] = { workload_chains, workload_timings, workload_irqs,
+					    workload_jobs };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		for (const struct workload *workload = tables[i]; workload->name; workload++)
