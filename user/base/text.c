@@ -67,14 +67,3 @@ size_t text_fit(const char *string, int columns, int *used)
 	}
 	return at;
 }
-
-void text_print_column(FILE *out, const char *string, int columns)
-{
-	int used;
-	size_t length = text_fit(string, columns, &used);
-	bool cut = string[length] && columns > 0;
-
-	if (cut)
-		length = text_fit(string, columns - 1, &used);
-	fprintf(out, "%.*s%-*s", (int)length, string, columns - used, cut ? "~" : "");
-}

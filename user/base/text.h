@@ -22,9 +22,6 @@ static inline const char *text_intern(const char *string)
 /* How many bytes of clean @string fit in @columns of a terminal. Sets @used to their width. */
 size_t text_fit(const char *string, int columns, int *used);
 
-/* Prints clean @string in exactly @columns, padded, or cut and ended with '~'. */
-void text_print_column(FILE *out, const char *string, int columns);
-
 static inline bool text_starts_with(const char *string, const char *prefix)
 {
 	return !strncmp(string, prefix, strlen(prefix));

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/binder.h"
 
+#include "base/append.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "view/listing.h"
 
 #define MAX_NAME_COLUMNS 32
 #define MAX_INDENT 16
@@ -20,29 +22,25 @@ static const char *const progress_words[PROGRESS_COUNT] = {
 	[PROGRESS_SERVED] = "at the reply",
 };
 
-/* Adds "COUNT WORDS" to a list unless @count is 0. */
-static void print_item(FILE *out, const char **separator, u64 count, const char *words)
+static void add_note(char **notes, u64 count, const char *words)
 {
-	if (!count || !words)
-		return;
-	fprintf(out, "%s%" PRIu64 " %s", *separator, count, words);
-	*separator = ", ";
+	if (count && words)
+		append(notes, "%s%" PRIu64 " %s", *notes ? ", " : "", count, words);
 }
 
-/* Returns whether there were any. */
-static bool print_notes(FILE *out, const char *lead, const u64 *outcomes, u64 pending_frozen,
-			u64 spam)
+/* "2 failed, 1 dead", for free(), or NULL if there is nothing to say. */
+static char *format_notes(const u64 *outcomes, u64 pending_frozen, u64 spam)
 {
-	const char *separator = lead;
+	char *notes = NULL;
 
 	for (int i = 0; i < OUTCOME_COUNT; i++) {
 		int outcome = (OUTCOME_FIRST_FAILURE + i) % OUTCOME_COUNT;
 
-		print_item(out, &separator, outcomes[outcome], outcome_words[outcome]);
+		add_note(&notes, outcomes[outcome], outcome_words[outcome]);
 	}
-	print_item(out, &separator, pending_frozen, "held until a thaw");
-	print_item(out, &separator, spam, "suspected as spam");
-	return separator != lead;
+	add_note(&notes, pending_frozen, "held until a thaw");
+	add_note(&notes, spam, "suspected as spam");
+	return notes;
 }
 
 static void print_losses(FILE *out, const struct binder_totals *totals)
@@ -66,13 +64,15 @@ static void print_losses(FILE *out, const struct binder_totals *totals)
 
 static void print_totals(FILE *out, const struct binder_totals *totals)
 {
+	char *notes __free = format_notes(totals->outcomes, totals->pending_frozen, totals->spam);
+
 	fprintf(out,
 		"Sent: %" PRIu64 " synchronous, %" PRIu64 " one-way, %" PRIu64
 		" replies. Answered: %" PRIu64 ", in %s.\n",
 		totals->sync, totals->oneway, totals->replies, totals->outcomes[OUTCOME_REPLIED],
 		format_duration(totals->pair_sum_ns).text);
-	if (print_notes(out, "Notes: ", totals->outcomes, totals->pending_frozen, totals->spam))
-		fputc('\n', out);
+	if (notes)
+		fprintf(out, "Notes: %s\n", notes);
 	if (totals->lock_waits || totals->lock_held_ns)
 		fprintf(out, "Driver lock: taken %" PRIu64 " times, waited for %s, held for %s\n",
 			totals->lock_waits, format_duration(totals->lock_wait_ns).text,
@@ -125,117 +125,126 @@ static struct widths measure(struct binder_row *const *rows, size_t count)
 	return widths;
 }
 
-static void print_percentiles(FILE *out, const struct histogram *histogram)
+static void list_percentiles(struct listing *listing, const struct histogram *histogram)
 {
 	static const u32 percentiles[] = { 50, 99, 100 };
 
-	fputc(' ', out);
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++) {
 		u64 duration_ns = histogram_percentile(histogram, percentiles[i]);
 
-		fprintf(out, " %6s", histogram->count ? format_duration(duration_ns).text : "-");
+		listing_printf(listing, i ? " %6s" : "  %6s",
+			       histogram->count ? format_duration(duration_ns).text : "-");
 	}
 }
 
-static void print_row(FILE *out, const struct binder_row *row, const struct widths *widths,
-		      bool knows_bytes)
+static void list_row(struct listing *listing, const struct binder_row *row,
+		     const struct widths *widths, bool knows_bytes)
 {
 	const struct binder_row_key *key = row->key;
 	char *server __free = server_label(row->server, key->server_pid);
+	char *notes __free = format_notes(row->outcomes, row->pending_frozen, row->spam);
 
-	text_print_column(out, key->client, widths->client);
-	fputc(' ', out);
-	text_print_column(out, server, widths->server);
+	listing_add(listing, NULL);
+	listing_column(listing, key->client, widths->client);
+	listing_printf(listing, " ");
+	listing_column(listing, server, widths->server);
 	if (key->server_pid < 0)
-		fprintf(out, " %*s %*s %-6s", widths->node, "-", widths->code, "-", "-");
+		listing_printf(listing, " %*s %*s %-6s", widths->node, "-", widths->code, "-", "-");
 	else
-		fprintf(out, " %*u %*s %-6s", widths->node, key->node, widths->code,
-			format_code(key->code).text, key->one_way ? "oneway" : "sync");
-	fprintf(out, " %7" PRIu64, row->calls);
+		listing_printf(listing, " %*u %*s %-6s", widths->node, key->node, widths->code,
+			       format_code(key->code).text, key->one_way ? "oneway" : "sync");
+	listing_printf(listing, " %7" PRIu64, row->calls);
 	if (knows_bytes)
-		fprintf(out, " %9" PRIu64, row->request_bytes + row->reply_bytes);
+		listing_printf(listing, " %9" PRIu64, row->request_bytes + row->reply_bytes);
 	else
-		fprintf(out, " %9s", "-");
-	print_percentiles(out, &row->latency);
-	print_percentiles(out, &row->queue);
-	print_percentiles(out, &row->service);
-	print_notes(out, "  ", row->outcomes, row->pending_frozen, row->spam);
-	fputc('\n', out);
+		listing_printf(listing, " %9s", "-");
+	list_percentiles(listing, &row->latency);
+	list_percentiles(listing, &row->queue);
+	list_percentiles(listing, &row->service);
+	if (notes)
+		listing_printf(listing, "  %s", notes);
 }
 
-static void print_rows(FILE *out, const struct binder_summary *summary, size_t max_rows)
+static void list_rows(struct listing *listing, const struct binder_summary *summary,
+		      size_t max_rows)
 {
 	size_t count = min(summary->rows.count, max_rows);
 	struct widths widths = measure(summary->rows.items, count);
-	int indent;
 
-	fputc('\n', out);
-	indent = widths.client + widths.server + widths.node + widths.code + 28;
-	fprintf(out, "%*s  ------ LATENCY -----  ----- QUEUEING -----  ------ SERVICE -----\n",
-		indent, "");
-	fprintf(out, "%-*s %-*s %*s %*s KIND     CALLS     BYTES", widths.client, "CLIENT",
-		widths.server, "SERVER", widths.node, "NODE", widths.code, "CODE");
+	listing_printf(listing,
+		       "%*s  ------ LATENCY -----  ----- QUEUEING -----  ------ SERVICE -----",
+		       widths.client + widths.server + widths.node + widths.code + 28, "");
+	listing_line(listing, "%-*s %-*s %*s %*s KIND     CALLS     BYTES", widths.client, "CLIENT",
+		     widths.server, "SERVER", widths.node, "NODE", widths.code, "CODE");
 	for (int i = 0; i < 3; i++)
-		fputs("  MEDIAN    99%    MAX", out);
-	fputs("  NOTES\n", out);
+		listing_printf(listing, "  MEDIAN    99%%    MAX");
+	listing_printf(listing, "  NOTES");
 	for (size_t i = 0; i < count; i++)
-		print_row(out, summary->rows.items[i], &widths, summary->totals->buffers);
+		list_row(listing, summary->rows.items[i], &widths, summary->totals->buffers);
 	if (count < summary->rows.count)
-		fprintf(out, "... and %zu more; --limit shows them\n", summary->rows.count - count);
+		listing_line(listing, "... and %zu more; --limit shows them",
+			     summary->rows.count - count);
 }
 
-static void print_route(FILE *out, const struct binder_call *call)
+static void list_route(struct listing *listing, const struct binder_call *call)
 {
 	char *server __free = server_label(call->server.name, call->server.pid);
 
-	fprintf(out, "%s/%d", call->client.name, call->client.tid);
+	listing_printf(listing, "%s/%d", call->client.name, call->client.tid);
 	if (call->progress == PROGRESS_REFUSED)
 		return;
-	fprintf(out, " -> %s", server);
+	listing_printf(listing, " -> %s", server);
 	if (call->server.tid >= 0)
-		fprintf(out, "/%d", call->server.tid);
-	fprintf(out, " node %u code %s%s", call->node, format_code(call->code).text,
-		call->one_way ? " one-way" : "");
+		listing_printf(listing, "/%d", call->server.tid);
+	listing_printf(listing, " node %u code %s%s", call->node, format_code(call->code).text,
+		       call->one_way ? " one-way" : "");
 }
 
-static void print_call(FILE *out, const struct binder_call *call, u32 level)
+static void list_call(struct listing *listing, const struct binder_call *call, u32 level)
 {
 	bool received = call->progress >= PROGRESS_RECEIVED;
 	bool served = call->progress >= PROGRESS_SERVED;
 
-	fprintf(out, "%7" PRIu64 ".%06" PRIu64 " %7s %8s %7s  %*s", call->sent_ns / NSEC_PER_SEC,
-		call->sent_ns % NSEC_PER_SEC / NSEC_PER_USEC,
-		format_duration(call->latency_ns).text,
-		received ? format_duration(call->queue_ns).text : "-",
-		served ? format_duration(call->service_ns).text : "-",
-		2 * (int)min(level, (u32)MAX_INDENT), "");
-	print_route(out, call);
+	listing_line(listing, "%7" PRIu64 ".%06" PRIu64 " %7s %8s %7s  %*s",
+		     call->sent_ns / NSEC_PER_SEC, call->sent_ns % NSEC_PER_SEC / NSEC_PER_USEC,
+		     format_duration(call->latency_ns).text,
+		     received ? format_duration(call->queue_ns).text : "-",
+		     served ? format_duration(call->service_ns).text : "-",
+		     2 * (int)min(level, (u32)MAX_INDENT), "");
+	list_route(listing, call);
 	if (!level && call->origin != call->client.name)
-		fprintf(out, " for %s", call->origin);
+		listing_printf(listing, " for %s", call->origin);
 	if (outcome_words[call->outcome])
-		fprintf(out, ": %s %s", outcome_words[call->outcome],
-			progress_words[call->progress]);
-	fputc('\n', out);
+		listing_printf(listing, ": %s %s", outcome_words[call->outcome],
+			       progress_words[call->progress]);
 }
 
-static void print_slow_call(FILE *out, const struct binder_slow_call *slow)
+static void list_slow_call(struct listing *listing, const struct binder_slow_call *slow)
 {
 	const struct binder_nested *nested = &slow->nested;
 
-	print_call(out, &slow->call, 0);
+	list_call(listing, &slow->call, 0);
 	for (u32 i = 0; i < nested->count; i++)
-		print_call(out, &nested->slowest[i], nested->slowest[i].depth - slow->call.depth);
+		list_call(listing, &nested->slowest[i],
+			  nested->slowest[i].depth - slow->call.depth);
 	if (nested->total > nested->count)
-		fprintf(out, "%43s... and %" PRIu64 " faster\n", "", nested->total - nested->count);
+		listing_line(listing, "%43s... and %" PRIu64 " faster", "",
+			     nested->total - nested->count);
 }
 
 void binder_print_text(FILE *out, const struct binder_summary *summary, size_t max_rows)
 {
+	struct listing listing = {};
+
 	print_totals(out, summary->totals);
-	if (summary->rows.count)
-		print_rows(out, summary, max_rows);
-	if (summary->slowest.count)
-		fputs("\n       SENT AT LATENCY QUEUEING SERVICE  SLOWEST CALLS\n", out);
+	if (summary->rows.count) {
+		list_rows(&listing, summary, max_rows);
+		listing_flush(&listing, out);
+	}
+	if (!summary->slowest.count)
+		return;
+	listing_printf(&listing, "       SENT AT LATENCY QUEUEING SERVICE  SLOWEST CALLS");
 	vector_for_each(slow, &summary->slowest)
-		print_slow_call(out, *slow);
+		list_slow_call(&listing, *slow);
+	listing_flush(&listing, out);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/latency.h"
 
-#include "base/text.h"
+#include "view/listing.h"
 #include "view/summary.h"
 
 #define STATE_COLUMNS 12
@@ -12,11 +12,11 @@ static size_t blocks_in(size_t rows)
 	return (rows - 1) / 5 + 1;
 }
 
-static void print_function(FILE *out, const struct function *function)
+static void list_function(struct listing *listing, const struct function *function)
 {
-	fputs(function->name, out);
-	if (*function->module && strcmp(function->module, KERNEL_IMAGE))
-		fprintf(out, " [%s]", function->module);
+	struct subject subject = subject_of_function(function);
+
+	listing_name(listing, &subject);
 }
 
 static double seconds_in(const struct latency *latency, u64 time_ns)
@@ -24,44 +24,49 @@ static double seconds_in(const struct latency *latency, u64 time_ns)
 	return (double)(s64)(time_ns - latency->profile->origin->start_ns) / NSEC_PER_SEC;
 }
 
-static void print_run(FILE *out, const struct triggered *trigger, const struct run *run)
+static void list_run(struct listing *listing, const struct triggered *trigger,
+		     const struct run *run)
 {
-	fprintf(out, "%11.3f %11.3f %7" PRIu64 "  %-*s",
-		(s64)(run->from_ns - trigger->time_ns) / 1e6,
-		(s64)(run->to_ns - trigger->time_ns) / 1e6, run->weight,
-		run->function ? STATE_COLUMNS : 0, run_state(run));
+	listing_line(listing, "%11.3f %11.3f %7" PRIu64 "  %-*s",
+		     (s64)(run->from_ns - trigger->time_ns) / 1e6,
+		     (s64)(run->to_ns - trigger->time_ns) / 1e6, run->weight,
+		     run->function ? STATE_COLUMNS : 0, run_state(run));
 	if (run->function) {
 		/* Never cut, so that it serves as a filter. */
-		fprintf(out, "%-16s ", run->task);
-		print_function(out, run->function);
+		listing_printf(listing, "%-16s ", run->task);
+		list_function(listing, run->function);
 	}
-	fputc('\n', out);
 }
 
-static void print_trigger(FILE *out, const struct latency *latency, const struct triggered *trigger)
+static void list_trigger(struct listing *listing, const struct latency *latency,
+			 const struct triggered *trigger)
 {
-	fprintf(out, "\ntrigger at %.6fs: %s\nwhat ran on cpu%u, in ms from the trigger\n",
-		seconds_in(latency, trigger->time_ns), trigger->reason, trigger->cpu);
-	fprintf(out, "%11s %11s %7s  %-*s%-16s function\n", "from", "to", "samples", STATE_COLUMNS,
-		"state", "task");
+	listing_printf(listing, "trigger at %.6fs: %s", seconds_in(latency, trigger->time_ns),
+		       trigger->reason);
+	listing_line(listing, "what ran on cpu%u, in ms from the trigger", trigger->cpu);
+	listing_line(listing, "%11s %11s %7s  %-*s%-16s function", "from", "to", "samples",
+		     STATE_COLUMNS, "state", "task");
 	for (size_t i = 0; i <= trigger->runs.count; i++) {
 		if (i == trigger->runs_before)
-			fprintf(out, "%23s\n", "-- trigger --");
+			listing_line(listing, "%23s", "-- trigger --");
 		if (i < trigger->runs.count)
-			print_run(out, trigger, &trigger->runs.items[i]);
+			list_run(listing, trigger, &trigger->runs.items[i]);
 	}
 }
 
 static void print_triggers(FILE *out, const struct latency *latency, size_t limit)
 {
-	const struct surroundings *surroundings = &latency->surroundings;
-	size_t shown = min(surroundings->triggers.count, blocks_in(limit));
-	u64 more = surroundings->triggers.count - shown + surroundings->triggers_left_out;
+	const struct surroundings *all = &latency->surroundings;
+	size_t shown = min(all->triggers.count, blocks_in(limit));
+	struct listing listing = {};
 
-	for (size_t i = 0; i < shown; i++)
-		print_trigger(out, latency, &surroundings->triggers.items[i]);
-	if (more)
-		fprintf(out, "    ... and %" PRIu64 " more\n", more);
+	for (size_t i = 0; i < shown; i++) {
+		list_trigger(&listing, latency, &all->triggers.items[i]);
+		if (i + 1 == shown)
+			listing_add_rest(&listing, all->triggers.count + all->triggers_left_out,
+					 shown);
+		listing_flush(&listing, out);
+	}
 }
 
 static struct formatted format_longest(u64 max_ns)
@@ -72,24 +77,28 @@ static struct formatted format_longest(u64 max_ns)
 static void print_cpus(FILE *out, const struct latency *latency)
 {
 	const struct profile *profile = latency->profile;
+	struct listing listing = {};
 
-	fprintf(out, "\n%-7s %8s %8s %9s %12s\n", "", "masked", "hardirq", "longest",
-		"unexplained");
+	listing_printf(&listing, "%-7s %8s %8s %9s %12s", "", "masked", "hardirq", "longest",
+		       "unexplained");
 	for (size_t cpu = 0; cpu < profile->cpus.count; cpu++) {
 		const struct profile_totals *totals = &profile->cpus.items[cpu];
 
 		if (totals->weight)
-			fprintf(out, "cpu%-4zu %7.2f%% %7.2f%% %9s %11.2f%%\n", cpu,
+			listing_line(
+				&listing, "cpu%-4zu %7.2f%% %7.2f%% %9s %11.2f%%", cpu,
 				percent(totals->masked, totals->weight),
 				percent(totals->by_context[CONTEXT_HARDIRQ], totals->weight),
 				format_longest(latency->max_ns.items[cpu]).text,
 				percent(totals->by_context[CONTEXT_UNEXPLAINED], totals->weight));
 	}
+	listing_flush(&listing, out);
 }
 
 static void print_histogram(FILE *out, const struct latency *latency)
 {
 	size_t first = LATENCY_BUCKETS, end = 0;
+	struct listing listing = {};
 
 	for (size_t bucket = 0; bucket < LATENCY_BUCKETS; bucket++) {
 		for (int delay = 0; delay < DELAY_COUNT; delay++) {
@@ -99,38 +108,33 @@ static void print_histogram(FILE *out, const struct latency *latency)
 			}
 		}
 	}
-	fprintf(out, "\n%-14s %9s %9s %9s %9s %12s\n", "ticks late by", "ordinary", "idle",
-		"masked", "hardirq", "unexplained");
+	listing_printf(&listing, "%-14s %9s %9s %9s %9s %12s", "ticks late by", "ordinary", "idle",
+		       "masked", "hardirq", "unexplained");
 	for (size_t bucket = first; bucket < end; bucket++) {
-		fprintf(out, "  under %-6s", format_duration(latency_bucket_end_ns(bucket)).text);
+		listing_line(&listing, "  under %-6s",
+			     format_duration(latency_bucket_end_ns(bucket)).text);
 		for (int delay = 0; delay < DELAY_COUNT; delay++)
-			fprintf(out, " %*" PRIu64, delay == DELAY_UNEXPLAINED ? 12 : 9,
-				latency_ticks(latency, delay, bucket));
-		fputc('\n', out);
+			listing_printf(&listing, " %*" PRIu64, delay == DELAY_UNEXPLAINED ? 12 : 9,
+				       latency_ticks(latency, delay, bucket));
 	}
+	listing_flush(&listing, out);
 }
 
-static void print_figures(FILE *out, const struct latency *latency, const struct delayer *delayer)
-{
-	fprintf(out, "%7.2f%% %9s %9s %8" PRIu64 "  ",
-		percent(delayer->weight, latency->profile->totals.weight),
-		format_duration(latency_ns(latency, delayer->weight)).text,
-		format_duration(delayer->max_ns).text, delayer->ticks);
-}
-
-static void print_stack(FILE *out, const struct latency *latency, const struct delayer *delayer,
-			struct table *printed)
+static void list_stack(struct listing *listing, const struct latency *latency,
+		       const struct delayer *delayer, struct table *printed)
 {
 	const struct path *path = delayer->key->path;
 	bool *is_above = table_intern(printed, &path, sizeof(path), sizeof(*is_above), NULL);
 
-	fprintf(out, "longest at %.6fs on cpu%u in %s\n", seconds_in(latency, delayer->max_at_ns),
-		delayer->key->cpu, delayer->key->task);
+	listing_printf(listing, "longest at %.6fs on cpu%u in %s",
+		       seconds_in(latency, delayer->max_at_ns), delayer->key->cpu,
+		       delayer->key->task);
 	for (; path; path = *is_above ? NULL : path->caller) {
-		fprintf(out, "%10s", "");
-		print_function(out, path->function);
-		fputs(*is_above ? ", as above\n" : "\n", out);
+		listing_line(listing, "%10s", "");
+		list_function(listing, path->function);
 	}
+	if (*is_above)
+		listing_printf(listing, ", as above");
 	*is_above = true;
 }
 
@@ -155,21 +159,24 @@ static void print_section(FILE *out, const struct latency *latency, const struct
 		latency_rank(latency, section->delay, section->whole_stacks, section->order);
 	struct delayer *items __free = ranked.list.items;
 	size_t shown = min(ranked.list.count, section->whole_stacks ? blocks_in(limit) : limit);
+	struct listing listing = {};
 
-	if (shown)
-		fprintf(out, "\n%8s %9s %9s %8s  %s\n", "share", "time", "longest", "ticks",
-			section->title);
-	for (size_t i = 0; i < shown; i++) {
-		print_figures(out, latency, &items[i]);
-		if (section->whole_stacks) {
-			print_stack(out, latency, &items[i], printed_stacks);
-		} else {
-			print_function(out, items[i].key->path->function);
-			fputc('\n', out);
-		}
+	if (!shown)
+		return;
+	listing_printf(&listing, "%8s %9s %9s %8s  %s", "share", "time", "longest", "ticks",
+		       section->title);
+	for (const struct delayer *delayer = items; delayer < items + shown; delayer++) {
+		listing_line(&listing, "%7.2f%% %9s %9s %8" PRIu64 "  ",
+			     percent(delayer->weight, latency->profile->totals.weight),
+			     format_duration(latency_ns(latency, delayer->weight)).text,
+			     format_duration(delayer->max_ns).text, delayer->ticks);
+		if (section->whole_stacks)
+			list_stack(&listing, latency, delayer, printed_stacks);
+		else
+			list_function(&listing, delayer->key->path->function);
 	}
-	if (shown < ranked.list.count)
-		fprintf(out, "    ... and %zu more\n", ranked.list.count - shown);
+	listing_add_rest(&listing, ranked.list.count, shown);
+	listing_flush(&listing, out);
 }
 
 void latency_print(FILE *out, const struct latency *latency, size_t limit)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/listing.h"
 
-#include <string.h>
-
 #include "base/append.h"
+#include "base/text.h"
 
 struct line *listing_add(struct listing *listing, const struct subject *subject)
 {
@@ -15,15 +14,49 @@ struct line *listing_add(struct listing *listing, const struct subject *subject)
 	return line;
 }
 
-void listing_printf(struct listing *listing, const char *format, ...)
+static __printf(2, 0) void listing_vprintf(struct listing *listing, const char *format,
+					   va_list args)
 {
 	size_t count = listing->lines.count;
-	char **text = count ? &listing->lines.items[count - 1].text : &listing->heading;
+
+	if (listing->stream)
+		vfprintf(listing->stream, format, args);
+	else
+		vappend(count ? &listing->lines.items[count - 1].text : &listing->heading, format,
+			args);
+}
+
+void listing_line(struct listing *listing, const char *format, ...)
+{
+	va_list args;
+
+	if (!listing->stream)
+		listing_add(listing, NULL);
+	else if (listing->in_line)
+		fputc('\n', listing->stream);
+	listing->in_line = listing->stream;
+	va_start(args, format);
+	listing_vprintf(listing, format, args);
+	va_end(args);
+}
+
+void listing_printf(struct listing *listing, const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	vappend(text, format, args);
+	listing_vprintf(listing, format, args);
 	va_end(args);
+}
+
+void listing_column(struct listing *listing, const char *text, int columns)
+{
+	int used, length = text_fit(text, columns, &used);
+	bool cut = text[length] && columns > 0;
+
+	if (cut)
+		length = text_fit(text, columns - 1, &used);
+	listing_printf(listing, "%.*s%-*s", length, text, columns - used, cut ? "~" : "");
 }
 
 void listing_name(struct listing *listing, const struct subject *subject)
@@ -38,10 +71,8 @@ void listing_name(struct listing *listing, const struct subject *subject)
 
 void listing_add_rest(struct listing *listing, size_t count, size_t limit)
 {
-	if (count <= limit)
-		return;
-	listing_add(listing, NULL);
-	listing_printf(listing, "    ... and %zu more", count - limit);
+	if (count > limit)
+		listing_line(listing, "    ... and %zu more", count - limit);
 }
 
 void listing_flush(struct listing *listing, FILE *out)
@@ -54,6 +85,8 @@ void listing_flush(struct listing *listing, FILE *out)
 
 void listing_clear(struct listing *listing)
 {
+	if (listing->in_line)
+		fputc('\n', listing->stream);
 	vector_for_each(line, &listing->lines) {
 		free(line->text);
 		free(line->meter);

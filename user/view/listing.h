@@ -18,12 +18,19 @@ struct line {
 struct listing {
 	char *heading;
 	VECTOR(struct line) lines;
+	/* If set, text is printed there as it comes, and none is kept. listing_clear() ends it. */
+	FILE *stream;
+	bool in_line;
 };
 
 /* Starts a line. @subject may be NULL. The line lasts until the next is added. */
 struct line *listing_add(struct listing *listing, const struct subject *subject);
+/* Starts a line that is about nothing, with this text. A stream's lines can start in no other way. */
+void listing_line(struct listing *listing, const char *format, ...) __printf(2, 3);
 /* Appends to the last line, or to the heading while there is none. */
 void listing_printf(struct listing *listing, const char *format, ...) __printf(2, 3);
+/* Appends clean @text in exactly @columns, padded, or cut and ended with '~'. */
+void listing_column(struct listing *listing, const char *text, int columns);
 /* Appends a name, and its module unless that is the kernel: "ath9k_tasklet [ath9k]". */
 void listing_name(struct listing *listing, const struct subject *subject);
 /* Adds a line that says what a limit has left out, if it has. */
