@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Binder events from the text of ftrace, trace-cmd and systrace. */
+#include "base/cache.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binder/ftrace_line.h"
@@ -9,7 +10,7 @@
 #include "source/text/skipped.h"
 
 #define LINES_PER_READ 4096
-#define CACHED_TASKS 4096
+#define TASK_CACHE_BITS 12
 /* trace_pipe can print the CPUs slightly out of turn. More than this is not one capture. */
 #define MAX_STEP_BACK_NS (100 * NSEC_PER_MSEC)
 /* How many events of a page may wait for a process dump below them. */
@@ -39,20 +40,23 @@ struct ftrace_source {
 	struct process_dump dump;
 	bool has_dump, awaits_dump;
 	VECTOR(struct held_event) held;
-	struct task tasks[CACHED_TASKS]; /* by tid */
+	CACHE(u64, struct task, TASK_CACHE_BITS) tasks; /* by tid + 1, since idle has 0 */
 };
 
 /* Sets @fresh if the task has not been seen lately. */
 static const struct task *task_of(struct ftrace_source *self, const struct ftrace_line *line,
 				  bool *fresh)
 {
-	struct task *task = &self->tasks[line->tid % CACHED_TASKS];
+	u64 key = (u64)line->tid + 1;
+	__auto_type slot = cache_slot(&self->tasks, &key);
+	struct task *task = &slot->value;
 
-	*fresh = !task->id || task->tid != line->tid || task->pid != line->pid ||
+	*fresh = !cache_holds(slot, &key) || task->pid != line->pid ||
 		 strncmp(task->name, line->task, line->task_length) ||
 		 task->name[line->task_length];
 	if (*fresh) {
 		free((char *)task->name);
+		slot->key = key;
 		*task = (struct task){ event_new_id(), line->pid, line->tid,
 				       xasprintf("%.*s", (int)line->task_length, line->task) };
 	}
@@ -330,8 +334,7 @@ static void ftrace_destroy(struct source *source)
 {
 	struct ftrace_source *self = container_of(source, struct ftrace_source, source);
 
-	for (size_t i = 0; i < CACHED_TASKS; i++)
-		free((char *)self->tasks[i].name);
+	cache_for_each(slot, &self->tasks) free((char *)slot->value.name);
 	process_dump_deinit(&self->dump);
 	free(self->held.items);
 	reader_destroy(self->reader);

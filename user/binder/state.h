@@ -5,7 +5,8 @@
 
 #include <uthash.h>
 
-#include "binder/tracker.h"
+#include "base/memory.h"
+#include "binder/call.h"
 
 /* It is reported and freed when the last frame, queue, sender or inner call lets go of it. */
 struct call {

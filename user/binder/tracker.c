@@ -3,6 +3,8 @@
  * What each event does to the stacks. They mirror the driver's, so an event that the driver could
  * not have produced from a stack shows which of its frames ended unseen.
  */
+#include "binder/tracker.h"
+
 #include "binder/state.h"
 
 /* Without their upper halves, which hold sizes that depend on the kernel's word size. */

@@ -2,6 +2,20 @@
 #include "base/json.h"
 #include "view/binder.h"
 
+static const char *const outcome_names[OUTCOME_COUNT] = {
+	[OUTCOME_UNKNOWN] = "unknown", [OUTCOME_UNFINISHED] = "unfinished",
+	[OUTCOME_REPLIED] = "replied", [OUTCOME_DELIVERED] = "delivered",
+	[OUTCOME_FAILED] = "failed",   [OUTCOME_DEAD] = "dead",
+	[OUTCOME_FROZEN] = "frozen",   [OUTCOME_CALLER_DIED] = "caller_died",
+};
+
+static const char *const progress_names[PROGRESS_COUNT] = {
+	[PROGRESS_REFUSED] = "refused",
+	[PROGRESS_SENT] = "sent",
+	[PROGRESS_RECEIVED] = "received",
+	[PROGRESS_SERVED] = "served",
+};
+
 /* -1 gives null. */
 static void add_if_known(struct json_object *object, const char *key, s64 number)
 {
@@ -11,7 +25,7 @@ static void add_if_known(struct json_object *object, const char *key, s64 number
 static void add_outcomes(struct json_object *object, const u64 *outcomes)
 {
 	for (int i = 0; i < OUTCOME_COUNT; i++)
-		json_add_count(object, binder_outcome_names[i], outcomes[i]);
+		json_add_count(object, outcome_names[i], outcomes[i]);
 }
 
 static struct json_object *totals_to_json(const struct binder_totals *totals)
@@ -103,8 +117,8 @@ static void add_call(struct json_object *object, const struct binder_call *call)
 	add_if_known(object, "code", sent ? (s64)call->code : -1);
 	json_add_bool(object, "oneway", call->one_way);
 	json_add_count(object, "depth", call->depth);
-	json_add_string(object, "outcome", binder_outcome_names[call->outcome]);
-	json_add_string(object, "progress", binder_progress_names[call->progress]);
+	json_add_string(object, "outcome", outcome_names[call->outcome]);
+	json_add_string(object, "progress", progress_names[call->progress]);
 	json_add_count(object, "sent_ns", call->sent_ns);
 	json_add_count(object, "latency_ns", call->latency_ns);
 	add_if_known(object, "queueing_ns",
