@@ -12,6 +12,7 @@ from harness.events import Events
 pytestmark = pytest.mark.vm(icount=True)
 
 LOAD = "insmod fpsample.ko; insmod workload.ko\n"
+WAKE_UPS = "cat /proc/$!/task/*/status | awk '/^voluntary/ { sum += $2 } END { print sum }'"
 CHAIN = ["wl_spin", "wl_inner", "wl_middle", "wl_outer"]
 
 
@@ -53,14 +54,28 @@ def test_kill_9_costs_less_than_a_second_and_wake_ups_are_few(guest):
     result = guest.run(LOAD + f"""
         fpstat record -o /tmp/p.fps &
         while [ ! -e /tmp/p.fps ]; do sleep 0.1; done
-        cat /proc/$!/task/*/status | grep ^voluntary; sleep 5
-        cat /proc/$!/task/*/status | grep ^voluntary
+        {WAKE_UPS}; sleep 5
+        {WAKE_UPS}
         sleep 0.15; kill -9 $!; {NOW_NS}; cp /tmp/p.fps /share""")
     before, after, killed_ns = map(int, re.findall(r"\d+", result.stdout))
     events = Events(guest.share / "p.fps")
     assert "cut short" in events.messages
     assert 0 < killed_ns - events.samples[-1].time_ns < 1e9
     assert after - before <= 2 * 5
+
+
+def test_a_pipe_that_stalls_for_several_rings_costs_no_sample(guest):
+    """The pipe is full from the start, and the load makes 2 MB of records."""
+    guest.run(LOAD + """
+        { head -c 65536 /dev/zero
+          fpstat record -F 10000 --buffer-kb 256 -o - -- sh -c '
+            echo chain 1500 >/proc/workload; touch /tmp/done'
+        } | { until [ -e /tmp/done ]; do sleep 0.1; done; tail -c +65537 >/share/p.fps; }""")
+    report = json.loads(guest.run("fpstat report --json /share/p.fps").stdout)
+    assert report["lost"]["full"] == report["lost"]["events"] == 0
+    assert report["total"] > 14500
+    times = [sample.time_ns for sample in Events(guest.share / "p.fps").samples]
+    assert times == sorted(times)
 
 
 def test_the_old_file_outlives_a_failed_start_and_a_full_card(guest):

@@ -21,8 +21,8 @@ struct device_options {
 
 /* Starts sampling. Each read delivers what the rings hold, and ends with an EVENT_SYNC. */
 struct source *device_open(const struct device_options *options);
-/* Polls as readable when a batch is due. */
-int device_fd(const struct source *source);
+/* Polls as readable when a batch is due. Ask anew before each sleep, and read after it. */
+int device_fd(struct source *source);
 /* After this the next read is the last. */
 int device_stop(struct source *source);
 

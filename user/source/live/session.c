@@ -13,14 +13,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-struct cursor {
-	u64 time_ns; /* of the record at the tail; UINT64_MAX for none */
-	const struct fpsample_record *record;
-	const char *data;
-	u32 *shared_tail;
-	u32 head, tail;
-};
-
 /* Returns whether it worked. Its complaints are not shown: ours say more. */
 static bool modprobe(void)
 {
@@ -140,7 +132,6 @@ struct session *session_create(const struct fpsample_config *config)
 		fail_errno("cannot map the rings of " DEVICE_PATH);
 		return NULL;
 	}
-	session->cursors = xcalloc(layout->nr_rings, sizeof(*session->cursors));
 	return take(session);
 }
 
@@ -152,7 +143,6 @@ void session_destroy(struct session *session)
 		munmap(session->tails, session->layout.tails_size);
 	if (session->fd >= 0)
 		close(session->fd);
-	free(session->cursors);
 	free(session);
 }
 
@@ -173,65 +163,4 @@ bool session_look_up(const struct session *session, struct fpsample_lookup *look
 {
 	lookup->size = sizeof(*lookup);
 	return !ioctl(session->fd, FPSAMPLE_IOC_LOOKUP, lookup);
-}
-
-static void cursor_peek(struct cursor *cursor, u32 data_size)
-{
-	cursor->record = (const void *)(cursor->data + (cursor->tail & (data_size - 1)));
-	cursor->time_ns = cursor->tail == cursor->head ? UINT64_MAX : cursor->record->time_ns;
-}
-
-static void cursor_refresh(const struct session *session, u32 ring)
-{
-	const struct fpsample_layout *layout = &session->layout;
-	const char *start = session->rings + (size_t)ring * layout->ring_stride;
-	struct cursor *cursor = &session->cursors[ring];
-
-	cursor->data = start + layout->data_offset;
-	cursor->shared_tail = (u32 *)(session->tails + (size_t)ring * layout->tail_stride);
-	/* Pairs with the release in fpsample_ring_commit(). */
-	cursor->head = __atomic_load_n((const u32 *)start, __ATOMIC_ACQUIRE);
-	cursor_peek(cursor, layout->data_size);
-}
-
-/* The ring with the oldest record, which stays so before @until_ns. NULL if none is old enough. */
-static struct cursor *oldest_cursor(const struct session *session, u64 *until_ns)
-{
-	struct cursor *oldest = session->cursors;
-
-	for (u32 i = 1; i < session->layout.nr_rings; i++) {
-		struct cursor *cursor = &session->cursors[i];
-		u64 later_ns = max(cursor->time_ns, oldest->time_ns);
-
-		if (later_ns < *until_ns)
-			*until_ns = later_ns + 1;
-		if (cursor->time_ns < oldest->time_ns)
-			oldest = cursor;
-	}
-	return oldest->time_ns < *until_ns ? oldest : NULL;
-}
-
-int session_drain(struct session *session, u64 horizon_ns,
-		  int (*consume)(void *context, const struct fpsample_record *record),
-		  void *context)
-{
-	const u32 data_size = session->layout.data_size;
-
-	for (u32 i = 0; i < session->layout.nr_rings; i++)
-		cursor_refresh(session, i);
-	for (;;) {
-		u64 until_ns = horizon_ns;
-		struct cursor *cursor = oldest_cursor(session, &until_ns);
-
-		if (!cursor)
-			return 0;
-		do {
-			if (consume(context, cursor->record))
-				return -1;
-			cursor->tail += cursor->record->size;
-			/* Pairs with the acquire in fpsample_ring_used(). */
-			__atomic_store_n(cursor->shared_tail, cursor->tail, __ATOMIC_RELEASE);
-			cursor_peek(cursor, data_size);
-		} while (cursor->time_ns < until_ns);
-	}
 }

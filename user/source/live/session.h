@@ -12,10 +12,8 @@ struct session {
 	int fd;
 	struct fpsample_config config; /* as the module chose */
 	struct fpsample_layout layout;
-	/* private */
 	char *tails;
 	const char *rings;
-	struct cursor *cursors;
 };
 
 /* Opens the device and checks its ABI, after loading an installed module if that is allowed. */
@@ -33,13 +31,5 @@ int session_stop(struct session *session);
 
 /* Whether the kernel has a name for @lookup->address right now. */
 bool session_look_up(const struct session *session, struct fpsample_lookup *lookup);
-
-/*
- * Hands over, in place and in order of time, every record from before @horizon_ns. If that time had
- * passed before the call, no record that was the cause of another can come after it.
- */
-int session_drain(struct session *session, u64 horizon_ns,
-		  int (*consume)(void *context, const struct fpsample_record *record),
-		  void *context);
 
 #endif

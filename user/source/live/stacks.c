@@ -130,6 +130,42 @@ const struct stack *stacks_add(struct stacks *stacks, const __u64 *words, u32 co
 	return &known->stack;
 }
 
+/* The frames have no addresses: where in its function a callback was is not known. */
+static void build_handler(struct handler_stack *known, const struct handler_key *key)
+{
+	struct frame *next = known->frames;
+
+	if (key->callback) {
+		next++->symbol = key->callback;
+	} else if (*key->ipi) {
+		char *name __free = xasprintf(MARKER_IPI "%s]", key->ipi);
+
+		next++->symbol = symbol_for_marker(name);
+	}
+	next++->symbol = symbol_for_irq(key->irq.number, key->irq.name);
+	next++->symbol = symbol_for_marker(MARKER_HARDIRQ);
+	known->stack = (struct stack){ event_new_id(), next - known->frames, known->frames };
+}
+
+const struct stack *stacks_of_handler(struct stacks *stacks, const struct fpsample_handler *record)
+{
+	struct handler_key key = { .irq = record->irq };
+	typeof(*stacks->handlers.slots) *slot;
+
+	memcpy(key.ipi, record->ipi, sizeof(key.ipi));
+	if (record->callback)
+		key.callback = names_find(stacks->names, record->callback)->symbol;
+	if (record->callback && !key.callback)
+		key.callback = symbol_for_address(record->callback, NULL);
+
+	slot = cache_slot(&stacks->handlers, &key);
+	if (!cache_holds(slot, &key)) {
+		slot->key = key;
+		build_handler(&slot->value, &key);
+	}
+	return &slot->value.stack;
+}
+
 void stacks_flush(struct stacks *stacks)
 {
 	memset(stacks->slots, 0, sizeof(stacks->slots));

@@ -3,8 +3,7 @@
 #ifndef FPSTAT_SOURCE_LIVE_STACKS_H
 #define FPSTAT_SOURCE_LIVE_STACKS_H
 
-#include <string.h>
-
+#include "base/cache.h"
 #include "event/event.h"
 #include "source/live/names.h"
 
@@ -18,12 +17,27 @@ struct known_stack {
 	u64 words[]; /* then the frames */
 };
 
+struct handler_key {
+	union {
+		const struct symbol *callback;
+		u64 whole_word;
+	};
+	struct fpsample_irq irq;
+	char ipi[sizeof(((struct fpsample_handler *)NULL)->ipi)];
+};
+
+struct handler_stack {
+	struct stack stack;
+	struct frame frames[3];
+};
+
 /* Start with @names set, and the rest zero. When its memory is full, it starts afresh. */
 struct stacks {
 	struct names *names;
 	/* private */
 	u32 batch;
 	size_t used;
+	CACHE(struct handler_key, struct handler_stack, 8) handlers;
 	const struct known_stack *slots[1 << STACKS_SLOT_BITS];
 	_Alignas(struct known_stack) char memory[STACKS_BYTES];
 };
@@ -32,6 +46,12 @@ struct stacks {
 void stacks_flush(struct stacks *stacks);
 /* Lets fleeting names go. */
 void stacks_end_batch(struct stacks *stacks);
+
+/*
+ * No stack can be taken inside a handler, so it gets one made of what is known. Outermost first:
+ * MARKER_HARDIRQ, the interrupt, and the timer's callback or the IPI's kind if there is one.
+ */
+const struct stack *stacks_of_handler(struct stacks *stacks, const struct fpsample_handler *record);
 
 const struct stack *stacks_add(struct stacks *stacks, const __u64 *words, u32 count, u8 end);
 

@@ -65,9 +65,9 @@ static __noinline int report(struct waits *waits, struct waiter *waiter, u64 now
 	u64 woken_ns = waiter->woken_ns ?: now_ns;
 
 	memcpy(name, waiter->task.comm, sizeof(waiter->task.comm));
-	return report_phase(waits, waiter, &event, waiter->context, waiter->left_ns, woken_ns, sink) ?:
-		       report_phase(waits, waiter, &event, CONTEXT_RUNNABLE, woken_ns, now_ns,
-				    sink);
+	if (report_phase(waits, waiter, &event, waiter->context, waiter->left_ns, woken_ns, sink))
+		return -1;
+	return report_phase(waits, waiter, &event, CONTEXT_RUNNABLE, woken_ns, now_ns, sink);
 }
 
 static void begin_wait(struct waits *waits, const struct fpsample_switch *record)
