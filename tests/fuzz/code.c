@@ -23,8 +23,8 @@ static void look_up(const struct code *code)
 	code_check(code, symbol.image);
 	if (code_find(code, symbol_intern(&symbol), 4, &place))
 		return;
-	if (code->elf)
-		lines_find(code->elf, place.line_address, &line);
+	if (code->lines)
+		lines_find(code->lines, place.line_address, &line);
 	else if (place.address - BASE + place.size > code->file->size)
 		abort();
 }

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbols/build_id.h"
+#include "symbols/elf.h"
 #include "symbols/kallsyms.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (write(fd, data, size) == (ssize_t)size)
 		kallsyms = kallsyms_read(path);
 	close(fd);
-	build_id_find(data, size);
+	build_id_find(data, size, NULL);
 	for (u64 address = 0; kallsyms && address < 0x4000; address += 0x1fc) {
 		const struct symbol *symbol = kallsyms_find(kallsyms, address);
 

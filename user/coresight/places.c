@@ -59,29 +59,27 @@ static const struct image *image_of(const struct mapping *mapping)
 
 	if (in_kernel(mapping->start))
 		return image_intern(KERNEL_IMAGE, "", 0);
-	return image_intern(basename(file->name), file->elf ? file->elf->build_id ?: "" : "", 0);
+	return image_intern(basename(file->name), file->elf ? file->elf->build_id : "", 0);
 }
 
 /* These two narrow @place to a function, or else to what they know to be in none. */
 static void find_in_elf(struct place *place, const struct mapping *mapping, u64 address)
 {
-	const struct elf_function *function;
+	struct symtab *functions;
 	u64 linked, start, end;
 
 	if (!mapping_link_address(mapping, address, &linked))
 		return;
-	function = elf_file_find(mapping->part->file->elf, linked, &start, &end);
+	functions = &mapping->part->file->elf->functions;
+	/* Only where it is mapped tells whether a file is the kernel. */
+	if (!functions->image) {
+		functions->image = image_of(mapping);
+		functions->kind = in_kernel(address) ? SYMBOL_KERNEL : SYMBOL_USER;
+	}
+	place->symbol = symtab_find(functions, address - linked, address);
+	symtab_bounds(functions, linked, &start, &end);
 	place->start = address - min(address - place->start, linked - start);
 	place->end = address + min(place->end - address, end - linked);
-	if (function)
-		place->symbol = symbol_intern(&(struct symbol){
-			.name = function->name,
-			.image = image_of(mapping),
-			.start = address - (linked - start),
-			.size = end - start,
-			.twin = function->twin,
-			.kind = in_kernel(address) ? SYMBOL_KERNEL : SYMBOL_USER,
-		});
 }
 
 static void find_in_kallsyms(struct place *place, struct kallsyms *kallsyms, u64 address)

@@ -5,33 +5,35 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "symbols/elf.h"
-#include "symbols/twins.h"
 
 /* Documentation/arch/arm64/booting.rst */
 #define IMAGE_MAGIC "ARM\x64"
 #define IMAGE_MAGIC_AT 56
-/* The head of a note that holds a build id, which for a kernel is always a SHA-1. */
-#define BUILD_ID_NOTE "\4\0\0\0\24\0\0\0\3\0\0\0GNU"
-#define BUILD_ID_BYTES 20
 
 static bool has_magic(const struct unpacked *file, size_t at, const char *magic)
 {
 	return file->size >= at + strlen(magic) && !memcmp(file->bytes + at, magic, strlen(magic));
 }
 
+/* With a module's sections laid out as they are for its lines. */
+static Elf *elf_of(const struct code *code)
+{
+	GElf_Addr bias;
+
+	return dwfl_module_getelf(code->lines->module, &bias);
+}
+
 static int open_elf(struct code *code)
 {
 	GElf_Ehdr header;
-	GElf_Addr bias;
 
-	code->elf = lines_create(code->file->fd, code->path);
-	if (!code->elf)
+	code->lines = lines_create(code->file->fd, code->path);
+	if (!code->lines)
 		return -1;
-	if (!gelf_getehdr(dwfl_module_getelf(code->elf->module, &bias), &header) ||
-	    header.e_machine != EM_AARCH64)
+	if (!gelf_getehdr(elf_of(code), &header) || header.e_machine != EM_AARCH64)
 		return fail("%s is not arm64 code; give the file from the recorded machine",
 			    code->path);
+	code->elf = elf_file_create(elf_of(code), true);
 	return 0;
 }
 
@@ -84,35 +86,21 @@ struct code *code_create(const char *path, const char *release, size_t max_bytes
 void code_destroy(struct code *code)
 {
 	if (code->elf)
-		lines_destroy(code->elf);
+		elf_file_destroy(code->elf);
+	if (code->lines)
+		lines_destroy(code->lines);
 	if (code->file)
 		unpacked_destroy(code->file);
 	free(code->image_location);
 	free(code);
 }
 
-/* An Image has no table of its notes, and holds those of the vDSOs too. */
-static bool image_has_build_id(const struct unpacked *file, const char *wanted)
+static bool has_build_id(const struct code *code, const char *wanted)
 {
-	const u8 *at = file->bytes, *end = at + file->size - BUILD_ID_BYTES;
-
-	while ((at = memmem(at, end - at, BUILD_ID_NOTE, sizeof(BUILD_ID_NOTE)))) {
-		char *id __free = build_id_format(at += sizeof(BUILD_ID_NOTE), BUILD_ID_BYTES);
-
-		if (!strcmp(id, wanted))
-			return true;
-	}
-	return false;
-}
-
-static bool elf_has_build_id(Dwfl_Module *module, const char *wanted)
-{
-	const u8 *bytes = NULL;
-	GElf_Addr address;
-	int size = dwfl_module_build_id(module, &bytes, &address);
-	char *id __free = build_id_format(bytes, max(size, 0));
-
-	return !strcmp(id, wanted);
+	if (code->elf)
+		return !strcmp(code->elf->build_id, wanted);
+	/* An Image holds those of the vDSOs too. */
+	return *build_id_find(code->file->bytes, code->file->size, wanted);
 }
 
 int code_check(const struct code *code, const struct image *image)
@@ -121,8 +109,7 @@ int code_check(const struct code *code, const struct image *image)
 		return fail(
 			"the profile has no build id to check %s against; if you are sure of the file, add --force",
 			code->path);
-	if (code->elf ? elf_has_build_id(code->elf->module, image->build_id) :
-			image_has_build_id(code->file, image->build_id))
+	if (has_build_id(code, image->build_id))
 		return 0;
 	if (!strcmp(image->name, KERNEL_IMAGE))
 		return fail(
@@ -145,71 +132,37 @@ static int find_in_image(const struct code *code, const struct symbol *symbol, s
 	return 0;
 }
 
-static bool read_place(Dwfl_Module *module, int index, const char *name, struct place *place)
+/* The name and @header of the section whose code is at @address, or NULL. */
+static const char *find_section(Elf *elf, u64 address, GElf_Shdr *header)
 {
-	GElf_Shdr section;
-	GElf_Word number;
-	GElf_Sym entry;
 	size_t names;
-	Elf *elf;
-	const char *found = dwfl_module_getsym_info(module, index, &entry, &place->line_address,
-						    &number, &elf, NULL);
 
-	if (!found || !twins_share_base(found, name) || elf_getshdrstrndx(elf, &names) ||
-	    !gelf_getshdr(elf_getscn(elf, number), &section) || !(section.sh_flags & SHF_EXECINSTR))
-		return false;
-	place->name = found;
-	place->has_bytes = section.sh_type != SHT_NOBITS;
-	place->address = entry.st_value;
-	place->size = entry.st_size ?: place->size;
-	place->section = elf_strptr(elf, names, section.sh_name);
-	return place->section;
-}
-
-static int by_line_address(const void *a, const void *b)
-{
-	return compare(((const struct place *)a)->line_address,
-		       ((const struct place *)b)->line_address);
-}
-
-static bool pick_twin(const struct place *namesakes, size_t count, const struct symbol *symbol,
-		      struct place *place)
-{
-	const char **names __free = xcalloc(count, sizeof(*names));
-	u16 *numbers __free = NULL;
-
-	for (size_t i = 0; i < count; i++)
-		names[i] = namesakes[i].name;
-	numbers = twins_number(names, count);
-	for (size_t i = 0; i < count; i++) {
-		if (numbers[i] == symbol->twin && !strcmp(names[i], symbol->name)) {
-			*place = namesakes[i];
-			return true;
-		}
-	}
-	return false;
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_flags & SHF_EXECINSTR &&
+		    address - header->sh_addr < header->sh_size)
+			return elf_strptr(elf, names, header->sh_name);
+	return NULL;
 }
 
 static int find_in_elf(const struct code *code, const struct symbol *symbol, struct place *place)
 {
-	int count = dwfl_module_getsymtab(code->elf->module);
-	VECTOR(struct place) namesakes = {};
-	bool found;
+	const struct symtab_entry *entry = symtab_find_name(&code->elf->functions, symbol);
+	GElf_Shdr section;
 
-	for (int i = 0; i < count; i++) {
-		struct place namesake = *place;
-
-		if (read_place(code->elf->module, i, symbol->name, &namesake))
-			*vector_add(&namesakes) = namesake;
-	}
-	vector_sort(&namesakes, by_line_address);
-	found = pick_twin(namesakes.items, namesakes.count, symbol, place);
-	free(namesakes.items);
-	if (found)
-		return 0;
-	return fail(
-		"%s has no symbol for %s; if it is stripped, give the whole file, or the kernel's image, which is %s",
-		code->path, symbol->clone->name, code->image_location);
+	place->section = entry ? find_section(elf_of(code), entry->offset, &section) : NULL;
+	if (!place->section)
+		return fail(
+			"%s has no symbol for %s; if it is stripped, give the whole file, or the kernel's image, which is %s",
+			code->path, symbol->clone->name, code->image_location);
+	if (section.sh_type == SHT_NOBITS)
+		return fail("%s is only a debug file; give the code itself", code->path);
+	place->line_address = entry->offset;
+	place->address = entry->offset - (code->elf->relocatable ? section.sh_addr : 0);
+	if (!entry->is_label)
+		place->size = entry->size;
+	return 0;
 }
 
 int code_find(const struct code *code, const struct symbol *symbol, u64 seen_bytes,
@@ -217,11 +170,9 @@ int code_find(const struct code *code, const struct symbol *symbol, u64 seen_byt
 {
 	u64 size = max((u64)symbol->size, seen_bytes);
 
-	*place = (struct place){ .size = size, .has_bytes = true };
-	if ((code->elf ? find_in_elf : find_in_image)(code, symbol, place))
+	*place = (struct place){ .size = size };
+	if (code->elf ? find_in_elf(code, symbol, place) : find_in_image(code, symbol, place))
 		return -1;
-	if (!place->has_bytes)
-		return fail("%s is only a debug file; give the code itself", code->path);
 	if (place->size > CODE_MAX_FUNCTION_BYTES)
 		return fail("%s is longer than the limit of %d bytes", symbol->name,
 			    CODE_MAX_FUNCTION_BYTES);

@@ -3,8 +3,8 @@
 #ifndef FPSTAT_SYMBOLS_CODE_H
 #define FPSTAT_SYMBOLS_CODE_H
 
-#include "event/symbol.h"
 #include "symbols/disassemble.h"
+#include "symbols/elf.h"
 #include "symbols/lines.h"
 #include "symbols/unpack.h"
 
@@ -15,16 +15,16 @@ struct code {
 	const char *path;
 	char *image_location; /* of the recorded kernel, for advice */
 	struct unpacked *file;
-	struct lines *elf; /* NULL for a raw Image */
+	struct lines *lines; /* these two are NULL for a raw Image */
+	struct elf_file *elf;
 };
 
 /* Where a function is in the file. */
 struct place {
 	u64 address; /* as the disassembly counts */
 	u64 size;
-	const char *name, *section; /* in an ELF file */
-	u64 line_address;	    /* for lines_find() */
-	bool has_bytes;
+	const char *section; /* in an ELF file */
+	u64 line_address;    /* for lines_find() */
 };
 
 /* @path must outlive the code. @release is the recorded kernel's, or NULL. */

@@ -2,18 +2,12 @@
 #include "symbols/elf.h"
 
 #include <elfutils/libdwelf.h>
-#include <gelf.h>
 #include <lzma.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "base/memory.h"
-#include "symbols/twins.h"
+#include "base/text.h"
 
 #define MAX_MINI_DEBUG_BYTES (64 << 20)
-
-/* A label has no size, and names code only where no function does. */
-#define RANK_LABEL 4
+#define MAX_ID_BYTES 32
 
 DEFINE_SCOPED(Elf *, elf_end)
 
@@ -24,6 +18,30 @@ char *build_id_format(const u8 *bytes, size_t size)
 	for (size_t i = 0; i < size; i++)
 		snprintf(text + 2 * i, 3, "%02x", bytes[i]);
 	return text;
+}
+
+/* By its header rather than from note to note, as a raw Image has no table of its notes. */
+const char *build_id_find(const void *bytes, size_t size, const char *wanted)
+{
+	static const char type_and_name[] = "\3\0\0\0" ELF_NOTE_GNU;
+	const u8 *end = (const u8 *)bytes + size, *id = bytes;
+
+	while ((id = memmem(id, end - id, type_and_name, sizeof(type_and_name)))) {
+		char *text __free = NULL;
+		Elf32_Nhdr note;
+
+		id += sizeof(type_and_name);
+		if ((size_t)(id - (const u8 *)bytes) < sizeof(note) + sizeof(ELF_NOTE_GNU))
+			continue;
+		memcpy(&note, id - sizeof(ELF_NOTE_GNU) - sizeof(note), sizeof(note));
+		if (note.n_namesz != sizeof(ELF_NOTE_GNU) || note.n_descsz > MAX_ID_BYTES ||
+		    note.n_descsz > (size_t)(end - id))
+			continue;
+		text = build_id_format(id, note.n_descsz);
+		if (!wanted || !strcmp(text, wanted))
+			return text_intern(text);
+	}
+	return "";
 }
 
 static void read_segments(struct elf_file *file, Elf *elf)
@@ -40,11 +58,22 @@ static void read_segments(struct elf_file *file, Elf *elf)
 			};
 }
 
+/* A library's public name is often a weak alias of its own, as write is of __write. */
+static u8 rank_of(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
+{
+	int binding = GELF_ST_BIND(symbol->st_info);
+	u8 rank = binding == STB_LOCAL ? RANK_LOCAL : RANK_GLOBAL;
+
+	if (file->as_kallsyms)
+		return binding == STB_WEAK ? RANK_WEAK : rank;
+	return *name == '_' ? RANK_INTERNAL + rank : rank;
+}
+
 static void add_symbol(struct elf_file *file, Elf *elf, const GElf_Sym *symbol, const char *name)
 {
-	int type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+	int type = GELF_ST_TYPE(symbol->st_info);
 	/* The lowest bit marks Thumb code. */
-	u64 start = symbol->st_value & ~UINT64_C(1);
+	u64 start = symbol->st_value & ~UINT64_C(1), end;
 	GElf_Shdr section;
 
 	if (!strcmp(name, "_text"))
@@ -58,14 +87,15 @@ static void add_symbol(struct elf_file *file, Elf *elf, const GElf_Sym *symbol, 
 	if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
-	*vector_add(&file->functions) = (struct elf_function){
-		.start = start,
-		.end = symbol->st_size ? start + symbol->st_size :
-					 section.sh_addr + section.sh_size,
-		.name = arena_strndup(&file->names, name, strlen(name)),
-		.rank = (symbol->st_size ? 0 : RANK_LABEL) + 2 * (*name == '_') +
-			(binding == STB_LOCAL),
-	};
+	if (file->relocatable)
+		start += section.sh_addr;
+	end = symbol->st_size ? start + symbol->st_size : section.sh_addr + section.sh_size;
+	if (end > start)
+		symtab_add(&file->functions, name,
+			   (struct symtab_entry){ .offset = start,
+						  .size = min(end - start, (u64)UINT32_MAX),
+						  .rank = rank_of(file, symbol, name),
+						  .is_label = !symbol->st_size });
 }
 
 static void read_symbols(struct elf_file *file, Elf *elf)
@@ -121,78 +151,41 @@ static void read_mini_debug_symbols(struct elf_file *file, Elf *elf)
 	read_symbols(file, inner);
 }
 
-static int by_start_and_rank(const void *left, const void *right)
+struct elf_file *elf_file_create(Elf *elf, bool as_kallsyms)
 {
-	const struct elf_function *a = left, *b = right;
+	struct elf_file *file;
+	char *build_id __free = NULL;
+	const void *bytes = NULL;
+	GElf_Ehdr header;
+	ssize_t size;
 
-	return compare(a->start, b->start) ?: compare(a->rank, b->rank) ?: strcmp(a->name, b->name);
-}
-
-/* Drops aliases and the labels inside functions, and ends each function at the next. */
-static void order_functions(struct elf_file *file)
-{
-	struct elf_function *kept = NULL;
-
-	vector_sort(&file->functions, by_start_and_rank);
-	vector_for_each(function, &file->functions) {
-		if (function->end <= function->start)
-			continue;
-		if (kept && function->start < kept->end) {
-			if (function->start == kept->start ||
-			    (function->rank >= RANK_LABEL && kept->rank < RANK_LABEL))
-				continue;
-			kept->end = function->start;
-		}
-		kept = kept ? kept + 1 : file->functions.items;
-		*kept = *function;
-	}
-	file->functions.count = kept ? kept + 1 - file->functions.items : 0;
-}
-
-static void number_twins(struct elf_file *file)
-{
-	size_t count = file->functions.count;
-	const char **names __free = xcalloc(count, sizeof(*names));
-	u16 *numbers __free = NULL;
-
-	for (size_t i = 0; i < count; i++)
-		names[i] = file->functions.items[i].name;
-	numbers = twins_number(names, count);
-	for (size_t i = 0; i < count; i++)
-		file->functions.items[i].twin = numbers[i];
+	if (!gelf_getehdr(elf, &header))
+		return NULL;
+	size = dwelf_elf_gnu_build_id(elf, &bytes);
+	build_id = build_id_format(bytes, max(size, 0));
+	file = xcalloc(1, sizeof(*file));
+	file->relocatable = header.e_type == ET_REL;
+	file->as_kallsyms = as_kallsyms;
+	file->build_id = text_intern(build_id);
+	read_segments(file, elf);
+	read_symbols(file, elf);
+	read_mini_debug_symbols(file, elf);
+	return file;
 }
 
 struct elf_file *elf_file_read(int fd)
 {
 	Elf *elf __scoped(elf_end) = NULL;
-	struct elf_file *file;
-	const void *build_id;
-	GElf_Ehdr header;
-	ssize_t size;
 
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (!gelf_getehdr(elf, &header))
-		return NULL;
-	file = xcalloc(1, sizeof(*file));
-	file->relocatable = header.e_type == ET_REL;
-	size = dwelf_elf_gnu_build_id(elf, &build_id);
-	if (size > 0)
-		file->build_id = build_id_format(build_id, size);
-	read_segments(file, elf);
-	read_symbols(file, elf);
-	read_mini_debug_symbols(file, elf);
-	order_functions(file);
-	number_twins(file);
-	return file;
+	return elf_file_create(elf, false);
 }
 
 void elf_file_destroy(struct elf_file *file)
 {
-	free(file->build_id);
 	free(file->segments.items);
-	free(file->functions.items);
-	arena_clear(&file->names);
+	symtab_clear(&file->functions);
 	free(file);
 }
 
@@ -205,20 +198,4 @@ bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address)
 		}
 	}
 	return false;
-}
-
-const struct elf_function *elf_file_find(const struct elf_file *file, u64 address, u64 *start,
-					 u64 *end)
-{
-	const struct elf_function *functions = file->functions.items;
-	size_t next = vector_partition(function, &file->functions, function->end <= address);
-
-	if (next < file->functions.count && functions[next].start <= address) {
-		*start = functions[next].start;
-		*end = functions[next].end;
-		return &functions[next];
-	}
-	*start = next ? functions[next - 1].end : 0;
-	*end = next < file->functions.count ? functions[next].start : UINT64_MAX;
-	return NULL;
 }

@@ -3,45 +3,36 @@
 #ifndef FPSTAT_SYMBOLS_ELF_H
 #define FPSTAT_SYMBOLS_ELF_H
 
-#include "base/arena.h"
-#include "base/memory.h"
+#include <gelf.h>
+
+#include "symbols/symtab.h"
 
 struct elf_segment {
 	u64 address, offset, size;
 	bool executable;
 };
 
-struct elf_function {
-	u64 start, end;
-	const char *name;
-	u16 twin;
-	u8 rank; /* of aliases, the lowest gives the name */
-};
-
 struct elf_file {
 	bool relocatable;
-	char *build_id;	 /* in hexadecimal; NULL for none */
-	u64 text, stext; /* a kernel's _text and _stext; otherwise 0 */
+	bool as_kallsyms;     /* its aliases rank as in the running kernel */
+	const char *build_id; /* as struct image has it */
+	u64 text, stext;      /* a kernel's _text and _stext; otherwise 0 */
 	VECTOR(struct elf_segment) segments;
-	VECTOR(struct elf_function) functions; /* in order, and without overlaps */
-	struct arena names;
+	struct symtab functions; /* its image and kind are for the caller to set */
 };
 
 /* NULL if @fd is no ELF file. What is damaged is left out. */
 struct elf_file *elf_file_read(int fd);
+/* The same of an open file, which it does not keep. */
+struct elf_file *elf_file_create(Elf *elf, bool as_kallsyms);
 void elf_file_destroy(struct elf_file *file);
 
 /* Where the byte at @offset in the file is loaded. False if it is not. */
 bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address);
 
-/*
- * The function that holds @address, or NULL. Sets @start and @end to its bounds, or to those of
- * the hole between functions.
- */
-const struct elf_function *elf_file_find(const struct elf_file *file, u64 address, u64 *start,
-					 u64 *end);
-
 /* A build id's bytes as text, for free(). */
 char *build_id_format(const u8 *bytes, size_t size);
+/* The first build id in @bytes, or the first that is @wanted; "" if there is none. */
+const char *build_id_find(const void *bytes, size_t size, const char *wanted);
 
 #endif

@@ -84,7 +84,7 @@ static int code_file_open(struct code_file *file)
 	return 0;
 }
 
-/* perf pads a short id with zeroes, and cuts a long one. */
+/* perf pads a short id with zeroes, and cuts a long one. No id at all is like any. */
 static bool same_build_id(const char *a, const char *b)
 {
 	return !strncmp(a, b, min(strlen(a), strlen(b)));
@@ -97,7 +97,7 @@ static int code_file_check(const struct code_file *file)
 
 	if (elf && elf->relocatable)
 		return fail("a module's file is not the code that ran; record with --kcore");
-	if (elf && elf->build_id && file->build_id && !same_build_id(elf->build_id, file->build_id))
+	if (elf && file->build_id && !same_build_id(elf->build_id, file->build_id))
 		return fail("has build id %s, but %s ran", elf->build_id, file->build_id);
 	return 0;
 }

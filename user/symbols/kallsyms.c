@@ -6,63 +6,108 @@
 #include "base/error.h"
 #include "base/reader.h"
 #include "base/text.h"
+#include "symbols/elf.h"
 
 #define MAX_IMAGES 4096
+#define NOTES_BYTES 4096
 
 struct kallsyms {
-	VECTOR(struct symtab *) images;
+	VECTOR(struct symtab) images;
 	bool live;
 };
 
 struct line {
 	u64 address;
-	enum binding binding;
+	enum rank rank;
 	const char *name;
 	const char *image;
 };
 
-static struct symtab **find_image(const struct kallsyms *kallsyms, const char *name)
+static const char *running_build_id(const char *image_name)
+{
+	char *module_notes __free =
+		xasprintf("/sys/module/%s/notes/.note.gnu.build-id", image_name);
+	struct reader *reader __scoped(reader_destroy) = reader_create(
+		strcmp(image_name, KERNEL_IMAGE) ? module_notes : "/sys/kernel/notes");
+	const char *notes;
+	ssize_t size = reader ? reader_peek(reader, NOTES_BYTES, &notes) : -1;
+
+	return size > 0 ? build_id_find(notes, size, NULL) : "";
+}
+
+static struct symtab *find_image(const struct kallsyms *kallsyms, const char *name)
 {
 	/* A listing goes on with the image that it added last. */
 	for (size_t i = kallsyms->images.count; i--;)
-		if (!strcmp(symtab_name(kallsyms->images.items[i]), name))
+		if (!strcmp(kallsyms->images.items[i].image->name, name))
 			return &kallsyms->images.items[i];
 	return NULL;
 }
 
-struct symtab *kallsyms_image(struct kallsyms *kallsyms, const char *name)
+/* Mapping symbols, which KVM's hypervisor has with a prefix, and the compiler's labels. */
+static bool names_nothing(const char *name)
 {
-	struct symtab **found = find_image(kallsyms, name);
+	const char *dollar = strchr(name, '$');
 
-	if (!found) {
-		found = vector_add(&kallsyms->images);
-		*found = symtab_create(name, kallsyms->live);
+	return (dollar && (dollar == name || dollar[-1] == '_')) || text_starts_with(name, ".L");
+}
+
+void kallsyms_add(struct kallsyms *kallsyms, const char *image_name, const char *name,
+		  struct symtab_entry entry)
+{
+	struct symtab *symtab = find_image(kallsyms, image_name);
+
+	if (!symtab) {
+		const char *build_id = kallsyms->live ? running_build_id(image_name) : "";
+
+		symtab = vector_add(&kallsyms->images);
+		*symtab = (struct symtab){ .image = image_intern(image_name, build_id, 0),
+					   .kind = SYMBOL_KERNEL };
 	}
-	return *found;
+	if (!strcmp(name, "_text"))
+		symtab->image = image_intern(image_name, symtab->image->build_id, entry.offset);
+	/* Before 6.4 kallsyms has no _text. The header before _stext fills one 64 KiB segment. */
+	else if (!strcmp(name, "_stext") && !symtab->image->base)
+		symtab->image =
+			image_intern(image_name, symtab->image->build_id, entry.offset - 0x10000);
+	if (!strcmp(name, "_etext") || !strcmp(name, "_einittext") ||
+	    !strcmp(name, "__exittext_end"))
+		entry.rank = RANK_NO_CODE;
+	entry.is_label = !entry.size;
+	if (!names_nothing(name))
+		symtab_add(symtab, name, entry);
 }
 
-void kallsyms_forget_image(struct kallsyms *kallsyms, const char *name)
+void kallsyms_drop_init(struct kallsyms *kallsyms, const char *image_name)
 {
-	struct symtab **found = find_image(kallsyms, name);
+	struct symtab *symtab = find_image(kallsyms, image_name);
 
-	if (!found)
-		return;
-	symtab_destroy(*found);
-	*found = kallsyms->images.items[--kallsyms->images.count];
+	if (symtab)
+		symtab_drop_init(symtab);
 }
 
-static enum binding binding_of(char type)
+void kallsyms_forget_image(struct kallsyms *kallsyms, const char *image_name)
+{
+	struct symtab *symtab = find_image(kallsyms, image_name);
+
+	if (!symtab)
+		return;
+	symtab_clear(symtab);
+	*symtab = kallsyms->images.items[--kallsyms->images.count];
+}
+
+static enum rank rank_of(char type)
 {
 	switch (type) {
 	case 'T':
-		return BINDING_GLOBAL;
+		return RANK_GLOBAL;
 	case 't':
-		return BINDING_LOCAL;
+		return RANK_LOCAL;
 	case 'W':
 	case 'w':
-		return BINDING_WEAK;
+		return RANK_WEAK;
 	default:
-		return BINDING_NO_CODE;
+		return RANK_NO_CODE;
 	}
 }
 
@@ -77,14 +122,14 @@ static bool parse_line(char *text, struct line *line)
 	if (!line->name || type[1] || !isxdigit((unsigned char)*address))
 		return false;
 	line->image = strtok_r(NULL, " \t[]", &rest) ?: KERNEL_IMAGE;
-	line->binding = binding_of(*type);
+	line->rank = rank_of(*type);
 	line->address = strtoull(address, &rest, 16);
 	return !*rest;
 }
 
 static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 {
-	struct line line, previous = { .binding = BINDING_GLOBAL };
+	struct line line, previous = { .rank = RANK_GLOBAL };
 	bool has_address = false;
 	size_t length;
 	char *text;
@@ -101,11 +146,11 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 				    reader->name, reader->line_number);
 		has_address |= line.address;
 		/* The kernel's own come in order, so of a run of data only the first ends code. */
-		if (line.binding != BINDING_NO_CODE || previous.binding != BINDING_NO_CODE ||
+		if (line.rank != RANK_NO_CODE || previous.rank != RANK_NO_CODE ||
 		    line.address < previous.address || strcmp(line.image, KERNEL_IMAGE))
-			symtab_add(kallsyms_image(kallsyms, line.image), line.name,
-				   (struct symtab_entry){ .start = line.address,
-							  .binding = line.binding });
+			kallsyms_add(
+				kallsyms, line.image, line.name,
+				(struct symtab_entry){ .offset = line.address, .rank = line.rank });
 		previous = line;
 	}
 	if (!more && !kallsyms->images.count)
@@ -134,7 +179,7 @@ struct kallsyms *kallsyms_read(const char *path)
 void kallsyms_destroy(struct kallsyms *kallsyms)
 {
 	vector_for_each(image, &kallsyms->images)
-		symtab_destroy(*image);
+		symtab_clear(image);
 	free(kallsyms->images.items);
 	free(kallsyms);
 }
@@ -145,7 +190,7 @@ const struct symbol *kallsyms_find(struct kallsyms *kallsyms, u64 address)
 
 	/* A module's guessed size can reach over another's code. The nearer start is the right one. */
 	vector_for_each(image, &kallsyms->images) {
-		const struct symbol *symbol = symtab_find(*image, address);
+		const struct symbol *symbol = symtab_find(image, 0, address);
 
 		if (symbol && !strcmp(symbol->image->name, KERNEL_IMAGE))
 			return symbol;

@@ -3,7 +3,6 @@
 #ifndef FPSTAT_SYMBOLS_KALLSYMS_H
 #define FPSTAT_SYMBOLS_KALLSYMS_H
 
-#include "base/memory.h"
 #include "symbols/symtab.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
@@ -18,8 +17,10 @@ DEFINE_SCOPED(struct kallsyms *, kallsyms_destroy)
 /* The function that holds @address, or NULL. */
 const struct symbol *kallsyms_find(struct kallsyms *kallsyms, u64 address);
 
-/* The symbols of a module or of KERNEL_IMAGE, to change; empty if it had none. */
-struct symtab *kallsyms_image(struct kallsyms *kallsyms, const char *name);
-void kallsyms_forget_image(struct kallsyms *kallsyms, const char *name);
+/* @entry's offset is its address, as a module's parts are loaded apart and have no one base. */
+void kallsyms_add(struct kallsyms *kallsyms, const char *image_name, const char *name,
+		  struct symtab_entry entry);
+void kallsyms_drop_init(struct kallsyms *kallsyms, const char *image_name);
+void kallsyms_forget_image(struct kallsyms *kallsyms, const char *image_name);
 
 #endif

@@ -2,79 +2,36 @@
 #include "symbols/symtab.h"
 
 #include <fnmatch.h>
-
-#include "base/arena.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "symbols/running.h"
-#include "symbols/twins.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 /* Code is allocated in whole pages, and none is smaller. */
 #define SMALLEST_PAGE 4096
 
-struct symtab {
-	const char *image_name;
-	const char *build_id;
-	u64 base;
-	VECTOR(struct symtab_entry) entries;
-	struct arena names;
-	bool is_settled;
-};
-
-struct symtab *symtab_create(const char *image_name, bool live)
+void symtab_add(struct symtab *symtab, const char *name, struct symtab_entry entry)
 {
-	struct symtab *symtab = xcalloc(1, sizeof(*symtab));
-
-	symtab->image_name = text_intern(image_name);
-	symtab->build_id = live ? running_build_id(image_name) : "";
-	return symtab;
+	entry.name =
+		entry.rank == RANK_NO_CODE ? "" : arena_strndup(&symtab->names, name, strlen(name));
+	*vector_add(&symtab->entries) = entry;
+	symtab->is_settled = false;
 }
 
-void symtab_destroy(struct symtab *symtab)
+void symtab_drop_init(struct symtab *symtab)
+{
+	size_t kept = 0;
+
+	vector_for_each(entry, &symtab->entries)
+		if (!entry->is_init)
+			symtab->entries.items[kept++] = *entry;
+	symtab->entries.count = kept;
+}
+
+void symtab_clear(struct symtab *symtab)
 {
 	arena_clear(&symtab->names);
 	free(symtab->entries.items);
-	free(symtab);
-}
-
-const char *symtab_name(const struct symtab *symtab)
-{
-	return symtab->image_name;
-}
-
-static bool is_label(const char *name)
-{
-	const char *dollar = strchr(name, '$');
-
-	/* KVM's hypervisor has them with a prefix. */
-	if (dollar && (dollar == name || dollar[-1] == '_'))
-		return true;
-	return text_starts_with(name, ".L");
-}
-
-static bool ends_code(const char *name)
-{
-	return !strcmp(name, "_etext") || !strcmp(name, "_einittext") ||
-	       !strcmp(name, "__exittext_end");
-}
-
-void symtab_add(struct symtab *symtab, const char *name, struct symtab_entry entry)
-{
-	if (is_label(name))
-		return;
-	if (!strcmp(name, "_text"))
-		symtab->base = entry.start;
-	/* Before 6.4 kallsyms has no _text. The header before _stext fills one 64 KiB segment. */
-	else if (!strcmp(name, "_stext") && !symtab->base)
-		symtab->base = entry.start - 0x10000;
-	if (ends_code(name))
-		entry.binding = BINDING_NO_CODE;
-
-	entry.name = entry.binding == BINDING_NO_CODE ?
-			     "" :
-			     arena_strndup(&symtab->names, name, strlen(name));
-	*vector_add(&symtab->entries) = entry;
-	symtab->is_settled = false;
+	free(symtab->aliases.items);
+	*symtab = (struct symtab){};
 }
 
 static const char *name_of(const struct symtab_entry *entry)
@@ -96,113 +53,180 @@ static bool is_poor_name(const char *name)
 	return false;
 }
 
-static int by_address_then_merit(const void *first, const void *second)
+static int by_offset_then_merit(const void *first, const void *second)
 {
 	const struct symtab_entry *a = first, *b = second;
 
-	return compare(a->start, b->start)						     ?:
-		       compare(a->binding == BINDING_NO_CODE, b->binding == BINDING_NO_CODE) ?:
-		       compare(is_poor_name(name_of(a)), is_poor_name(name_of(b)))	     ?:
-		       compare(a->binding, b->binding)					     ?:
-		       compare(strspn(name_of(a), "_"), strspn(name_of(b), "_"))	     ?:
+	return compare(a->offset, b->offset)					   ?:
+		       compare(a->rank == RANK_NO_CODE, b->rank == RANK_NO_CODE)   ?:
+		       compare(a->is_label, b->is_label)			   ?:
+		       compare(is_poor_name(name_of(a)), is_poor_name(name_of(b))) ?:
+		       compare(a->rank, b->rank)				   ?:
+		       compare(strspn(name_of(a), "_"), strspn(name_of(b), "_"))   ?:
 		       strcmp(name_of(a), name_of(b));
 }
 
-/* Without a size, the last function of a stretch of code is trusted to the end of its page. */
-static u32 guess_size(const struct symtab_entry *entry, const struct symtab_entry *next)
+/* Without a limit, the last label of a stretch of code is trusted to the end of its page. */
+static u32 label_size(const struct symtab_entry *entry, const struct symtab_entry *next)
 {
-	u64 to_page_end = SMALLEST_PAGE - entry->start % SMALLEST_PAGE;
-	u64 to_next = next ? next->start - entry->start : UINT64_MAX;
+	u64 to_page_end = SMALLEST_PAGE - entry->offset % SMALLEST_PAGE;
+	u64 to_next = next ? next->offset - entry->offset : UINT64_MAX;
 
-	if (to_next <= 64 * SMALLEST_PAGE && next->binding != BINDING_NO_CODE)
+	if (!entry->size && to_next <= 64 * SMALLEST_PAGE && next->rank != RANK_NO_CODE)
 		return to_next;
-	return min(to_next, to_page_end);
+	return min(to_next, entry->size ?: to_page_end);
 }
 
-/* Of the sorted entries, keeps the best name for each function, and gives it a size. */
-static void keep_functions(struct symtab *symtab)
+/* Of the sorted entries, keeps the best name for each offset, and gives it a size. */
+static void set_aliases_aside(struct symtab *symtab)
 {
 	struct symtab_entry *entries = symtab->entries.items;
 	size_t count = symtab->entries.count, kept = 0;
 
 	for (size_t i = 0, next; i < count; i = next) {
-		for (next = i + 1; next < count && entries[next].start == entries[i].start; next++)
-			;
-		if (entries[i].binding == BINDING_NO_CODE)
+		for (next = i + 1; next < count && entries[next].offset == entries[i].offset;
+		     next++)
+			if (entries[next].rank != RANK_NO_CODE)
+				*vector_add(&symtab->aliases) = entries[next];
+		if (entries[i].rank == RANK_NO_CODE)
 			continue;
-		if (!entries[i].size)
+		if (entries[i].is_label)
 			entries[i].size =
-				guess_size(&entries[i], next < count ? &entries[next] : NULL);
+				label_size(&entries[i], next < count ? &entries[next] : NULL);
 		entries[kept++] = entries[i];
+	}
+	symtab->entries.count = kept;
+}
+
+static void set_inner_labels_aside(struct symtab *symtab)
+{
+	struct symtab_entry *entries = symtab->entries.items;
+	size_t kept = 0;
+
+	vector_for_each(entry, &symtab->entries) {
+		if (entry->is_label && kept &&
+		    entry->offset - entries[kept - 1].offset < entries[kept - 1].size)
+			*vector_add(&symtab->aliases) = *entry;
+		else
+			entries[kept++] = *entry;
 	}
 	symtab->entries.items = xreallocarray(entries, kept, sizeof(*entries));
 	symtab->entries.count = symtab->entries.capacity = kept;
 }
 
-static void number_twins(struct symtab *symtab)
-{
-	size_t count = symtab->entries.count;
-	const char **names __free = xcalloc(count, sizeof(*names));
-	u16 *numbers __free = NULL;
+struct namesake {
+	u32 hash; /* of the name without clone suffixes */
+	u32 index;
+};
 
+static int by_hash_then_offset(const void *first, const void *second)
+{
+	const struct namesake *a = first, *b = second;
+
+	return compare(a->hash, b->hash) ?: compare(a->index, b->index);
+}
+
+/*
+ * Tells apart static functions that share a name. A file's clones of a function differ in their
+ * suffixes, so a name that comes again starts the next twin, and the clones after it are its own:
+ *
+ *	foo.isra.0  foo.cold  foo.isra.0  foo.constprop.0
+ *	0           0         1           1
+ */
+static u16 twin_of(const struct symtab_entry *entries, const struct namesake *order, size_t at)
+{
+	const char *name = name_of(&entries[order[at].index]);
+	const struct symtab_entry *nearest = NULL;
+
+	for (size_t i = at; i-- && order[i].hash == order[at].hash;) {
+		const struct symtab_entry *other = &entries[order[i].index];
+		size_t length = symbol_base_length(name);
+
+		if (length != symbol_base_length(name_of(other)) ||
+		    memcmp(name, name_of(other), length))
+			continue;
+		nearest = nearest ?: other;
+		if (other->twin != nearest->twin)
+			break;
+		if (!strcmp(name_of(other), name))
+			return nearest->twin + 1;
+	}
+	return nearest ? nearest->twin : 0;
+}
+
+static void number_twins(struct symtab_entry *entries, size_t count)
+{
+	struct namesake *order __free = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = name_of(&entries[i]);
+
+		order[i] = (struct namesake){ XXH3_64bits(name, symbol_base_length(name)), i };
+	}
+	qsort(order, count, sizeof(*order), by_hash_then_offset);
 	for (size_t i = 0; i < count; i++)
-		names[i] = name_of(&symtab->entries.items[i]);
-	numbers = twins_number(names, count);
-	for (size_t i = 0; i < count; i++)
-		symtab->entries.items[i].twin = numbers[i];
+		entries[order[i].index].twin = twin_of(entries, order, i);
 }
 
 static void settle(struct symtab *symtab)
 {
-	if (symtab->is_settled)
-		return;
-	vector_sort(&symtab->entries, by_address_then_merit);
-	keep_functions(symtab);
-	number_twins(symtab);
+	vector_sort(&symtab->entries, by_offset_then_merit);
+	set_aliases_aside(symtab);
+	/* kallsyms cannot tell inner labels from functions, and a file's numbers must match its. */
+	number_twins(symtab->entries.items, symtab->entries.count);
+	set_inner_labels_aside(symtab);
 	symtab->is_settled = true;
 }
 
-void symtab_drop_init(struct symtab *symtab)
+/* The index of the first entry that starts after @offset. */
+static size_t first_after(struct symtab *symtab, u64 offset)
 {
-	size_t kept = 0;
-
-	vector_for_each(entry, &symtab->entries)
-		if (!entry->is_init)
-			symtab->entries.items[kept++] = *entry;
-	symtab->entries.count = kept;
+	if (!symtab->is_settled)
+		settle(symtab);
+	return vector_partition(entry, &symtab->entries, entry->offset <= offset);
 }
 
-/* The last entry that starts at or before @address. */
-static struct symtab_entry *entry_before(const struct symtab *symtab, u64 address)
+const struct symbol *symtab_find(struct symtab *symtab, u64 base, u64 address)
 {
-	struct symtab_entry *entry = symtab->entries.items;
-	size_t count = symtab->entries.count;
+	size_t next = first_after(symtab, address - base);
+	struct symtab_entry *entry = next ? &symtab->entries.items[next - 1] : NULL;
 
-	if (!count || address < entry->start)
+	if (!entry || address - base - entry->offset >= entry->size)
 		return NULL;
-	for (size_t half; (half = count / 2); count -= half)
-		if (entry[half].start <= address)
-			entry += half;
-	return entry;
-}
-
-const struct symbol *symtab_find(struct symtab *symtab, u64 address)
-{
-	struct symtab_entry *entry;
-
-	settle(symtab);
-	entry = entry_before(symtab, address);
-	if (!entry || address - entry->start >= entry->size)
-		return NULL;
-	if (!entry->was_found)
+	if (!entry->was_found || entry->symbol->start != base + entry->offset)
 		entry->symbol = symbol_intern(&(struct symbol){
-			.name = entry->name,
-			.image = image_intern(symtab->image_name, symtab->build_id, symtab->base),
-			.start = entry->start,
+			.name = name_of(entry),
+			.image = symtab->image,
+			.start = base + entry->offset,
 			.size = entry->size,
 			.twin = entry->twin,
-			.kind = SYMBOL_KERNEL,
+			.kind = symtab->kind,
 		});
 	entry->was_found = true;
 	return entry->symbol;
+}
+
+void symtab_bounds(struct symtab *symtab, u64 offset, u64 *start, u64 *end)
+{
+	size_t next = first_after(symtab, offset);
+	const struct symtab_entry *entries = symtab->entries.items;
+	u64 last_end = next ? entries[next - 1].offset + entries[next - 1].size : 0;
+
+	*start = offset < last_end ? entries[next - 1].offset : last_end;
+	*end = next < symtab->entries.count ? entries[next].offset : UINT64_MAX;
+	if (offset < last_end)
+		*end = min(*end, last_end);
+}
+
+const struct symtab_entry *symtab_find_name(struct symtab *symtab, const struct symbol *symbol)
+{
+	if (!symtab->is_settled)
+		settle(symtab);
+	vector_for_each(entry, &symtab->entries)
+		if (entry->twin == symbol->twin && !strcmp(name_of(entry), symbol->name))
+			return entry;
+	vector_for_each(alias, &symtab->aliases)
+		if (alias->twin == symbol->twin && !strcmp(name_of(alias), symbol->name))
+			return alias;
+	return NULL;
 }

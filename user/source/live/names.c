@@ -28,18 +28,18 @@ static void add_symbol(struct names *names, const struct fpsample_symbol *symbol
 {
 	const char *strings = (const char *)symbol;
 	struct symtab_entry entry = {
-		.start = symbol->start,
+		.offset = symbol->start,
 		.size = symbol->length,
-		.binding = BINDING_GLOBAL,
+		.rank = RANK_GLOBAL,
 		.is_init = symbol->flags & FPSAMPLE_SYMBOL_INIT,
 	};
 
 	if (symbol->flags & FPSAMPLE_SYMBOL_LOCAL)
-		entry.binding = BINDING_LOCAL;
+		entry.rank = RANK_LOCAL;
 	if (symbol->flags & FPSAMPLE_SYMBOL_WEAK)
-		entry.binding = BINDING_WEAK;
-	symtab_add(kallsyms_image(names->kallsyms, strings + symbol->module_offset),
-		   strings + symbol->name_offset, entry);
+		entry.rank = RANK_WEAK;
+	kallsyms_add(names->kallsyms, strings + symbol->module_offset,
+		     strings + symbol->name_offset, entry);
 }
 
 void names_update(struct names *names, const struct fpsample_record *record)
@@ -52,7 +52,7 @@ void names_update(struct names *names, const struct fpsample_record *record)
 		return;
 	}
 	if (module->state == FPSAMPLE_MODULE_LIVE)
-		symtab_drop_init(kallsyms_image(names->kallsyms, module->name));
+		kallsyms_drop_init(names->kallsyms, module->name);
 	else
 		kallsyms_forget_image(names->kallsyms, module->name);
 	names->generation++;

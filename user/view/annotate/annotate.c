@@ -64,8 +64,8 @@ static void print_source_line(struct listing *listing, u64 offset)
 	struct source_line line, *last = &listing->line;
 	const char *text;
 
-	if (!listing->code->elf ||
-	    !lines_find(listing->code->elf, listing->place.line_address + offset, &line) ||
+	if (!listing->code->lines ||
+	    !lines_find(listing->code->lines, listing->place.line_address + offset, &line) ||
 	    (line.number == last->number && !strcmp(line.file, last->file)))
 		return;
 	*last = line;
