@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	for (size_t i = 0; i + 1 < size; i += 2) {
 		s32 tid = data[i] % THREADS;
-		struct task task = { tid + 1, tid & 2, tid, "task" };
+		struct task task = { .id = tid + 1, .pid = tid & 2, .tid = tid, .name = "task" };
 		struct event event = { .type = EVENT_BINDER, .time_ns = i, .task = &task };
 
 		event.binder = decode(data[i] / THREADS % 16, data[i + 1]);

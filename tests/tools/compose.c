@@ -42,8 +42,8 @@ static struct frame read_frame(struct json_object *frame)
 static int put_sample(struct sink *sink, struct event event, struct json_object *about)
 {
 	struct json_object *list = json_object_object_get(about, "frames");
-	struct task task = { event_new_id(), number(about, "pid"), number(about, "tid"),
-			     string(about, "task") };
+	struct task task =
+		task_new(number(about, "pid"), number(about, "tid"), string(about, "task"));
 	struct frame frames[STACK_MAX_DEPTH];
 	struct stack stack = { event_new_id(), json_object_array_length(list), frames };
 

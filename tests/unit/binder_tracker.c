@@ -527,8 +527,14 @@ static void unknown_kinds_are_skipped(void **state)
 	assert_int_equal(seen.nr_calls, 0);
 }
 
-static int accept_event(struct sink *sink, struct event *event)
+static char clients[64];
+
+static int note_client(struct sink *sink, struct event *event)
 {
+	const struct value *client = event->task->labels.of[LABEL_CLIENT];
+
+	if (event->type != EVENT_BINDER)
+		strcat(strcat(clients, client ? client->name : "nobody"), ";");
 	return 0;
 }
 
@@ -543,13 +549,11 @@ static void an_interrupt_is_not_charged_to_the_client(void **state)
 	};
 	struct stage *stage = binder_stage_create(false);
 
-	stage->next = &(struct sink){ accept_event };
+	stage->next = &(struct sink){ note_client };
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		assert_int_equal(sink_put(&stage->sink, &events[i]), 0);
 	stage->destroy(stage);
-	assert_string_equal(events[2].sample.client, "app");
-	assert_string_equal(events[3].sample.client, "app");
-	assert_null(events[4].sample.client);
+	assert_string_equal(clients, "app;app;nobody;");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, leave_nothing)

@@ -18,7 +18,7 @@
 #define PERIOD_NS (NSEC_PER_SEC / HZ)
 
 static const struct origin origin = { .hz = HZ, .start_ns = NSEC_PER_SEC };
-static const struct task task = { 1, 7, 8, "jackd" };
+static const struct task task = { .id = 1, .pid = 7, .tid = 8, .name = "jackd" };
 static const struct stack no_stack = { 1, 0, NULL };
 
 struct bench {

@@ -137,8 +137,10 @@ static int invent_stacks_and_tasks(void **state)
 		stacks[i] = (struct stack){ 1 + (i % 5) + ((u64)i << 20), depth, frames[i] };
 	}
 	for (int i = 0; i < TASKS; i++)
-		tasks[i] = (struct task){ 1 + (i % 3) + ((u64)i << 20), i - 1,
-					  i % 2 ? -1 : INT32_MAX, i % 3 ? "\377 x" : "" };
+		tasks[i] = (struct task){ .id = 1 + (i % 3) + ((u64)i << 20),
+					  .pid = i - 1,
+					  .tid = i % 2 ? -1 : INT32_MAX,
+					  .name = i % 3 ? "\377 x" : "" };
 	return 0;
 }
 

@@ -19,6 +19,7 @@
 
 static const struct origin live = { .features = ORIGIN_TIMES | ORIGIN_LATENESS, .hz = 997 };
 static const struct charge_options usual;
+static struct labels labels; /* of the next samples */
 
 /* @names are innermost first, with spaces between. One that starts with a digit is an address. */
 static void put(struct sink *sink, const char *names, struct sample sample)
@@ -26,7 +27,7 @@ static void put(struct sink *sink, const char *names, struct sample sample)
 	const struct image *kernel = image_intern(KERNEL_IMAGE, "", 0);
 	struct frame frames[8];
 	struct stack stack = { .id = event_new_id(), .frames = frames };
-	struct task task = { .id = event_new_id(), .name = "dd" };
+	struct task task = { .id = event_new_id(), .name = "dd", .labels = labels };
 	struct event event = {
 		.type = context_is_wait(sample.context) ? EVENT_WAIT : EVENT_SAMPLE,
 		.task = &task,
@@ -141,13 +142,16 @@ static void a_trace_is_shown_in_instructions_without_a_masked_column(void **stat
 
 static void work_is_grouped_by_binder_client(void **state)
 {
-	struct profile *profile __scoped(profile_destroy) = profile_create(&live, &usual);
+	const struct origin origin = { .labels = LABEL_BIT(LABEL_CLIENT) };
+	struct profile *profile __scoped(profile_destroy) =
+		profile_create(&origin, &(struct charge_options){ .labels = origin.labels });
 	char *text __free = NULL;
 
 	put(&profile->sink, "f", ticks(CONTEXT_TASK, 1));
-	put(&profile->sink, "f",
-	    (struct sample){ .context = CONTEXT_TASK, .weight = 3, .client = "camera" });
-	text = text_of(profile, REPORT_FLAT, GROUP_CLIENT);
+	labels.of[LABEL_CLIENT] = value_get_text("camera");
+	put(&profile->sink, "f", ticks(CONTEXT_TASK, 3));
+	value_put(take(labels.of[LABEL_CLIENT]));
+	text = text_of(profile, REPORT_FLAT, group_of_label(LABEL_CLIENT));
 	assert_holds(text, "       3  camera\n");
 	assert_holds(text, "       1  [none]\n");
 }

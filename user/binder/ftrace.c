@@ -57,8 +57,8 @@ static const struct task *task_of(struct ftrace_source *self, const struct ftrac
 	if (*fresh) {
 		free((char *)task->name);
 		slot->key = key;
-		*task = (struct task){ event_new_id(), line->pid, line->tid,
-				       xasprintf("%.*s", (int)line->task_length, line->task) };
+		*task = task_new(line->pid, line->tid,
+				 xasprintf("%.*s", (int)line->task_length, line->task));
 	}
 	return task;
 }
@@ -334,7 +334,8 @@ static void ftrace_destroy(struct source *source)
 {
 	struct ftrace_source *self = container_of(source, struct ftrace_source, source);
 
-	cache_for_each(slot, &self->tasks) free((char *)slot->value.name);
+	cache_for_each(slot, &self->tasks)
+		free((char *)slot->value.name);
 	process_dump_deinit(&self->dump);
 	free(self->held.items);
 	reader_destroy(self->reader);

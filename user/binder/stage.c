@@ -37,6 +37,17 @@ static int pass_loss(struct binder_stage *self, const struct event *lost)
 	return sink_put(self->stage.next, &event);
 }
 
+static int pass_with_client(struct binder_stage *self, const struct event *event)
+{
+	const char *name = binder_tracker_client(self->tracker, event->task->tid);
+	const struct value *client __scoped(value_put) = value_get_text(name ?: "");
+	const struct task task = task_relabel(event->task, LABEL_CLIENT, client);
+	struct event labelled = *event;
+
+	labelled.task = &task;
+	return sink_put(self->stage.next, &labelled);
+}
+
 static int binder_stage_put(struct sink *sink, struct event *event)
 {
 	struct binder_stage *self = container_of(sink, struct binder_stage, stage.sink);
@@ -46,7 +57,7 @@ static int binder_stage_put(struct sink *sink, struct event *event)
 		return -1;
 	if ((event->type == EVENT_SAMPLE || event->type == EVENT_WAIT) &&
 	    is_threads_own(&event->sample))
-		event->sample.client = binder_tracker_client(self->tracker, event->task->tid);
+		return pass_with_client(self, event);
 	if (event->type == EVENT_BINDER && event->binder.kind == BINDER_LOST &&
 	    pass_loss(self, event))
 		return -1;

@@ -114,6 +114,16 @@ static int check_operands(const struct arguments *arguments, const struct comman
 	return 0;
 }
 
+static void list_label_flags(struct flag *flags, struct filter *filter)
+{
+	for_each_label(label)
+		if (label_kinds[label].filter_help)
+			*flags++ = (struct flag){
+				label_kinds[label].name,	0,	     "PATTERN",
+				label_kinds[label].filter_help, flag_string, &filter->labels[label]
+			};
+}
+
 void arguments_parse(struct arguments *arguments, const struct command *command,
 		     const struct flag *flags, int argc, char **argv)
 {
@@ -148,8 +158,6 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{}
 	};
 	const struct flag filters[] = {
-		{ "task", 0, "PATTERN", "only tasks of this name, as in 'irq/*'", flag_string,
-		  &filter->task },
 		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
 		  &filter->function },
 		{ "context", 0, "NAME,...",
@@ -157,8 +165,6 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  flag_contexts, &filter->contexts },
 		{ "time", 0, "FROM,TO", "only these seconds since the start", flag_time_range,
 		  filter },
-		{ "client", 0, "PATTERN", "only work done for this Binder client", flag_string,
-		  &filter->client },
 		{}
 	};
 	const struct flag stacks[] = {
@@ -179,12 +185,14 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  &file->kallsyms },
 		{}
 	};
+	struct flag labels[LABEL_COUNT + 1] = {};
 	u32 takes = command->takes;
 	const struct flag_group groups[] = {
 		{ "Options", general },
 		{ NULL, flags },
 		{ "Sampling", takes & TAKES_SAMPLING ? sampling : NULL },
 		{ "What counts", takes & (TAKES_SAMPLING | TAKES_FILTERS) ? scope : NULL },
+		{ NULL, takes & TAKES_FILTERS ? labels : NULL },
 		{ NULL, takes & TAKES_FILTERS ? filters : NULL },
 		{ "Stacks", takes & TAKES_FILTERS ? stacks : NULL },
 		{ "Other tools' files", takes & TAKES_FILES ? files : NULL },
@@ -192,6 +200,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	int first_operand;
 
 	*arguments = (struct arguments){};
+	list_label_flags(labels, filter);
 	if (takes & TAKES_SAMPLING)
 		argc = split_off_command(arguments, argc, argv);
 	first_operand = flags_parse(groups, ARRAY_SIZE(groups), argc, argv);

@@ -5,7 +5,7 @@
 
 #include "cmd/command.h"
 #include "cmd/flags.h"
-#include "event/charge.h"
+#include "profile/group.h"
 #include "source/live/device.h"
 #include "cmd/until.h"
 #include "stage/filter.h"
@@ -28,6 +28,13 @@ struct arguments {
  */
 void arguments_parse(struct arguments *arguments, const struct command *command,
 		     const struct flag *flags, int argc, char **argv);
+
+/* For a view that shows @group. Call it before the input is opened. */
+static inline void arguments_need_group(struct arguments *arguments, enum group group)
+{
+	if (group_label(group) != LABEL_COUNT)
+		arguments->charge.labels |= LABEL_BIT(group_label(group));
+}
 
 /* The operand at @index, or NULL. */
 static inline const char *arguments_operand(const struct arguments *arguments, int index)

@@ -92,7 +92,7 @@ static int compare_sides(const struct request *request, const struct side *befor
 	comparison = comparison_create(before, after, &request->options);
 	if (request->options.only && !comparison->subjects.count)
 		return fail("no %s in either file matches '%s'; check --only",
-			    group_names[request->options.group], request->options.only);
+			    group_name(request->options.group), request->options.only);
 	if (request->flame && flame_save(&flame, request->flame))
 		return -1;
 	return write_diff(request, comparison) ?: verdict(request, comparison);
@@ -120,7 +120,7 @@ static int run(const struct command *command, int argc, char **argv)
 {
 	struct request request = { .fail_above = -1 };
 	const struct flag flags[] = {
-		{ "group", 'g', "NAME", GROUP_FLAG_HELP, flag_group, &request.options.group },
+		{ "group", 'g', "NAME", flag_group_help(), flag_group, &request.options.group },
 		{ "only", 0, "PATTERN", "judge only these names, as shares of everything",
 		  flag_string, &request.options.only },
 		{ "absolute", 0, NULL, "both runs did the same job: compare time, not shares",
@@ -139,6 +139,7 @@ static int run(const struct command *command, int argc, char **argv)
 	};
 
 	arguments_parse(&request.arguments, command, flags, argc, argv);
+	arguments_need_group(&request.arguments, request.options.group);
 	return compare_files(&request);
 }
 

@@ -59,6 +59,7 @@ static int run(const struct command *command, int argc, char **argv)
 	struct input *input __scoped(input_destroy) = NULL;
 
 	arguments_parse(&arguments, command, flags, argc, argv);
+	arguments_need_group(&arguments, flame.root);
 	input = input_create(arguments.operands[0], &arguments, 0);
 	return input ? draw(input, &arguments.charge, flame, path) : -1;
 }

@@ -75,11 +75,16 @@ static int open_file(struct input *input, const char *path, u32 flags)
 	features = input->source->origin.features;
 	if (arguments->charge.off_cpu && !(features & ORIGIN_WAITS))
 		return fail("%s holds no waits; make it with 'fpstat record --off-cpu'", path);
-	if (filter->client && !(features & ORIGIN_BINDER))
-		return fail("%s holds no Binder calls; make it with 'fpstat record --binder'",
-			    path);
 	if ((filter->from_ns || filter->to_ns) && !(features & ORIGIN_TIMES))
 		return fail("%s holds no times; leave out --time", path);
+	return 0;
+}
+
+static int check_labels(const struct origin *origin, u32 needed)
+{
+	for_each_label(label)
+		if (needed & ~origin->labels & LABEL_BIT(label) && label_kinds[label].lacking)
+			return fail("%s %s", origin->name, label_kinds[label].lacking);
 	return 0;
 }
 
@@ -95,9 +100,13 @@ struct input *input_create(const char *path, const struct arguments *arguments, 
 
 	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_LATENESS)
 		add_stage(input, lateness_create());
-	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_BINDER)
+	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_BINDER) {
 		add_stage(input, binder_stage_create(flags & INPUT_SLICES));
-	add_stage(input, filter_create(&arguments->filter, input->origin));
+		input->source->origin.labels |= LABEL_BIT(LABEL_CLIENT);
+	}
+	if (path && check_labels(input->origin, filter_labels(&arguments->filter)))
+		return NULL;
+	add_stage(input, filter_create(&arguments->filter, &arguments->charge, input->origin));
 	return take(input);
 }
 

@@ -70,7 +70,7 @@ static int run(const struct command *command, int argc, char **argv)
 	bool json = false;
 	const struct flag flags[] = {
 		{ "flat", 0, NULL, "one table of every function", flag_bool, &choice.flat },
-		{ "group", 'g', "NAME", GROUP_FLAG_HELP, flag_group, &choice.group },
+		{ "group", 'g', "NAME", flag_group_help(), flag_group, &choice.group },
 		{ "stacks", 0, NULL, "the hottest whole stacks", flag_bool, &choice.stacks },
 		{ "callers", 0, "FUNCTION", "who calls it", flag_string, &choice.callers },
 		{ "callees", 0, "FUNCTION", "what it calls", flag_string, &choice.callees },
@@ -89,6 +89,7 @@ static int run(const struct command *command, int argc, char **argv)
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (choose(&report, &choice))
 		return -1;
+	arguments_need_group(&arguments, report.group);
 	return write_report(&arguments, &report, path, json);
 }
 

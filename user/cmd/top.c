@@ -108,7 +108,7 @@ static int run(const struct command *command, int argc, char **argv)
 	bool batch = false;
 	const struct flag flags[] = {
 		{ "batch", 'b', NULL, "print text, as without a terminal", flag_bool, &batch },
-		{ "group", 'g', "NAME", GROUP_FLAG_HELP, flag_group, &report.group },
+		{ "group", 'g', "NAME", flag_group_help(), flag_group, &report.group },
 		{ "by-total", 0, NULL, "sort by total share, not by self", flag_bool,
 		  &report.by_total },
 		{ "limit", 'n', "N|all", "so many rows in each table of text", flag_limit,
@@ -118,14 +118,18 @@ static int run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	arguments.device.wakeup_ms = REFRESH_MS;
+	arguments_need_group(&arguments, report.group);
 	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
 	if (!input)
 		return -1;
 
 	/* A command keeps the terminal for itself. */
-	if (!batch && !arguments.until.command && screen_is_possible())
+	if (!batch && !arguments.until.command && screen_is_possible()) {
+		/* Keys switch between all the groups. */
+		arguments.charge.labels = ~0U;
 		return input->live ? watch(input, &report, &arguments.charge) :
 				     browse(input, &report);
+	}
 	output = output_create(NULL);
 	if (!output)
 		return -1;

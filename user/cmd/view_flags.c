@@ -7,10 +7,26 @@
 #include "base/units.h"
 #include "cmd/flags.h"
 #include "profile/group.h"
+#include "base/append.h"
+#include "base/text.h"
+
+const char *flag_group_help(void)
+{
+	char *list __free = xstrdup(group_name(0));
+
+	for (enum group group = 1; group < GROUP_COUNT; group++)
+		append(&list, group + 1 < GROUP_COUNT ? ", %s" : " or %s", group_name(group));
+	return text_intern(list);
+}
 
 int flag_group(void *target, const char *value)
 {
-	int group = flag_choose(value, group_names, GROUP_COUNT);
+	const char *names[GROUP_COUNT];
+	int group;
+
+	for (group = 0; group < GROUP_COUNT; group++)
+		names[group] = group_name(group);
+	group = flag_choose(value, names, GROUP_COUNT);
 
 	if (group < 0)
 		return -1;

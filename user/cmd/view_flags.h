@@ -3,7 +3,7 @@
 #ifndef FPSTAT_CMD_VIEW_FLAGS_H
 #define FPSTAT_CMD_VIEW_FLAGS_H
 
-#define GROUP_FLAG_HELP "function, module, task, cpu, context, syscall, softirq, work or client"
+const char *flag_group_help(void);
 
 int flag_group(void *target, const char *value);   /* enum group */
 int flag_limit(void *target, const char *value);   /* size_t; "all" is SIZE_MAX */

@@ -127,7 +127,7 @@ struct trace *trace_open(const char *path, const struct file_options *options)
 	vector_for_each(stream, &trace->streams) {
 		char *name __free = xasprintf("[stream %u]", stream->id);
 
-		stream->anyone = (struct task){ event_new_id(), -1, -1, text_intern(name) };
+		stream->anyone = task_new(-1, -1, text_intern(name));
 	}
 	return take(trace);
 }

@@ -77,15 +77,13 @@ struct stack charge_frames(const struct charge_options *options, const struct sa
 	return shown;
 }
 
-static const char *kworker_name(const char *name, const struct stack *stack)
+static char *kworker_name(const char *name, const struct stack *stack)
 {
 	u32 worker = find_role(stack, 0, ROLE_WORKER);
-	char *with_work __free = NULL;
 
-	if (worker && worker < stack->depth)
-		with_work =
-			xasprintf("%s:%s", name, stack->frames[worker - 1].symbol->function->name);
-	return text_intern(with_work ?: name);
+	if (!worker || worker == stack->depth)
+		return xstrdup(name);
+	return xasprintf("%s:%s", name, stack->frames[worker - 1].symbol->function->name);
 }
 
 /* The length of "ksoftirqd" in "ksoftirqd/3", and of any other name whole. */
@@ -98,24 +96,59 @@ static size_t length_without_cpu(const char *name)
 	return strlen(name);
 }
 
-const char *charge_task(const struct charge_options *options, const struct event *event)
+static const struct value *task_name(const struct charge_options *options,
+				     const struct event *event)
 {
-	const struct sample *sample = &event->sample;
 	const char *name = event->task->name;
+	char *shown __free = NULL;
 
-	if (sample->context == CONTEXT_HARDIRQ)
-		return text_intern(MARKER_HARDIRQ);
-	if (sample->context == CONTEXT_UNEXPLAINED)
-		return text_intern(MARKER_UNEXPLAINED);
-	if (sample->context == CONTEXT_SOFTIRQ && !options->interrupted &&
-	    !text_starts_with(name, "ksoftirqd"))
-		return text_intern(MARKER_SOFTIRQ);
-	if (text_starts_with(name, "kworker/"))
-		return kworker_name(options->threads ? name : "kworker", sample->stack);
-	return text_intern_length(name, options->threads ? strlen(name) : length_without_cpu(name));
+	if (text_starts_with(name, "kworker/")) {
+		shown = kworker_name(options->threads ? name : "kworker", event->sample.stack);
+	} else if (!options->threads && name[length_without_cpu(name)]) {
+		shown = xstrdup(name);
+		shown[length_without_cpu(name)] = '\0';
+	}
+	return value_get_text(shown ?: name);
 }
 
-bool charge_task_matches(const struct event *event, const char *pattern)
+/* What takes the time from the task, or NULL if it is the task's own. */
+static const char *interrupter(const struct charge_options *options, const struct event *event)
+{
+	switch (event->sample.context) {
+	case CONTEXT_HARDIRQ:
+		return MARKER_HARDIRQ;
+	case CONTEXT_UNEXPLAINED:
+		return MARKER_UNEXPLAINED;
+	case CONTEXT_SOFTIRQ:
+		if (options->interrupted || text_starts_with(event->task->name, "ksoftirqd"))
+			return NULL;
+		return MARKER_SOFTIRQ;
+	default:
+		return NULL;
+	}
+}
+
+const struct value *charge_label(const struct charge_options *options, const struct event *event,
+				 enum label label)
+{
+	const char *marker = interrupter(options, event);
+
+	if (marker && label_kinds[label].is_tasks_own)
+		return value_get_text(marker);
+	if (label == LABEL_TASK)
+		return task_name(options, event);
+	return value_get(event->task->labels.of[label]);
+}
+
+static bool label_matches(const struct charge_options *options, const struct event *event,
+			  enum label label, const char *pattern)
+{
+	const struct value *value __scoped(value_put) = charge_label(options, event, label);
+
+	return value ? name_matches(value->name, pattern) : !strcmp(pattern, MARKER_NONE);
+}
+
+static bool task_matches(const struct event *event, const char *pattern)
 {
 	static const struct charge_options ways[] = {
 		{},
@@ -130,7 +163,15 @@ bool charge_task_matches(const struct event *event, const char *pattern)
 	    (strchr(name, '/') && !fnmatch(pattern, name, FNM_LEADING_DIR)))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
-		if (name_matches(charge_task(&ways[i], event), pattern))
+		if (label_matches(&ways[i], event, LABEL_TASK, pattern))
 			return true;
 	return !*name && !strcmp(pattern, MARKER_NONE);
+}
+
+bool charge_matches(const struct charge_options *options, const struct event *event,
+		    enum label label, const char *pattern)
+{
+	if (label == LABEL_TASK)
+		return task_matches(event, pattern);
+	return label_matches(options, event, label, pattern);
 }

@@ -11,6 +11,7 @@ struct charge_options {
 	bool clones;	  /* keep .isra, .part and other clones apart */
 	bool threads;	  /* keep ksoftirqd/0 apart from ksoftirqd/1 */
 	bool interrupted; /* leave softirqs on top of the task that they interrupted */
+	u32 labels;	  /* a LABEL_BIT() for each that a profile keeps apart, besides the task */
 };
 
 /*
@@ -20,11 +21,34 @@ struct charge_options {
 struct stack charge_frames(const struct charge_options *options, const struct sample *sample,
 			   struct frame markers[2]);
 
-/* An interned name, such as "dd", "ksoftirqd", "kworker:vmstat_update" or "[softirq]". */
-const char *charge_task(const struct charge_options *options, const struct event *event);
+/*
+ * Returns a reference to what a sample is shown under, or NULL for nothing. For LABEL_TASK that is
+ * a name such as "dd", "ksoftirqd", "kworker:vmstat_update" or "[softirq]".
+ */
+const struct value *charge_label(const struct charge_options *options, const struct event *event,
+				 enum label label);
 
-/* Whether @pattern fits the task's own name, or any that charge_task() can give. */
-bool charge_task_matches(const struct event *event, const char *pattern);
+/* Whether @pattern fits that. For LABEL_TASK, it may fit the name under any options, or none. */
+bool charge_matches(const struct charge_options *options, const struct event *event,
+		    enum label label, const char *pattern);
+
+/* All that the frames and labels of a sample depend on: a key for caching work on them. */
+struct likeness {
+	u64 stack_id, task_id, circumstances, irq_name;
+};
+
+static inline struct likeness likeness_of(const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+
+	return (struct likeness){
+		.stack_id = sample->stack->id,
+		.task_id = event->task->id,
+		.circumstances = (u64)sample->irq << 32 | (u64)event->cpu << 16 |
+				 sample->context << 8 | (sample->flags & SAMPLE_MASKED),
+		.irq_name = (uintptr_t)sample->irq_name,
+	};
+}
 
 /* The frame that flame graphs and exports put inside the innermost one. NULL for ordinary time. */
 static inline const char *state_marker(enum context context, bool masked)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "event/event.h"
 
+#include "base/cache.h"
+
 const char *const context_names[CONTEXT_COUNT] = {
 	[CONTEXT_USER] = "user",
 	[CONTEXT_TASK] = "task",
@@ -15,11 +17,22 @@ const char *const context_names[CONTEXT_COUNT] = {
 	[CONTEXT_UNKNOWN] = "unknown",
 };
 
-u64 event_new_id(void)
+struct task task_relabel(const struct task *task, enum label label, const struct value *value)
 {
-	static u64 last_id;
+	const struct relabelling {
+		u64 task_id, label, value_id;
+	} key = { task->id, label, value ? value->id : 0 };
+	static CACHE(struct relabelling, u64, 10) ids;
+	__auto_type slot = cache_slot(&ids, &key);
+	struct task changed = *task;
 
-	return ++last_id;
+	if (!cache_holds(slot, &key)) {
+		slot->key = key;
+		slot->value = event_new_id();
+	}
+	changed.id = slot->value;
+	changed.labels.of[label] = value;
+	return changed;
 }
 
 void loss_add(struct loss *sum, const struct loss *loss)

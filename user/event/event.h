@@ -6,6 +6,7 @@
 #ifndef FPSTAT_EVENT_EVENT_H
 #define FPSTAT_EVENT_EVENT_H
 
+#include "event/label.h"
 #include "event/symbol.h"
 
 #define STACK_MAX_DEPTH 4096
@@ -33,12 +34,18 @@ struct stack {
 
 struct task {
 	u64 id;
-	s32 pid, tid;	  /* -1 if unknown */
-	const char *name; /* untrusted bytes; "" if unknown */
+	s32 pid, tid;	      /* -1 if unknown */
+	const char *name;     /* untrusted bytes; "" if unknown */
+	struct labels labels; /* whoever delivers the task holds the references */
 };
 
-/* Never 0, and never the same twice. */
-u64 event_new_id(void);
+static inline struct task task_new(s32 pid, s32 tid, const char *name)
+{
+	return (struct task){ .id = event_new_id(), .pid = pid, .tid = tid, .name = name };
+}
+
+/* @task with one label changed, and mostly the same id each time. It takes no reference. */
+struct task task_relabel(const struct task *task, enum label label, const struct value *value);
 
 enum context {
 	CONTEXT_USER = 0,
@@ -88,7 +95,6 @@ struct sample {
 	u8 unmask_distance;   /* from an unmasking instruction to the PC, if 2 or more; else 0 */
 	u32 irq;	      /* with @irq_name, the handler during which the tick fell due */
 	const char *irq_name; /* interned; NULL for none */
-	const char *client;   /* interned; set by the Binder stage; NULL for none */
 };
 
 /* Counted since the last such event. */

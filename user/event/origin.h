@@ -26,6 +26,7 @@ struct origin {
 	const char *name; /* of the file; NULL while live */
 	enum unit unit;	  /* of a sample's weight */
 	u32 features;
+	u32 labels; /* a LABEL_BIT() for each that its tasks can have */
 	u32 hz;
 	u32 depth;
 	u64 period;	   /* how many of perf's events a sample stands for */

@@ -50,10 +50,12 @@ static void folded_sample(struct exporter *exporter, const struct event *event)
 {
 	const struct export_options *options = &exporter->options;
 	struct stack stack = export_frames(exporter, &event->sample);
+	const struct value *task __scoped(value_put) =
+		charge_label(&options->charge, event, LABEL_TASK);
 	struct folded *self = folded_of(exporter);
 
 	self->line.count = 0;
-	append_frame(self, charge_task(&options->charge, event), '_');
+	append_frame(self, task ? task->name : "", '_');
 	for (u32 i = stack.depth; i--;) {
 		const struct symbol *symbol = stack.frames[i].symbol;
 

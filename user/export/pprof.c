@@ -13,11 +13,9 @@
 
 #define GZIP_WINDOW (16 + MAX_WBITS)
 
-/* The key of a sample: these words, then the ids of its locations. */
+/* The key of a sample: its labels, these words, then the ids of its locations. */
 enum {
-	KEY_TASK,
-	KEY_CONTEXT,
-	KEY_CLIENT,
+	KEY_CONTEXT = LABEL_COUNT,
 	KEY_CPU,
 	KEY_PID,
 	KEY_TID,
@@ -129,6 +127,15 @@ static u64 location_id(struct pprof *self, const struct frame *frame)
 	return id;
 }
 
+static s64 label_index(struct pprof *self, const struct event *event, enum label label)
+{
+	const struct value *value __scoped(value_put) = NULL;
+
+	if (label == LABEL_TASK || self->exporter.origin->labels & LABEL_BIT(label))
+		value = charge_label(&self->exporter.options.charge, event, label);
+	return value ? string_index(self, value->name) : 0;
+}
+
 static void pprof_sample(struct exporter *exporter, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
@@ -139,9 +146,9 @@ static void pprof_sample(struct exporter *exporter, const struct event *event)
 
 	vector_reserve(&self->key, words);
 	key = self->key.items;
-	key[KEY_TASK] = string_index(self, charge_task(&exporter->options.charge, event));
+	for_each_label(label)
+		key[label] = label_index(self, event, label);
 	key[KEY_CONTEXT] = string_index(self, context_names[sample->context]);
-	key[KEY_CLIENT] = string_index(self, sample->client ?: "");
 	key[KEY_CPU] = event->cpu == CPU_UNKNOWN ? -1 : event->cpu;
 	key[KEY_PID] = event->task->pid;
 	key[KEY_TID] = event->task->tid;
@@ -154,10 +161,10 @@ static void pprof_sample(struct exporter *exporter, const struct event *event)
 /* Returns false if the sample has no such label. */
 static bool fill_label(struct pprof *self, Pprof__Label *label, int word, s64 value)
 {
-	static const char *const names[] = { "task", "context", "client", "cpu", "pid", "tid" };
+	static const char *const names[] = { [KEY_CONTEXT] = "context", "cpu", "pid", "tid" };
 
 	pprof__label__init(label);
-	label->key = string_index(self, names[word]);
+	label->key = string_index(self, names[word] ?: label_kinds[word].name);
 	if (word < KEY_CPU) {
 		label->has_str = true;
 		label->str = value;

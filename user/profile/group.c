@@ -3,11 +3,17 @@
 
 #include "base/text.h"
 
-const char *const group_names[GROUP_COUNT] = {
-	[GROUP_FUNCTION] = "function", [GROUP_MODULE] = "module",   [GROUP_TASK] = "task",
-	[GROUP_CPU] = "cpu",	       [GROUP_CONTEXT] = "context", [GROUP_SYSCALL] = "syscall",
-	[GROUP_SOFTIRQ] = "softirq",   [GROUP_WORK] = "work",	    [GROUP_CLIENT] = "client",
-};
+const char *group_name(enum group group)
+{
+	static const char *const names[GROUP_COUNT] = {
+		[GROUP_FUNCTION] = "function", [GROUP_MODULE] = "module",
+		[GROUP_CPU] = "cpu",	       [GROUP_CONTEXT] = "context",
+		[GROUP_SYSCALL] = "syscall",   [GROUP_SOFTIRQ] = "softirq",
+		[GROUP_WORK] = "work",
+	};
+
+	return names[group] ?: label_kinds[group_label(group)].name;
+}
 
 /* What open_softirq() is given, under the names that /proc/softirqs uses. */
 static const struct {
@@ -54,47 +60,53 @@ static const char *syscall_name(const struct path *path)
 	return NULL;
 }
 
-static const char *intern_or_none(const char *name)
+static struct subject subject_named(enum group group, const char *name)
 {
-	return text_intern(name && *name ? name : MARKER_NONE);
+	return (struct subject){ .group = group,
+				 .name = text_intern(name && *name ? name : MARKER_NONE) };
 }
 
-static const char *cpu_name(u16 cpu)
+static struct subject subject_of_cpu(u16 cpu)
 {
 	char name[16];
 
 	snprintf(name, sizeof(name), "cpu%u", cpu);
-	return intern_or_none(cpu == CPU_UNKNOWN ? NULL : name);
+	return subject_named(GROUP_CPU, cpu == CPU_UNKNOWN ? NULL : name);
 }
 
-const char *group_module(const struct function *function)
+static struct subject subject_of_value(enum group group, const struct value *value)
+{
+	if (!value)
+		return subject_named(group, NULL);
+	return (struct subject){ .group = group, .name = value->name, .value = value };
+}
+
+struct subject subject_of_module(const struct function *function)
 {
 	if (*function->module)
-		return function->module;
-	return function->kind == SYMBOL_MARKER ? function->name : intern_or_none(NULL);
+		return (struct subject){ .group = GROUP_MODULE, .name = function->module };
+	return subject_named(GROUP_MODULE, function->kind == SYMBOL_MARKER ? function->name : NULL);
 }
 
-const char *group_name(enum group group, const struct profile_key *key)
+struct subject subject_of_key(enum group group, const struct profile_key *key)
 {
 	switch (group) {
+	case GROUP_FUNCTION:
+		return subject_of_function(key->path->function);
 	case GROUP_MODULE:
-		return group_module(key->path->function);
-	case GROUP_TASK:
-		return intern_or_none(key->task);
+		return subject_of_module(key->path->function);
 	case GROUP_CPU:
-		return cpu_name(key->cpu);
+		return subject_of_cpu(key->cpu);
 	case GROUP_CONTEXT:
-		return text_intern(context_names[key->context]);
+		return subject_named(group, context_names[key->context]);
 	case GROUP_SYSCALL:
-		return intern_or_none(syscall_name(key->path));
+		return subject_named(group, syscall_name(key->path));
 	case GROUP_SOFTIRQ:
-		return intern_or_none(softirq_kind(key->path));
+		return subject_named(group, softirq_kind(key->path));
 	case GROUP_WORK:
-		return intern_or_none(dispatched_by(key->path, ROLE_WORKER));
-	case GROUP_CLIENT:
-		return intern_or_none(key->client);
+		return subject_named(group, dispatched_by(key->path, ROLE_WORKER));
 	default:
-		return key->path->function->name;
+		return subject_of_value(group, key->labels->of[group_label(group)]);
 	}
 }
 
@@ -107,13 +119,16 @@ bool subject_matches(const struct subject *subject, const char *pattern)
 	       (!strncmp(pattern, subject->name, length) && !subject->name[length]);
 }
 
+static const char *module_of(const struct subject *subject)
+{
+	return subject->function ? subject->function->module : "";
+}
+
 int subject_compare(const struct subject *a, const struct subject *b)
 {
 	if (subject_equal(a, b))
 		return 0;
-	return strverscmp(a->name, b->name) ?:
-					      strcmp(a->function ? a->function->module : "",
-				     b->function ? b->function->module : "");
+	return strverscmp(a->name, b->name) ?: strcmp(module_of(a), module_of(b));
 }
 
 bool subject_covers(const struct subject *subject, const struct profile_key *key)
@@ -121,11 +136,11 @@ bool subject_covers(const struct subject *subject, const struct profile_key *key
 	if (!subject->name)
 		return true;
 	if (subject->group != GROUP_FUNCTION && subject->group != GROUP_MODULE)
-		return group_name(subject->group, key) == subject->name;
+		return subject_of_key(subject->group, key).name == subject->name;
 
 	for (const struct path *path = key->path; path; path = path->caller)
 		if (subject->function ? path->function == subject->function :
-					group_module(path->function) == subject->name)
+					subject_of_module(path->function).name == subject->name)
 			return true;
 	return false;
 }

@@ -8,35 +8,46 @@
 enum group {
 	GROUP_FUNCTION,
 	GROUP_MODULE,
-	GROUP_TASK,
-	GROUP_CPU,
+	GROUP_TASK, /* the first of the labels, each of which is a group */
+	GROUP_CPU = GROUP_TASK + LABEL_COUNT,
 	GROUP_CONTEXT,
 	GROUP_SYSCALL,
 	GROUP_SOFTIRQ,
 	GROUP_WORK,
-	GROUP_CLIENT,
 	GROUP_COUNT
 };
 
-/* As the command line and JSON spell them. */
-extern const char *const group_names[GROUP_COUNT];
+static inline enum group group_of_label(enum label label)
+{
+	return GROUP_TASK + label;
+}
 
-/* An interned name. Function and module are those of the innermost frame. */
-const char *group_name(enum group group, const struct profile_key *key);
+/* LABEL_COUNT for a group that is no label. */
+static inline enum label group_label(enum group group)
+{
+	return group >= GROUP_TASK && group < GROUP_CPU ? group - GROUP_TASK : LABEL_COUNT;
+}
 
-/* The interned name of @function's module. A marker, such as "[user]", stands for itself. */
-const char *group_module(const struct function *function);
+/* As the command line and JSON spell it. */
+const char *group_name(enum group group);
 
 /* One function, or one member of another group. All zeroes is the whole profile. */
 struct subject {
 	enum group group;
-	const char *name;		 /* interned */
+	const char *name;		 /* interned, or the value's */
 	const struct function *function; /* for GROUP_FUNCTION, where two may share a name */
+	const struct value *value;	 /* for a label; it lasts as long as its profile */
 };
+
+/* What an entry belongs to. Function and module are those of the innermost frame. */
+struct subject subject_of_key(enum group group, const struct profile_key *key);
+
+/* A marker, such as "[user]", stands for itself. */
+struct subject subject_of_module(const struct function *function);
 
 static inline struct subject subject_of_function(const struct function *function)
 {
-	return (struct subject){ GROUP_FUNCTION, function->name, function };
+	return (struct subject){ .name = function->name, .function = function };
 }
 
 static inline bool subject_equal(const struct subject *a, const struct subject *b)

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/profile.h"
 
+#include "base/cache.h"
 #include "base/text.h"
 
-#define SHORTCUTS 4096
+struct shortcut {
+	struct profile_entry *entry;
+	bool truncated, guessed;
+};
 
 /* Most samples repeat an earlier one, and find their entry here without a look at the frames. */
-struct profile_shortcut {
-	u64 stack_id;
-	u64 task_id;
-	u32 circumstances;
-	bool truncated, guessed;
-	const char *client;
-	struct profile_entry *entry;
+struct profile_shortcuts {
+	CACHE(struct likeness, struct shortcut, 12) cache;
 };
 
 static const struct path *intern_path(struct profile *profile, const struct stack *stack)
@@ -27,6 +26,22 @@ static const struct path *intern_path(struct profile *profile, const struct stac
 	return path.caller;
 }
 
+static const struct labels *intern_labels(struct profile *profile, const struct event *event)
+{
+	u32 wanted = (profile->options.labels & profile->origin->labels) | LABEL_BIT(LABEL_TASK);
+	struct labels labels = {};
+	const void *value;
+	bool added;
+
+	for_each_label(label)
+		if (wanted & LABEL_BIT(label))
+			labels.of[label] = charge_label(&profile->options, event, label);
+	value = table_intern(&profile->labels, &labels, sizeof(labels), 0, &added);
+	if (!added)
+		labels_put(&labels);
+	return table_key(value);
+}
+
 static struct profile_entry *intern_entry(struct profile *profile, const struct event *event,
 					  const struct stack *shown)
 {
@@ -36,8 +51,7 @@ static struct profile_entry *intern_entry(struct profile *profile, const struct 
 
 	memset(&key, 0, sizeof(key));
 	key.path = intern_path(profile, shown);
-	key.task = charge_task(&profile->options, event);
-	key.client = event->sample.client;
+	key.labels = intern_labels(profile, event);
 	key.cpu = event->cpu;
 	key.context = event->sample.context;
 	key.masked = event->sample.flags & SAMPLE_MASKED;
@@ -61,37 +75,28 @@ static bool has_marker(const struct stack *stack, const char *prefix)
 	return false;
 }
 
-static __noinline void fill_shortcut(struct profile *profile, const struct event *event,
-				     struct profile_shortcut *shortcut)
+static __noinline struct shortcut make_shortcut(struct profile *profile, const struct event *event)
 {
 	struct frame markers[2];
 	struct stack shown = charge_frames(&profile->options, &event->sample, markers);
 
-	shortcut->entry = intern_entry(profile, event, &shown);
-	shortcut->truncated = has_marker(&shown, MARKER_TRUNCATED);
-	shortcut->guessed = has_marker(&shown, MARKER_GAP);
+	return (struct shortcut){
+		.entry = intern_entry(profile, event, &shown),
+		.truncated = has_marker(&shown, MARKER_TRUNCATED),
+		.guessed = has_marker(&shown, MARKER_GAP),
+	};
 }
 
-static const struct profile_shortcut *find_shortcut(struct profile *profile,
-						    const struct event *event)
+static const struct shortcut *find_shortcut(struct profile *profile, const struct event *event)
 {
-	const struct sample *sample = &event->sample;
-	u32 circumstances =
-		(u32)event->cpu << 16 | sample->context << 8 | (sample->flags & SAMPLE_MASKED);
-	u64 stack_id = sample->stack->id, task_id = event->task->id;
-	struct profile_shortcut *shortcut =
-		&profile->shortcuts[(stack_id + 61 * task_id + 1021 * event->cpu) % SHORTCUTS];
+	const struct likeness key = likeness_of(event);
+	__auto_type slot = cache_slot(&profile->shortcuts->cache, &key);
 
-	if (shortcut->stack_id != stack_id || shortcut->task_id != task_id ||
-	    shortcut->circumstances != circumstances || shortcut->client != sample->client ||
-	    sample->context == CONTEXT_HARDIRQ) {
-		shortcut->stack_id = stack_id;
-		shortcut->task_id = task_id;
-		shortcut->circumstances = circumstances;
-		shortcut->client = sample->client;
-		fill_shortcut(profile, event, shortcut);
+	if (!cache_holds(slot, &key)) {
+		slot->key = key;
+		slot->value = make_shortcut(profile, event);
 	}
-	return shortcut;
+	return &slot->value;
 }
 
 static void totals_add(struct profile_totals *totals, const struct sample *sample)
@@ -105,7 +110,7 @@ static void totals_add(struct profile_totals *totals, const struct sample *sampl
 struct profile_entry *profile_add(struct profile *profile, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
-	const struct profile_shortcut *shortcut;
+	const struct shortcut *shortcut;
 
 	if (event->time_ns < profile->first_ns || !profile->totals.weight)
 		profile->first_ns = event->time_ns;
@@ -151,12 +156,17 @@ static void profile_init(struct profile *profile, const struct origin *origin,
 		.origin = origin,
 		.options = options,
 		.unit = options.off_cpu ? UNIT_NANOSECONDS : origin->unit,
-		.shortcuts = xcalloc(SHORTCUTS, sizeof(*profile->shortcuts)),
+		.shortcuts = xcalloc(1, sizeof(*profile->shortcuts)),
 	};
 }
 
 static void profile_deinit(struct profile *profile)
 {
+	const void *value;
+
+	table_for_each(value, &profile->labels)
+		labels_put(table_key(value));
+	table_clear(&profile->labels);
 	table_clear(&profile->paths);
 	table_clear(&profile->keys);
 	free(profile->entries.items);

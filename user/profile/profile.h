@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one model behind the views: weight, summed for each distinct task, CPU, context and path. */
+/* The one model behind the views: weight, summed for each distinct path, labels, CPU and context. */
 #ifndef FPSTAT_PROFILE_PROFILE_H
 #define FPSTAT_PROFILE_PROFILE_H
 
@@ -15,13 +15,18 @@ struct path {
 };
 
 struct profile_key {
-	const struct path *path; /* never NULL */
-	const char *task;	 /* from charge_task(); "" if the source has no tasks */
-	const char *client;	 /* NULL for none */
+	const struct path *path;     /* never NULL */
+	const struct labels *labels; /* from charge_label(): the task, and those of the options */
 	u16 cpu;
 	u8 context;
 	bool masked; /* views that draw stacks put MARKER_MASKED inside the innermost frame */
 };
+
+/* "" if the source has no tasks. */
+static inline const char *profile_key_task(const struct profile_key *key)
+{
+	return key->labels->of[LABEL_TASK] ? key->labels->of[LABEL_TASK]->name : "";
+}
 
 struct profile_entry {
 	const struct profile_key *key;
@@ -52,8 +57,8 @@ struct profile {
 	u64 first_ns, last_ns; /* of the events seen */
 
 	/* private */
-	struct table paths, keys;
-	struct profile_shortcut *shortcuts;
+	struct table paths, labels, keys;
+	struct profile_shortcuts *shortcuts;
 };
 
 /* @origin must outlive the profile. */

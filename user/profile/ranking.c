@@ -26,7 +26,7 @@ static struct rank *rank_of_frame(struct ranking *ranking, const struct function
 {
 	if (ranking->group == GROUP_FUNCTION)
 		return intern_rank(ranking, subject_of_function(function));
-	return intern_rank(ranking, (struct subject){ GROUP_MODULE, group_module(function), NULL });
+	return intern_rank(ranking, subject_of_module(function));
 }
 
 static void add_total(struct rank *rank, const struct profile_entry *entry)
@@ -50,15 +50,8 @@ static void add_entry(struct ranking *ranking, const struct profile_entry *entry
 {
 	const struct path *path = entry->key->path;
 
-	if (!group_nests(ranking->group)) {
-		const char *name = group_name(ranking->group, entry->key);
-
-		add_self(intern_rank(ranking, (struct subject){ ranking->group, name, NULL }),
-			 entry);
-		return;
-	}
-	add_self(rank_of_frame(ranking, path->function), entry);
-	while ((path = path->caller))
+	add_self(intern_rank(ranking, subject_of_key(ranking->group, entry->key)), entry);
+	while (group_nests(ranking->group) && (path = path->caller))
 		if (path->function->role != ROLE_EXCEPTION)
 			add_total(rank_of_frame(ranking, path->function), entry);
 }
@@ -67,9 +60,9 @@ static int by_self(const void *a, const void *b)
 {
 	const struct rank *x = *(struct rank *const *)a, *y = *(struct rank *const *)b;
 
-	return compare(y->self.weight, x->self.weight) ?:
-		       compare(y->total, x->total)     ?:
-							 subject_compare(&x->subject, &y->subject);
+	if (x->self.weight != y->self.weight)
+		return compare(y->self.weight, x->self.weight);
+	return compare(y->total, x->total) ?: subject_compare(&x->subject, &y->subject);
 }
 
 static int by_total(const void *a, const void *b)

@@ -50,7 +50,7 @@ void surroundings_add_sample(struct surroundings *surroundings, const struct eve
 		.from_ns = event->time_ns - event->sample.late_ns,
 		.to_ns = event->time_ns,
 		.weight = event->sample.weight,
-		.task = key ? key->task : "",
+		.task = key ? profile_key_task(key) : "",
 		.function = key ? key->path->function : NULL,
 		.context = event->sample.context,
 		.masked = event->sample.flags & SAMPLE_MASKED,

@@ -71,11 +71,9 @@ static void chain_fill(struct chain *chain, const struct profile_key *key,
 			subject_of_function(symbol_for_marker(marker)->function);
 	for (const struct path *path = key->path; path; path = path->caller)
 		*vector_add(&chain->links) = subject_of_function(path->function);
-	if (options->root != GROUP_FUNCTION && (options->root != GROUP_TASK || *key->task))
-		*vector_add(&chain->links) = (struct subject){
-			.group = options->root,
-			.name = group_name(options->root, key),
-		};
+	if (options->root != GROUP_FUNCTION &&
+	    (options->root != GROUP_TASK || *profile_key_task(key)))
+		*vector_add(&chain->links) = subject_of_key(options->root, key);
 }
 
 static void add_chain(struct tree *tree, const struct chain *chain,

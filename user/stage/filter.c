@@ -3,22 +3,12 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "event/charge.h"
-
-#define KNOWN_SCENES 1024
+#include "base/cache.h"
 
 enum verdict {
 	UNTRIED,
 	MATCHES,
 	DIFFERS
-};
-
-/* All that the names of a sample depend on. */
-struct known_scene {
-	u64 task_id, stack_id;
-	u8 context, flags;
-	bool matches;
 };
 
 /* The ticks of one CPU that were dropped, and not yet reported. */
@@ -30,12 +20,13 @@ struct dropped {
 struct filter_stage {
 	struct stage stage;
 	const struct filter *filter;
-	bool by_cpu;
+	const struct charge_options *charge;
+	bool by_cpu, by_name;
 	bool has_passed_any;
 	u64 start_ns;
-	VECTOR(u8) verdicts;		/* by symbol id */
-	VECTOR(struct dropped) dropped; /* by CPU */
-	struct known_scene scenes[KNOWN_SCENES];
+	VECTOR(u8) verdicts;			 /* by symbol id */
+	VECTOR(struct dropped) dropped;		 /* by CPU */
+	CACHE(struct likeness, bool, 10) scenes; /* whether their names pass */
 };
 
 static bool symbol_passes(struct filter_stage *self, const struct symbol *symbol)
@@ -71,22 +62,24 @@ static bool frames_pass(struct filter_stage *self, const struct sample *sample)
 static bool names_pass(struct filter_stage *self, const struct event *event)
 {
 	const struct filter *filter = self->filter;
-	const struct sample *sample = &event->sample;
-	struct known_scene *known =
-		&self->scenes[(sample->stack->id + 61 * event->task->id) % KNOWN_SCENES];
 
-	if (known->task_id == event->task->id && known->stack_id == sample->stack->id &&
-	    known->context == sample->context && known->flags == sample->flags && !sample->irq_name)
-		return known->matches;
-	*known = (struct known_scene){
-		.task_id = event->task->id,
-		.stack_id = sample->irq_name ? 0 : sample->stack->id,
-		.context = sample->context,
-		.flags = sample->flags,
-		.matches = (!filter->task || charge_task_matches(event, filter->task)) &&
-			   (!filter->function || frames_pass(self, sample)),
-	};
-	return known->matches;
+	for_each_label(label)
+		if (filter->labels[label] &&
+		    !charge_matches(self->charge, event, label, filter->labels[label]))
+			return false;
+	return !filter->function || frames_pass(self, &event->sample);
+}
+
+static bool scene_passes(struct filter_stage *self, const struct event *event)
+{
+	const struct likeness key = likeness_of(event);
+	__auto_type slot = cache_slot(&self->scenes, &key);
+
+	if (!cache_holds(slot, &key)) {
+		slot->key = key;
+		slot->value = names_pass(self, event);
+	}
+	return slot->value;
 }
 
 static bool pid_passes(const struct filter *filter, const struct task *task)
@@ -104,21 +97,11 @@ static bool context_passes(const struct filter *filter, const struct sample *sam
 	return !filter->contexts || filter->contexts & own;
 }
 
-static bool client_passes(const struct filter *filter, const char *client)
-{
-	if (!filter->client)
-		return true;
-	return client ? name_matches(client, filter->client) : !strcmp(filter->client, MARKER_NONE);
-}
-
 static bool sample_passes(struct filter_stage *self, const struct event *event)
 {
-	const struct filter *filter = self->filter;
-
-	if (!context_passes(filter, &event->sample) || !pid_passes(filter, event->task) ||
-	    !client_passes(filter, event->sample.client))
+	if (!context_passes(self->filter, &event->sample) || !pid_passes(self->filter, event->task))
 		return false;
-	return (!filter->task && !filter->function) || names_pass(self, event);
+	return !self->by_name || scene_passes(self, event);
 }
 
 static bool time_and_cpu_pass(const struct filter_stage *self, const struct event *event)
@@ -217,20 +200,34 @@ static void filter_destroy(struct stage *stage)
 	free(self);
 }
 
-struct stage *filter_create(const struct filter *filter, const struct origin *origin)
+u32 filter_labels(const struct filter *filter)
+{
+	u32 labels = 0;
+
+	for_each_label(label)
+		labels |= filter->labels[label] ? LABEL_BIT(label) : 0;
+	return labels;
+}
+
+struct stage *filter_create(const struct filter *filter, const struct charge_options *charge,
+			    const struct origin *origin)
 {
 	bool by_cpu = CPU_COUNT(&filter->cpus);
+	bool by_name = filter->function || filter_labels(filter);
 	struct filter_stage *self;
 
-	if (!by_cpu && !filter->pids.count && !filter->contexts && !filter->from_ns &&
-	    !filter->to_ns && !filter->task && !filter->function && !filter->client)
+	if (!by_cpu && !by_name && !filter->pids.count && !filter->contexts && !filter->from_ns &&
+	    !filter->to_ns)
 		return NULL;
+
 	self = xcalloc(1, sizeof(*self));
 	self->stage = (struct stage){ .sink.put = filter_put,
 				      .finish = filter_finish,
 				      .destroy = filter_destroy };
 	self->filter = filter;
+	self->charge = charge;
 	self->by_cpu = by_cpu;
+	self->by_name = by_name;
 	self->start_ns = origin->start_ns;
 	return &self->stage;
 }

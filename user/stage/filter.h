@@ -5,7 +5,7 @@
 
 #include <sched.h>
 
-#include "event/event.h"
+#include "event/charge.h"
 #include "event/origin.h"
 
 #define FILTER_MASKED (1U << CONTEXT_COUNT)
@@ -17,14 +17,17 @@ struct filter {
 		s32 items[64];
 		size_t count;
 	} pids;
-	u32 contexts;	    /* a bit for each enum context, and FILTER_MASKED */
-	u64 from_ns, to_ns; /* since the start */
-	const char *task;
+	u32 contexts;	      /* a bit for each enum context, and FILTER_MASKED */
+	u64 from_ns, to_ns;   /* since the start */
 	const char *function; /* anywhere in the stack */
-	const char *client;
+	const char *labels[LABEL_COUNT];
 };
 
-/* Returns NULL if the filter would drop nothing. @filter must outlive the stage. */
-struct stage *filter_create(const struct filter *filter, const struct origin *origin);
+/* A LABEL_BIT() for each label that it needs. */
+u32 filter_labels(const struct filter *filter);
+
+/* Returns NULL if the filter would drop nothing. @filter and @charge must outlive the stage. */
+struct stage *filter_create(const struct filter *filter, const struct charge_options *charge,
+			    const struct origin *origin);
 
 #endif

@@ -148,7 +148,7 @@ static bool is_watched(const struct trigger *self, const struct event *event)
 {
 	if (self->tid >= 0)
 		return event->task->tid == self->tid;
-	return charge_task_matches(event, self->options.thread);
+	return charge_matches(&(struct charge_options){}, event, LABEL_TASK, self->options.thread);
 }
 
 static int check_runnable(struct trigger *self, const struct event *event)

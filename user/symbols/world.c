@@ -17,7 +17,7 @@ static struct task *get_task(struct world *world, s32 tid)
 	if (added) {
 		char *name __free = xasprintf(":%d", tid);
 
-		*task = (struct task){ event_new_id(), tid, tid, text_intern(name) };
+		*task = task_new(tid, tid, text_intern(name));
 	}
 	return task;
 }
@@ -68,7 +68,7 @@ static void name_task(struct world *world, const struct change *change, const ch
 {
 	struct task *task = get_task(world, change->tid);
 
-	*task = (struct task){ event_new_id(), change->pid, change->tid, name ?: task->name };
+	*task = task_new(change->pid, change->tid, name ?: task->name);
 }
 
 static void fork_task(struct world *world, const struct change *change)

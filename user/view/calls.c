@@ -106,7 +106,7 @@ void list_stack(struct listing *listing, enum unit unit, const struct tree_node 
 		group = group->parent;
 	listing_printf(listing, "%s", weight);
 	if (group->parent)
-		listing_printf(listing, ", %s %s", group_names[group->subject.group],
+		listing_printf(listing, ", %s %s", group_name(group->subject.group),
 			       group->subject.name);
 	for (; end != group; end = end->parent) {
 		listing_add(listing, &end->subject);

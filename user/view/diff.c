@@ -42,7 +42,7 @@ static void print_changes(FILE *out, struct comparison *comparison, bool total, 
 	size_t count = 0;
 
 	listing_printf(&listing, "%7s   %7s %7s %14s%8s %s", "change", "before", "after",
-		       unit_heading(unit), "", group_names[group]);
+		       unit_heading(unit), "", group_name(group));
 	if (group_nests(group))
 		listing_printf(&listing, total ? ", total" : ", self");
 
@@ -135,7 +135,7 @@ void diff_print_json(FILE *out, struct comparison *comparison, const struct diff
 	for (enum when when = BEFORE; when <= AFTER; when++)
 		summary_add_json(json_add_object(root, side_names[when]),
 				 comparison->sides[when]->profile);
-	json_add_string(root, "group", group_names[comparison->options.group]);
+	json_add_string(root, "group", group_name(comparison->options.group));
 	json_add_bool(root, "absolute", comparison->options.absolute);
 	json_add_bool(root, "judged", comparison_can_judge(comparison));
 

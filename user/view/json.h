@@ -22,7 +22,7 @@ static inline void json_add_stack(struct json_object *object, const struct tree_
 	for (; end->subject.function; end = end->parent)
 		json_object_array_add(frames, json_object_new_string(end->subject.name));
 	if (end->parent)
-		json_add_string(object, group_names[end->subject.group], end->subject.name);
+		json_add_string(object, group_name(end->subject.group), end->subject.name);
 }
 
 #endif

@@ -128,7 +128,7 @@ static void list_stack(struct listing *listing, const struct latency *latency,
 
 	listing_printf(listing, "longest at %.6fs on cpu%u in %s",
 		       seconds_in(latency, delayer->max_at_ns), delayer->key->cpu,
-		       delayer->key->task);
+		       profile_key_task(delayer->key));
 	for (; path; path = *is_above ? NULL : path->caller) {
 		listing_line(listing, "%10s", "");
 		list_function(listing, path->function);

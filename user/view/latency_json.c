@@ -96,7 +96,7 @@ static void add_delayers(struct json_object *array, const struct latency *latenc
 		json_add_count(object, "max_ns", items[i].max_ns);
 		json_add_count(object, "max_at_ns", items[i].max_at_ns);
 		json_add_count(object, "max_cpu", key->cpu);
-		json_add_string(object, "max_task", key->task);
+		json_add_string(object, "max_task", profile_key_task(key));
 		if (whole_stacks || delay == DELAY_HARDIRQ)
 			add_frames(object, key->path);
 	}

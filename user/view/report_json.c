@@ -7,7 +7,7 @@ static void add_ranking(struct json_object *root, const struct report *report,
 			const struct profile *profile, enum group group)
 {
 	struct ranking *ranking __scoped(ranking_destroy) = report_ranking(report, profile, group);
-	char *key __free = xasprintf("by_%s", group_names[group]);
+	char *key __free = xasprintf("by_%s", group_name(group));
 	struct json_object *rows = json_add_array(root, key);
 
 	for (size_t i = 0; i < min(ranking->ranks.count, report->limit ?: SIZE_MAX); i++) {

@@ -121,7 +121,7 @@ void list_cpus(struct listing *listing, const struct profile *profile, size_t li
 	add_cpu(listing, profile, NULL, &profile->totals);
 	vector_for_each(totals, &profile->cpus) {
 		struct profile_key key = { .cpu = totals - profile->cpus.items };
-		struct subject cpu = { GROUP_CPU, group_name(GROUP_CPU, &key), NULL };
+		struct subject cpu = subject_of_key(GROUP_CPU, &key);
 
 		if (!totals->weight)
 			continue;
@@ -187,7 +187,7 @@ static void head_ranks(struct listing *listing, const struct layout *layout)
 	listing_printf(listing, " %*s  ", layout->weight_columns, unit_heading(profile->unit));
 	if (layout->module_columns)
 		listing_printf(listing, "%-*s  ", layout->module_columns, "module");
-	listing_printf(listing, "%s", group_names[layout->group]);
+	listing_printf(listing, "%s", group_name(layout->group));
 }
 
 static void add_rank(struct listing *listing, const struct layout *layout, const struct rank *rank)

@@ -35,7 +35,7 @@ static const struct task *find_task(struct naming *naming, const struct fpsample
 	if (unlikely(!cache_holds(slot, raw))) {
 		slot->key = *raw;
 		memcpy(known->name, raw->comm, sizeof(raw->comm));
-		known->task = (struct task){ event_new_id(), raw->pid, raw->tid, known->name };
+		known->task = task_new(raw->pid, raw->tid, known->name);
 	}
 	return &known->task;
 }

@@ -46,7 +46,7 @@ static struct roster_entry *insert(struct roster *roster, s32 tid)
 {
 	struct roster_entry *entry = xcalloc(1, sizeof(*entry));
 
-	entry->task = (struct task){ event_new_id(), -1, tid, entry->name };
+	entry->task = task_new(-1, tid, entry->name);
 	HASH_ADD_INT(roster->entries, task.tid, entry);
 	return entry;
 }

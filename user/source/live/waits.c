@@ -60,7 +60,7 @@ static __noinline int report(struct waits *waits, struct waiter *waiter, u64 now
 			     struct sink *sink)
 {
 	char name[sizeof(waiter->task.comm) + 1] = "";
-	const struct task task = { event_new_id(), waiter->task.pid, waiter->task.tid, name };
+	const struct task task = task_new(waiter->task.pid, waiter->task.tid, name);
 	struct event event = { .type = EVENT_WAIT, .cpu = waiter->cpu, .task = &task };
 	u64 woken_ns = waiter->woken_ns ?: now_ns;
 

@@ -84,7 +84,7 @@ const struct task *importer_task(struct importer *importer, const char *name, s3
 	struct task *task = table_intern(&importer->tasks, key, sizeof(key), sizeof(*task), &added);
 
 	if (added)
-		*task = (struct task){ event_new_id(), pid, tid, interned };
+		*task = task_new(pid, tid, interned);
 	return task;
 }
 

@@ -21,7 +21,7 @@ int flame_is_page(const struct flame *flame, const char *path)
 static bool has_group(const struct profile *profile, enum group group)
 {
 	vector_for_each(entry, &profile->entries)
-		if (strcmp(group_name(group, (*entry)->key), MARKER_NONE))
+		if (strcmp(subject_of_key(group, (*entry)->key).name, MARKER_NONE))
 			return true;
 	return false;
 }

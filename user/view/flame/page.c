@@ -80,8 +80,8 @@ static void print_calls_of(struct page *page, const struct profile_entry *entry)
 	for (const struct path *path = key->path; path; path = path->caller)
 		*vector_add(&page->functions) = path->function;
 
-	if (root != GROUP_FUNCTION && (root != GROUP_TASK || *key->task))
-		call = call_index(page, 0, (struct subject){ root, group_name(root, key), NULL });
+	if (root != GROUP_FUNCTION && (root != GROUP_TASK || *profile_key_task(key)))
+		call = call_index(page, 0, subject_of_key(root, key));
 	while (page->functions.count)
 		call = call_index(
 			page, call,
