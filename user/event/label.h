@@ -9,7 +9,11 @@
 #include "event/value.h"
 
 enum label {
-	LABEL_TASK, /* no source sets it: charge_label() works it out from the task's name */
+	LABEL_TASK,   /* no source sets it: charge_label() works it out from the task's name */
+	LABEL_PID,    /* a process */
+	LABEL_PARENT, /* likewise */
+	LABEL_CGROUP, /* a path */
+	LABEL_CAUSE,  /* a process, or a marker */
 	LABEL_CLIENT,
 	LABEL_COUNT
 };
@@ -17,15 +21,51 @@ enum label {
 #define LABEL_BIT(label) (1U << (label))
 
 static const struct label_kind {
-	const char *name;	 /* in flags, JSON, recordings and exports */
+	const char *name;	 /* in flags, JSON and recordings */
+	const char *export_name; /* if pprof has another use for that */
 	const char *filter_help; /* of the flag --NAME PATTERN; NULL for no such flag */
 	const char *lacking;	 /* what follows the name of a file that does not have it */
+	char key;		 /* that shows it on the screen; 0 for none */
+	enum label parts;	 /* what a row opens into there */
 	bool is_tasks_own;	 /* so an interrupt on top of the task is not charged to it */
+	bool is_path;		 /* so a pattern takes in all below, and tables shorten it */
 } label_kinds[LABEL_COUNT] = {
 	[LABEL_TASK] = {
 		.name = "task",
 		.filter_help = "only tasks of this name, as in 'irq/*'",
+		.key = 'T',
 		.is_tasks_own = true,
+	},
+	[LABEL_PID] = {
+		.name = "pid",
+		.export_name = "process",
+		.lacking = "lacks command lines and start times",
+		.key = 'P',
+		.is_tasks_own = true,
+	},
+	[LABEL_PARENT] = {
+		.name = "parent",
+		.filter_help = "only processes that this one started, as in '*backup.sh'",
+		.lacking = "lacks parents, which older releases and other tools do not store; "
+			   "make it again with 'fpstat record'",
+		.key = 'R',
+		.is_tasks_own = true,
+	},
+	[LABEL_CGROUP] = {
+		.name = "cgroup",
+		.filter_help = "only this cgroup and those below it, as in cron.service",
+		.lacking = "lacks cgroups: it is from an older release, another tool or a kernel "
+			   "without cgroups; make it again with 'fpstat record', or use -g pid",
+		.key = 'C',
+		.parts = LABEL_PID,
+		.is_tasks_own = true,
+		.is_path = true,
+	},
+	[LABEL_CAUSE] = {
+		.name = "cause",
+		.filter_help = "only work that this process, interrupt or timer asked for",
+		.lacking = "lacks causes; make it with 'fpstat record -g cause'",
+		.key = 'W',
 	},
 	[LABEL_CLIENT] = {
 		.name = "client",
@@ -33,6 +73,10 @@ static const struct label_kind {
 		.lacking = "holds no Binder calls; make it with 'fpstat record --binder'",
 	},
 };
+
+/* Causes that are no process, beside MARKER_IRQ, MARKER_IPI and MARKER_UNKNOWN. */
+#define MARKER_TIMER "[timer:" /* "function]" */
+#define MARKER_SEVERAL "[several]"
 
 #define for_each_label(label) for (enum label label = 0; label < LABEL_COUNT; label++)
 
