@@ -4,7 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "view/trace/listing.h"
+#include "coresight/decoder.h"
+#include "view/trace/printer.h"
 
 static char folder[] = "/tmp/fpstat-fuzz-XXXXXX";
 
@@ -62,12 +63,16 @@ static void read_trace(const char *path)
 	struct source *source __scoped(source_destroy) = trace_format.open(NULL, path, &options);
 	struct trace *trace __scoped(trace_destroy) = source ? trace_open(path, &options) : NULL;
 	struct checker checker = { .sink.put = check_event };
+	struct printer printer __cleanup(printer_deinit) = {
+		.listing.stream = stdout, .first = 1, .last = UINT64_MAX, .instructions = true
+	};
 
 	if (!trace)
 		return;
 	source->read(source, &checker.sink);
 	assert(!checker.open_slices);
-	trace_print_summary(stdout, trace, NULL, true);
-	trace_print_calls(stdout, trace, trace->streams.items,
-			  &(struct listing_options){ .span = SPAN_ALL, .instructions = true });
+	if (!trace_decode(trace, NULL, false, NULL))
+		trace_print_summary(stdout, trace, true);
+	if (!trace_decode(trace, trace->streams.items, true, NULL))
+		printer_calls(&printer, trace->streams.items->history, false);
 }

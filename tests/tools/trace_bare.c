@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
-#include "coresight/trace.h"
+#include "coresight/decoder.h"
 
 static u64 instructions;
 

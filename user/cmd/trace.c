@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/error.h"
 #include "base/output.h"
+#include "base/units.h"
 #include "cmd/arguments.h"
-#include "coresight/choose.h"
-#include "view/trace/listing.h"
+#include "coresight/decoder.h"
+#include "view/trace/printer.h"
 
 enum action {
 	SUMMARY,
@@ -15,8 +16,9 @@ static const char *const actions[] = { "summary", "calls", "insns" };
 
 struct request {
 	int action;
-	struct stream_choice choice;
-	struct listing_options listing;
+	int stream_id, cpu; /* -1 for any */
+	bool json;
+	struct printer printer;
 	const char *output;
 };
 
@@ -31,53 +33,101 @@ static int flag_index(void *target, const char *value)
 	return 0;
 }
 
+/* GDB's forms: "N,M", "N,+K" for K from N on, "N,-K" for K up to N, and "N" for ten from N on. */
+static int parse_range(const char *text, u64 *first, u64 *last)
+{
+	char *copy __free = xstrdup(text), *rest = copy;
+	const char *start = strsep(&rest, ",");
+	const char *second = rest ? rest + strspn(rest, " ") : "+10";
+	bool relative = *second == '+' || *second == '-';
+	u64 number, other;
+
+	if (parse_number(start, 1, INT64_MAX, &number) ||
+	    parse_number(second + relative, 1, INT64_MAX, &other))
+		return fail("'%s' is not a range; write N,M or N,+K or N,-K, counting from 1",
+			    text);
+	if (*second == '-') {
+		*first = other < number ? number - other + 1 : 1;
+		*last = number;
+	} else {
+		*first = number;
+		*last = relative ? number + other - 1 : other;
+	}
+	return *last < *first ? fail("the range '%s' ends before it starts", text) : 0;
+}
+
 static int read_operands(struct request *request, const struct arguments *arguments)
 {
-	const struct listing_options *listing = &request->listing;
+	struct printer *printer = &request->printer;
 	const char *range = arguments_operand(arguments, 2);
 
 	request->action = flag_choose(arguments->operands[0], actions, ARRAY_SIZE(actions));
 	if (request->action < 0)
 		return -1;
-	if (request->action == SUMMARY && (range || listing->lines || listing->instructions))
+	if (request->action == SUMMARY && (range || printer->lines || printer->instructions))
 		return fail("a range, --insns and --lines are not for the summary");
-	if (request->action == INSNS && listing->json)
+	if (request->action == INSNS && request->json)
 		return fail("--json is for summary and calls");
-	return range ? span_parse(range, &request->listing.span) : 0;
+	return range ? parse_range(range, &printer->first, &printer->last) : 0;
 }
 
-static int print(FILE *out, struct trace *trace, const struct request *request)
+static int print_history(struct trace *trace, const struct stream *stream, struct request *request)
+{
+	struct printer *printer = &request->printer;
+	bool calls = request->action == CALLS;
+	u64 count;
+
+	printer->observer.see = calls ? printer_see_lines : printer_see_instructions;
+	if (trace_decode(trace, stream, calls,
+			 calls && !printer->lines ? NULL : &printer->observer))
+		return -1;
+	count = calls ? stream->history->totals.segments :
+			stream->history->totals.numbered_instructions;
+	if (printer->first > max(count, UINT64_C(1)))
+		return fail("the range starts at %" PRIu64 ", but the last %s is %" PRIu64,
+			    printer->first, calls ? "segment" : "instruction", count);
+	if (calls)
+		printer_calls(printer, stream->history, request->json);
+	return 0;
+}
+
+static int print(FILE *out, struct trace *trace, struct request *request)
 {
 	const struct stream *stream = NULL;
 	int status;
 
-	if (request->action != SUMMARY || request->choice.id >= 0 || request->choice.cpu >= 0) {
-		stream = trace_choose_stream(trace, request->choice);
+	if (request->action != SUMMARY || request->stream_id >= 0 || request->cpu >= 0) {
+		stream = trace_choose_stream(trace, request->stream_id, request->cpu);
 		if (!stream)
 			return -1;
 	}
-	if (request->action == SUMMARY)
-		return trace_print_summary(out, trace, stream, request->listing.json);
-	if (request->action == CALLS)
-		status = trace_print_calls(out, trace, stream, &request->listing);
-	else
-		status = trace_print_instructions(out, trace, stream, &request->listing);
+	if (request->action == SUMMARY) {
+		if (trace_decode(trace, stream, false, NULL))
+			return -1;
+		trace_print_summary(out, trace, request->json);
+		return 0;
+	}
+	request->printer.listing.stream = out;
+	status = print_history(trace, stream, request);
+	printer_deinit(&request->printer);
 	trace_notice_missing(trace);
 	return status;
 }
 
 static int run_trace(const struct command *command, int argc, char **argv)
 {
-	struct request request = { .choice = { -1, -1 }, .listing.span = SPAN_ALL };
+	struct request request = { .stream_id = -1,
+				   .cpu = -1,
+				   .printer = { .first = 1, .last = UINT64_MAX } };
 	const struct flag flags[] = {
 		{ "stream", 's', "ID", "this stream (the first that has instructions)", flag_index,
-		  &request.choice.id },
-		{ "cpu", 'C', "CPU", "this CPU's stream", flag_index, &request.choice.cpu },
+		  &request.stream_id },
+		{ "cpu", 'C', "CPU", "this CPU's stream", flag_index, &request.cpu },
 		{ "insns", 'i', NULL, "give each call's range of instructions", flag_bool,
-		  &request.listing.instructions },
-		{ "lines", 'l', NULL, "give source lines", flag_bool, &request.listing.lines },
+		  &request.printer.instructions },
+		{ "lines", 'l', NULL, "give source lines", flag_bool, &request.printer.lines },
 		{ "json", 0, NULL, "print the summary or the calls as JSON", flag_bool,
-		  &request.listing.json },
+		  &request.json },
 		{ "output", 'o', "FILE", "write to this file", flag_string, &request.output },
 		{}
 	};

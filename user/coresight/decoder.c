@@ -146,7 +146,8 @@ static int tree_add_lane(struct tree *tree, struct lane *lane, enum framing fram
 		return fail(
 			"%s: two sources in one buffer have the trace id %u, so their trace cannot be told apart",
 			lane->trace->name, id);
-	tree->handle = tree->handle ?: create_handle(framing);
+	if (!tree->handle)
+		tree->handle = create_handle(framing);
 	if (!tree->handle || add_unit(tree->handle, lane->stream, id))
 		return fail("%s: OpenCSD %s cannot decode stream %u; check its registers",
 			    lane->trace->name, ocsd_get_version_str(), lane->stream->id);
@@ -309,52 +310,75 @@ static void decoder_destroy(struct decoder *decoder)
 }
 DEFINE_SCOPED(struct decoder *, decoder_destroy)
 
-int trace_decode(struct trace *trace, struct histories *histories)
+int trace_decode(struct trace *trace, const struct stream *wanted, bool keep_segments,
+		 struct history_observer *observer)
 {
 	struct decoder *decoder __scoped(decoder_destroy) = xcalloc(1, sizeof(*decoder));
 
 	decoder->trace = trace;
 	decoder->lanes = xcalloc(trace->streams.count, sizeof(*decoder->lanes));
-	for (size_t i = 0; i < trace->streams.count; i++)
-		decoder->lanes[i] = (struct lane){ .trace = trace,
-						   .stream = &trace->streams.items[i],
-						   .history = histories->of[i] };
+	trace_drop_histories(trace);
+	vector_for_each(stream, &trace->streams) {
+		if (!wanted || stream == wanted)
+			stream->history = history_create(trace->kallsyms, keep_segments, observer);
+		decoder->lanes[stream - trace->streams.items] = (struct lane){
+			.trace = trace, .stream = stream, .history = stream->history
+		};
+	}
 	world_rewind(&trace->world);
 	vector_for_each(chunk, &trace->chunks)
 		if (!decoder->satisfied && decode_chunk(decoder, chunk))
 			return -1;
-	for (size_t i = 0; i < histories->count; i++)
-		if (histories->of[i])
-			history_finish(histories->of[i]);
+	vector_for_each(stream, &trace->streams)
+		if (stream->history)
+			history_finish(stream->history);
 	return 0;
 }
 
-struct histories *histories_create(const struct trace *trace, const struct stream *stream,
-				   bool keep_segments)
+static bool fits(const struct stream *stream, int id, int cpu)
 {
-	struct histories *histories =
-		xcalloc(1, sizeof(*histories) + trace->streams.count * sizeof(struct history *));
-
-	histories->count = trace->streams.count;
-	for (size_t i = 0; i < histories->count; i++)
-		if (!stream || stream == &trace->streams.items[i])
-			histories->of[i] = history_create(trace->kallsyms, keep_segments);
-	return histories;
+	return (id < 0 || stream->id == id) && (cpu < 0 || stream->cpu == cpu);
 }
 
-void histories_destroy(struct histories *histories)
+/* Gaps alone are worth showing if there is nothing else: they name what is missing. */
+static int interest(const struct history *history)
 {
-	for (size_t i = 0; i < histories->count; i++)
-		if (histories->of[i])
-			history_destroy(histories->of[i]);
-	free(histories);
+	return history->activations.count ? 2 : !!history->totals.gaps;
 }
 
-int trace_check_decoded(const struct trace *trace, const struct histories *histories)
+static const struct stream *first_with_content(struct trace *trace, int id, int cpu)
 {
-	for (size_t i = 0; i < histories->count; i++)
-		if (histories->of[i] && histories->of[i]->activations.count)
-			return 0;
-	return fail("no instruction in %s could be decoded; 'fpstat trace summary' tells why",
-		    trace->name);
+	const struct stream *best = NULL;
+	int most = -1, equals = 0;
+
+	if (trace_decode(trace, NULL, false, NULL))
+		return NULL;
+	vector_for_each(stream, &trace->streams) {
+		int its = interest(stream->history);
+
+		if (!fits(stream, id, cpu) || its < most)
+			continue;
+		equals = its == most ? equals + 1 : 1;
+		best = its == most ? best : stream;
+		most = its;
+	}
+	if (best && most && equals > 1)
+		notice("showing stream %u, the first of %d; choose with --stream or --cpu",
+		       best->id, equals);
+	return best;
+}
+
+const struct stream *trace_choose_stream(struct trace *trace, int id, int cpu)
+{
+	const struct stream *found = NULL;
+
+	vector_for_each(stream, &trace->streams) {
+		if (found && fits(stream, id, cpu))
+			return first_with_content(trace, id, cpu);
+		if (fits(stream, id, cpu))
+			found = stream;
+	}
+	if (!found)
+		fail("%s has no such stream; 'fpstat trace summary' lists them", trace->name);
+	return found;
 }

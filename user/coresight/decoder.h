@@ -1,30 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Feeds a trace through OpenCSD, a block at a time. */
+/* Opens a trace, and feeds it through OpenCSD, a block at a time. */
 #ifndef FPSTAT_CORESIGHT_DECODER_H
 #define FPSTAT_CORESIGHT_DECODER_H
 
-#include "coresight/history.h"
 #include "coresight/trace.h"
+#include "source/source.h"
 
-/* A history, or NULL, for each of a trace's streams. */
-struct histories {
-	size_t count;
-	struct history *of[];
-};
-
-/* For @stream or, if that is NULL, for all. */
-struct histories *histories_create(const struct trace *trace, const struct stream *stream,
-				   bool keep_segments);
-void histories_destroy(struct histories *histories);
-DEFINE_SCOPED(struct histories *, histories_destroy)
+/* @path is a snapshot folder, a perf.data, or a folder from 'perf record --kcore'. */
+struct trace *trace_open(const char *path, const struct file_options *options);
 
 /*
- * Decodes the streams that have a history, and finishes those. It stops early if an observer is
- * satisfied. Decoding again ends the life of the tasks in earlier histories.
+ * Gives a finished history to @stream or, if that is NULL, to all, in place of any earlier ones.
+ * @observer, which may be NULL, sees them grow; decoding stops early once it is satisfied.
  */
-int trace_decode(struct trace *trace, struct histories *histories);
+int trace_decode(struct trace *trace, const struct stream *stream, bool keep_segments,
+		 struct history_observer *observer);
 
-/* Fails, saying what may be why, unless a history holds an instruction. */
-int trace_check_decoded(const struct trace *trace, const struct histories *histories);
+/*
+ * The stream with this @id and @cpu, where -1 stands for any. If several fit, it decodes them and
+ * takes the first that has instructions.
+ */
+const struct stream *trace_choose_stream(struct trace *trace, int id, int cpu);
 
 #endif

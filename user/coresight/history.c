@@ -2,19 +2,19 @@
 /* Follows each thread from one activation to the next. */
 #include "coresight/history.h"
 
-#include <string.h>
-
 /* An interpreter can go from one tail call to the next for ever. Later ones are switches. */
 #define MAX_TAIL_CALLS 64
 /* How many callers an indirect jump is checked against. A failed search unwinds nothing. */
 #define MAX_JUMP_SEARCH 1024
 
-struct history *history_create(struct kallsyms *kallsyms, bool keep_segments)
+struct history *history_create(struct kallsyms *kallsyms, bool keep_segments,
+			       struct history_observer *observer)
 {
 	struct history *history = xcalloc(1, sizeof(*history));
 
 	history->places = places_create(kallsyms);
 	history->keeps_segments = keep_segments;
+	history->observer = observer;
 	return history;
 }
 
@@ -139,13 +139,15 @@ static struct activation *follow_return(struct history *history, const struct sy
 					u64 address)
 {
 	struct activation *current = history->thread->current;
-	struct activation *entered = activation_entered(current);
+	struct activation *entered = activation_entered(current), *caller;
 
 	if (!entered->parent)
 		return add_caller(history, entered, LINK_CALL, function, address);
-	/* If no caller fits, the stack was switched. */
-	return find_caller(current, function, address, SIZE_MAX) ?:
-		       new_root(history, function, (struct seam){ .anchor = entered, .rise = 1 });
+	caller = find_caller(current, function, address, SIZE_MAX);
+	if (caller)
+		return caller;
+	/* No caller fits, so the stack was switched. */
+	return new_root(history, function, (struct seam){ .anchor = entered, .rise = 1 });
 }
 
 static struct activation *follow_exception_return(struct history *history,
@@ -449,11 +451,9 @@ void history_set_context(struct history *history, const struct task *task, bool 
 	history->in_segment = false;
 }
 
-void history_finish(struct history *history)
+void history_end(struct history *history)
 {
 	/* And to end somewhere. */
 	if (history->gap.reason != GAP_TRACE_OFF)
 		end_gap(history);
-	history_bridge_gaps(history);
-	history_link_segments(history);
 }

@@ -10,9 +10,9 @@
 #ifndef FPSTAT_CORESIGHT_HISTORY_H
 #define FPSTAT_CORESIGHT_HISTORY_H
 
-#include "event/event.h"
 #include "coresight/flow.h"
 #include "coresight/places.h"
+#include "event/event.h"
 
 /* How an activation came from its parent. */
 enum link {
@@ -129,9 +129,9 @@ struct history {
  * Without @keep_segments, equal calls from one activation share one of their own, so that memory
  * follows the number of distinct stacks and not the length of the trace.
  */
-struct history *history_create(struct kallsyms *kallsyms, bool keep_segments);
+struct history *history_create(struct kallsyms *kallsyms, bool keep_segments,
+			       struct history_observer *observer);
 void history_destroy(struct history *history);
-DEFINE_SCOPED(struct history *, history_destroy)
 
 /* Comes before all else. @task must outlive the history's use. */
 void history_set_context(struct history *history, const struct task *task, bool user);
@@ -139,12 +139,10 @@ void history_add_range(struct history *history, const struct range *range);
 /* @address, in @mapping or in none, is where the interrupted code would go on. */
 void history_add_exception(struct history *history, const struct mapping *mapping, u64 address);
 void history_add_gap(struct history *history, struct gap gap);
-/* Bridges the gaps, and gives the segments their levels and links. */
+/* Closes a gap that is still open. */
+void history_end(struct history *history);
+/* In finish.c: ends it, bridges the gaps, and gives the segments their levels and links. */
 void history_finish(struct history *history);
-
-/* The two steps of history_finish(). */
-void history_bridge_gaps(struct history *history);
-void history_link_segments(struct history *history);
 
 static inline void history_count_bridged(struct history *history, size_t gap)
 {

@@ -5,7 +5,6 @@
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
-#include "coresight/history.h"
 #include "coresight/trace.h"
 
 struct lane {

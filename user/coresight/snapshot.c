@@ -284,8 +284,10 @@ static int read_streams(struct snapshot *snapshot)
 int snapshot_read(struct trace *trace)
 {
 	struct snapshot snapshot = { .trace = trace };
-	int status = read_devices(&snapshot) ?: read_streams(&snapshot);
+	int status = read_devices(&snapshot);
 
+	if (!status)
+		status = read_streams(&snapshot);
 	trace->snapshot = true;
 	vector_for_each(device, &snapshot.devices)
 		ini_file_destroy(device->ini);

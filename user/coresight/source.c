@@ -1,19 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A trace as a source: a sample for each activation, weighted by its own instructions. */
-#include <string.h>
+/*
+ * A trace as a source: a sample for each activation, weighted by its own instructions, and on
+ * request nested slices, on a timeline that counts instructions.
+ */
 #include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "coresight/decoder.h"
-#include "coresight/slices.h"
 
 struct trace_source {
 	struct source source;
 	struct trace *trace;
 	bool slices;
+	/* During a read: */
+	struct sink *sink;
+	const struct stream *stream;
+	u64 start;		/* the stream's instruction n begins at the time @start + n */
+	struct table innermost; /* by thread: the activation of its deepest open slice */
+	VECTOR(struct activation *) opening;
 	struct frame frames[STACK_MAX_DEPTH];
 };
+
+static int put_slice(struct trace_source *self, const struct thread *thread, u64 instruction,
+		     enum slice_edge edge, const char *name)
+{
+	struct event event = { EVENT_SLICE, self->stream->cpu, self->start + instruction,
+			       thread->task, .slice = { edge, name } };
+
+	return sink_put(self->sink, &event);
+}
+
+/* Ends and begins slices until those of @to and its callers are the open ones. */
+static int move(struct trace_source *self, const struct thread *thread, struct activation *to,
+		u64 instruction)
+{
+	struct activation **innermost = table_intern(&self->innermost, &thread->task->tid,
+						     sizeof(thread->task->tid), sizeof(to), NULL);
+	struct activation *from = *innermost;
+
+	*innermost = to;
+	while (from != to) {
+		if (!from || (to && to->level > from->level)) {
+			*vector_add(&self->opening) = to;
+			to = activation_above(to);
+			continue;
+		}
+		if (put_slice(self, thread, instruction, SLICE_END, from->function->clone->name))
+			return -1;
+		from = activation_above(from);
+	}
+	while (self->opening.count) {
+		to = self->opening.items[--self->opening.count];
+		if (put_slice(self, thread, instruction, SLICE_BEGIN, to->function->clone->name))
+			return -1;
+	}
+	return 0;
+}
+
+static int put_slices(struct trace_source *self)
+{
+	const struct history *history = self->stream->history;
+	const struct thread *thread = NULL;
+
+	table_clear(&self->innermost);
+	for (size_t number = 1; number <= history->segments.count; number++) {
+		const struct segment *segment = &history->segments.items[number - 1];
+		u64 first = segment->first_instruction;
+
+		if (!segment->activation) {
+			char *name __free = xasprintf(
+				"[%s]", gap_reason_names[history->gaps.items[segment->gap].reason]);
+
+			if (thread &&
+			    put_slice(self, thread, first, SLICE_INSTANT, text_intern(name)))
+				return -1;
+			continue;
+		}
+		thread = segment->activation->thread;
+		if (move(self, thread, segment->activation, first))
+			return -1;
+		if (number == thread->last_segment &&
+		    move(self, thread, NULL, history_segment_end(history, number) + 1))
+			return -1;
+	}
+	return 0;
+}
 
 static u32 fill_frames(struct frame *frames, struct activation *activation)
 {
@@ -36,15 +109,16 @@ static u32 fill_frames(struct frame *frames, struct activation *activation)
 	return depth;
 }
 
-static int deliver_samples(struct trace_source *self, const struct history *history, u16 cpu,
-			   u64 start, struct sink *sink)
+static int put_samples(struct trace_source *self)
 {
+	const struct history *history = self->stream->history;
+
 	vector_for_each(item, &history->activations) {
 		const struct activation *activation = *item;
 		struct stack stack = { .id = event_new_id(), .frames = self->frames };
 		struct event event = {
 			.type = EVENT_SAMPLE,
-			.cpu = cpu,
+			.cpu = self->stream->cpu,
 			.task = activation->thread->task,
 			.sample = { .stack = &stack,
 				    .weight = activation->instructions,
@@ -55,39 +129,46 @@ static int deliver_samples(struct trace_source *self, const struct history *hist
 			continue;
 		if (activation->first_segment)
 			event.time_ns =
-				start + history->segments.items[activation->first_segment - 1]
-						.first_instruction;
+				self->start + history->segments.items[activation->first_segment - 1]
+						      .first_instruction;
 		stack.depth = fill_frames(self->frames, activation_find(*item));
-		if (sink_put(sink, &event))
+		if (sink_put(self->sink, &event))
 			return -1;
 	}
 	return 0;
 }
 
+static int check_decoded(const struct trace *trace)
+{
+	vector_for_each(stream, &trace->streams)
+		if (stream->history->activations.count)
+			return 0;
+	return fail("no instruction in %s could be decoded; 'fpstat trace summary' tells why",
+		    trace->name);
+}
+
 static int trace_source_read(struct source *source, struct sink *sink)
 {
 	struct trace_source *self = container_of(source, struct trace_source, source);
-	struct histories *histories __scoped(histories_destroy) =
-		histories_create(self->trace, NULL, self->slices);
-	u64 start = 0;
 
-	if (trace_decode(self->trace, histories))
+	if (trace_decode(self->trace, NULL, self->slices, NULL))
 		return -1;
 	trace_notice_missing(self->trace);
-	if (trace_check_decoded(self->trace, histories))
+	if (check_decoded(self->trace))
 		return -1;
-	for (size_t i = 0; i < histories->count; i++) {
-		const struct history *history = histories->of[i];
-		u16 cpu = self->trace->streams.items[i].cpu;
-		struct event loss = { EVENT_LOSS, cpu, .loss.events = history->totals.gaps };
+	self->sink = sink;
+	vector_for_each(stream, &self->trace->streams) {
+		const struct history_totals *totals = &stream->history->totals;
+		struct event loss = { EVENT_LOSS, stream->cpu, .loss.events = totals->gaps };
 
-		if ((self->slices && slices_deliver(history, cpu, start, sink)) ||
-		    deliver_samples(self, history, cpu, start, sink) ||
-		    (history->totals.gaps && sink_put(sink, &loss)))
+		self->stream = stream;
+		if ((self->slices && put_slices(self)) || put_samples(self) ||
+		    (totals->gaps && sink_put(sink, &loss)))
 			return -1;
 		/* Streams follow each other, so that the slices of a task that moved still nest. */
-		start += history->totals.numbered_instructions;
+		self->start += totals->numbered_instructions;
 	}
+	trace_drop_histories(self->trace);
 	return 0;
 }
 
@@ -96,6 +177,8 @@ static void trace_source_destroy(struct source *source)
 	struct trace_source *self = container_of(source, struct trace_source, source);
 
 	trace_destroy(self->trace);
+	table_clear(&self->innermost);
+	free(self->opening.items);
 	free(self);
 }
 

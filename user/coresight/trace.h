@@ -3,9 +3,7 @@
 #ifndef FPSTAT_CORESIGHT_TRACE_H
 #define FPSTAT_CORESIGHT_TRACE_H
 
-#include "source/source.h"
-#include "symbols/kallsyms.h"
-#include "coresight/flow.h"
+#include "coresight/history.h"
 #include "symbols/world.h"
 
 #define TRCCONFIGR_CONTEXT_ID (1 << 6)
@@ -24,7 +22,8 @@ struct stream {
 	u32 sink; /* the streams of one sink share its frames */
 	bool ete;
 	struct unit_registers registers;
-	struct task anyone; /* what runs, where the trace does not tell */
+	struct task anyone;	 /* what runs, where the trace does not tell */
+	struct history *history; /* NULL unless the last trace_decode() took this stream */
 };
 
 enum framing {
@@ -72,10 +71,9 @@ struct trace {
 	struct kallsyms *kallsyms; /* NULL for none */
 };
 
-/* @path is a snapshot folder, a perf.data, or a folder from 'perf record --kcore'. */
-struct trace *trace_open(const char *path, const struct file_options *options);
 void trace_destroy(struct trace *trace);
 DEFINE_SCOPED(struct trace *, trace_destroy)
+void trace_drop_histories(struct trace *trace);
 
 /* Names, on standard error, the files that were needed and could not be used. */
 void trace_notice_missing(const struct trace *trace);

@@ -2,8 +2,7 @@
 /* 'trace calls': a line for each segment, indented by its level. */
 #include "base/json.h"
 #include "base/text.h"
-#include "view/trace/listing.h"
-#include "view/trace/source_lines.h"
+#include "view/trace/printer.h"
 
 /* Deeper levels are written as a number, or deep recursion would print gigabytes of spaces. */
 #define MAX_INDENT_LEVELS 200
@@ -15,40 +14,16 @@ static const char *const link_names[] = {
 	[LINK_SWITCH] = "switch",
 };
 
-struct line_range {
-	const char *file; /* NULL if there are no lines */
-	int low, high;
-};
-
-struct calls {
-	struct history_observer observer;
-	const struct listing_options *options;
-	const struct history *history;
-	FILE *out;
-	struct source_lines lines;
-	VECTOR(struct line_range) line_ranges; /* by segment, from the span's first */
-};
-
-void gap_print(FILE *out, const struct gap *gap)
-{
-	fprintf(out, "[gap: %s", gap_reason_names[gap->reason]);
-	if (gap->address)
-		fprintf(out, " at 0x%" PRIx64, gap->address);
-	if (gap->file)
-		fprintf(out, " in %s", text_intern(gap->file->name));
-	fputc(']', out);
-}
-
 /* Lines that were inlined from other files would make the range meaningless. */
-static void widen_line_range(struct calls *calls, struct line_range *range,
+static void widen_line_range(struct printer *printer, struct line_range *range,
 			     const struct stretch *stretch)
 {
 	const struct mapping *mapping = stretch->range.mapping;
-	const char *own = source_lines_find(&calls->lines, mapping, stretch->function->start).file;
+	const char *own = printer_find_line(printer, mapping, stretch->function->start).file;
 
 	for (u64 at = stretch->range.start; at < stretch->range.end;
 	     at += range_step(&stretch->range, at)) {
-		struct file_line line = source_lines_find(&calls->lines, mapping, at);
+		struct file_line line = printer_find_line(printer, mapping, at);
 
 		if (!line.file || line.file != (own ?: range->file ?: line.file))
 			continue;
@@ -58,69 +33,67 @@ static void widen_line_range(struct calls *calls, struct line_range *range,
 	}
 }
 
-static bool collect_lines(struct history_observer *observer, const struct stretch *stretch)
+bool printer_see_lines(struct history_observer *observer, const struct stretch *stretch)
 {
-	struct calls *calls = container_of(observer, struct calls, observer);
-	struct span span = calls->options->span;
+	struct printer *printer = container_of(observer, struct printer, observer);
 
-	if (stretch->segment >= span.first && stretch->segment <= span.last) {
-		vector_reserve(&calls->line_ranges, stretch->segment - span.first + 1);
+	if (stretch->segment >= printer->first && stretch->segment <= printer->last) {
+		vector_reserve(&printer->line_ranges, stretch->segment - printer->first + 1);
 		if (stretch->function)
-			widen_line_range(calls,
-					 &calls->line_ranges.items[stretch->segment - span.first],
-					 stretch);
+			widen_line_range(
+				printer,
+				&printer->line_ranges.items[stretch->segment - printer->first],
+				stretch);
 	}
 	/* Levels depend on all that follows. */
 	return true;
 }
 
-static struct line_range lines_of(const struct calls *calls, u64 number)
+static struct line_range lines_of(const struct printer *printer, u64 number)
 {
-	if (!calls->options->lines)
+	if (!printer->lines)
 		return (struct line_range){};
-	return calls->line_ranges.items[number - calls->options->span.first];
+	return printer->line_ranges.items[number - printer->first];
 }
 
-static void print_segment(const struct calls *calls, u64 number, bool name_task)
+static void print_segment(struct printer *printer, const struct history *history, u64 number)
 {
-	const struct segment *segment = &calls->history->segments.items[number - 1];
-	const struct task *task = segment->activation->thread->task;
-	struct line_range lines = lines_of(calls, number);
-	FILE *out = calls->out;
+	const struct segment *segment = &history->segments.items[number - 1];
+	struct line_range lines = lines_of(printer, number);
+	struct listing *listing = &printer->listing;
 
-	fprintf(out, "%*s", 2 * min(segment->level, MAX_INDENT_LEVELS), "");
+	listing_line(listing, "%" PRIu64 "\t%*s", number,
+		     2 * min(segment->level, MAX_INDENT_LEVELS), "");
 	if (segment->level > MAX_INDENT_LEVELS)
-		fprintf(out, "[level %d] ", segment->level);
-	fputs(segment->activation->function->clone->name, out);
-	if (calls->options->instructions)
-		fprintf(out, "\tinst %" PRIu64 ",%" PRIu64, segment->first_instruction,
-			history_segment_end(calls->history, number));
+		listing_printf(listing, "[level %d] ", segment->level);
+	listing_printf(listing, "%s", segment->activation->function->clone->name);
+	if (printer->instructions)
+		listing_printf(listing, "\tinst %" PRIu64 ",%" PRIu64, segment->first_instruction,
+			       history_segment_end(history, number));
 	if (lines.file)
-		fprintf(out, "\tat %s:%d", lines.file, lines.low);
+		listing_printf(listing, "\tat %s:%d", lines.file, lines.low);
 	if (lines.high > lines.low)
-		fprintf(out, ",%d", lines.high);
-	if (name_task)
-		fprintf(out, "\ttask %d %s", task->tid, text_intern(task->name));
+		listing_printf(listing, ",%d", lines.high);
 }
 
-static void print_text(const struct calls *calls, struct span span)
+static void print_text(struct printer *printer, const struct history *history, u64 last)
 {
-	const struct history *history = calls->history;
+	struct listing *listing = &printer->listing;
 	const struct thread *thread = NULL;
 
-	for (u64 number = span.first; number <= span.last && !ferror(calls->out); number++) {
+	for (u64 number = printer->first; number <= last && !ferror(listing->stream); number++) {
 		const struct segment *segment = &history->segments.items[number - 1];
 
-		fprintf(calls->out, "%" PRIu64 "\t", number);
-		if (segment->activation) {
-			print_segment(calls, number,
-				      history->totals.tasks > 1 &&
-					      thread != segment->activation->thread);
-			thread = segment->activation->thread;
-		} else {
-			gap_print(calls->out, &history->gaps.items[segment->gap]);
+		if (!segment->activation) {
+			printer_gap(printer, number, &history->gaps.items[segment->gap]);
+			continue;
 		}
-		fputc('\n', calls->out);
+		print_segment(printer, history, number);
+		if (history->totals.tasks > 1 && thread != segment->activation->thread) {
+			thread = segment->activation->thread;
+			listing_printf(listing, "\ttask %d %s", thread->task->tid,
+				       text_intern(thread->task->name));
+		}
 	}
 }
 
@@ -160,12 +133,12 @@ static void describe_segment(struct json_object *object, const struct segment *s
 	}
 }
 
-static void print_json(const struct calls *calls, struct span span)
+static void print_json(struct printer *printer, const struct history *history, u64 last)
 {
-	const struct history *history = calls->history;
+	FILE *out = printer->listing.stream;
 
-	fputs("{\"segments\": [\n", calls->out);
-	for (u64 number = span.first; number <= span.last && !ferror(calls->out); number++) {
+	fputs("{\"segments\": [\n", out);
+	for (u64 number = printer->first; number <= last && !ferror(out); number++) {
 		struct json_object *object __scoped(json_object_put) = json_object_new_object();
 		const struct segment *segment = &history->segments.items[number - 1];
 
@@ -173,36 +146,18 @@ static void print_json(const struct calls *calls, struct span span)
 		json_add_count(object, "first_instruction", segment->first_instruction);
 		json_add_count(object, "last_instruction", history_segment_end(history, number));
 		if (segment->activation)
-			describe_segment(object, segment, lines_of(calls, number));
+			describe_segment(object, segment, lines_of(printer, number));
 		else
 			describe_gap(object, &history->gaps.items[segment->gap]);
-		fprintf(calls->out, "%s%s\n",
+		fprintf(out, "%s%s\n",
 			json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE),
-			number < span.last ? "," : "");
+			number < last ? "," : "");
 	}
-	fputs("]}\n", calls->out);
+	fputs("]}\n", out);
 }
 
-int trace_print_calls(FILE *out, struct trace *trace, const struct stream *stream,
-		      const struct listing_options *options)
+void printer_calls(struct printer *printer, const struct history *history, bool json)
 {
-	struct histories *histories __scoped(histories_destroy) =
-		histories_create(trace, stream, true);
-	struct history *history = histories->of[stream - trace->streams.items];
-	struct calls calls = {
-		.observer.see = collect_lines, .options = options, .history = history, .out = out
-	};
-	struct span span = options->span;
-	int status;
-
-	history->observer = options->lines ? &calls.observer : NULL;
-	status = trace_decode(trace, histories) ?:
-			 span_check(span, history->segments.count, "segment");
-	span.last = min(span.last, (u64)history->segments.count);
-	if (!status)
-		(options->json ? print_json : print_text)(&calls, span);
-	if (options->lines)
-		source_lines_finish(&calls.lines);
-	free(calls.line_ranges.items);
-	return status;
+	(json ? print_json : print_text)(printer, history,
+					 min(printer->last, (u64)history->segments.count));
 }

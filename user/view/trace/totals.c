@@ -2,56 +2,59 @@
 /* 'trace summary': totals and gaps for each stream. */
 #include "base/json.h"
 #include "base/text.h"
-#include "view/trace/listing.h"
+#include "view/trace/printer.h"
 
-static void print_row(FILE *out, const struct stream *stream, const struct history_totals *totals)
+static void list_row(struct listing *listing, const struct stream *stream)
 {
-	fprintf(out, "%6u ", stream->id);
-	if (stream->cpu == CPU_UNKNOWN)
-		fprintf(out, "%4s", "-");
-	else
-		fprintf(out, "%4u", stream->cpu);
-	fprintf(out,
-		" %-5s %12" PRIu64 " %10" PRIu64 " %10" PRIu64 " %10" PRIu64 " %5" PRIu64
-		" %7" PRIu64 " %7" PRIu64 "\n",
-		stream->ete ? "ETE" : "ETMv4", totals->instructions, totals->ranges,
-		totals->segments, totals->exceptions, totals->tasks, totals->gaps, totals->bridged);
+	const struct history_totals *totals = &stream->history->totals;
+
+	listing_line(listing, stream->cpu == CPU_UNKNOWN ? "%6u    -" : "%6u %4u", stream->id,
+		     stream->cpu);
+	listing_printf(listing,
+		       " %-5s %12" PRIu64 " %10" PRIu64 " %10" PRIu64 " %10" PRIu64 " %5" PRIu64
+		       " %7" PRIu64 " %7" PRIu64,
+		       stream->ete ? "ETE" : "ETMv4", totals->instructions, totals->ranges,
+		       totals->segments, totals->exceptions, totals->tasks, totals->gaps,
+		       totals->bridged);
 }
 
-static void print_gaps(FILE *out, const struct stream *stream, const struct history_totals *totals)
+static void list_gaps(struct listing *listing, const struct stream *stream)
 {
+	const u64 *counts = stream->history->totals.gaps_by_reason;
 	const char *separator = "";
 
-	fprintf(out, "Gaps in stream %u:", stream->id);
+	listing_line(listing, "Gaps in stream %u:", stream->id);
 	for (int reason = 0; reason < GAP_REASON_COUNT; reason++) {
-		if (!totals->gaps_by_reason[reason])
+		if (!counts[reason])
 			continue;
-		fprintf(out, "%s %" PRIu64 " %s", separator, totals->gaps_by_reason[reason],
-			gap_reason_names[reason]);
+		listing_printf(listing, "%s %" PRIu64 " %s", separator, counts[reason],
+			       gap_reason_names[reason]);
 		separator = ",";
 	}
-	fputc('\n', out);
 }
 
-static void print_text(FILE *out, const struct trace *trace, const struct histories *histories)
+static void print_text(FILE *out, const struct trace *trace)
 {
-	fprintf(out, "%6s %4s %-5s %12s %10s %10s %10s %5s %7s %7s\n", "stream", "cpu", "unit",
-		"instructions", "ranges", "segments", "exceptions", "tasks", "gaps", "bridged");
-	for (size_t i = 0; i < histories->count; i++)
-		if (histories->of[i])
-			print_row(out, &trace->streams.items[i], &histories->of[i]->totals);
-	for (size_t i = 0; i < histories->count; i++)
-		if (histories->of[i] && histories->of[i]->totals.gaps)
-			print_gaps(out, &trace->streams.items[i], &histories->of[i]->totals);
+	struct listing listing __cleanup(listing_clear) = { .stream = out };
+
+	listing_line(&listing, "%6s %4s %-5s %12s %10s %10s %10s %5s %7s %7s", "stream", "cpu",
+		     "unit", "instructions", "ranges", "segments", "exceptions", "tasks", "gaps",
+		     "bridged");
+	vector_for_each(stream, &trace->streams)
+		if (stream->history)
+			list_row(&listing, stream);
+	vector_for_each(stream, &trace->streams)
+		if (stream->history && stream->history->totals.gaps)
+			list_gaps(&listing, stream);
 	vector_for_each(file, &trace->files.all)
 		if ((*file)->problem)
-			fprintf(out, "No code from %s: %s\n", text_intern((*file)->name),
-				(*file)->problem);
+			listing_line(&listing, "No code from %s: %s", text_intern((*file)->name),
+				     (*file)->problem);
 }
 
-static void describe_stream(struct json_object *object, const struct stream *stream,
-			    const struct history_totals *totals)
+static void describe_stream(struct json_object *object, const struct stream *stream)
 {
+	const struct history_totals *totals = &stream->history->totals;
 	struct json_object *reasons;
 
 	json_add_count(object, "id", stream->id);
@@ -75,16 +78,15 @@ static void describe_stream(struct json_object *object, const struct stream *str
 				       totals->gaps_by_reason[reason]);
 }
 
-static void print_json(FILE *out, const struct trace *trace, const struct histories *histories)
+static void print_json(FILE *out, const struct trace *trace)
 {
 	struct json_object *root __scoped(json_object_put) = json_object_new_object();
 	struct json_object *streams = json_add_array(root, "streams");
 	struct json_object *missing = json_add_array(root, "missing");
 
-	for (size_t i = 0; i < histories->count; i++)
-		if (histories->of[i])
-			describe_stream(json_append_object(streams), &trace->streams.items[i],
-					&histories->of[i]->totals);
+	vector_for_each(stream, &trace->streams)
+		if (stream->history)
+			describe_stream(json_append_object(streams), stream);
 	vector_for_each(file, &trace->files.all) {
 		struct json_object *object;
 
@@ -97,13 +99,7 @@ static void print_json(FILE *out, const struct trace *trace, const struct histor
 	json_print(out, root);
 }
 
-int trace_print_summary(FILE *out, struct trace *trace, const struct stream *stream, bool json)
+void trace_print_summary(FILE *out, const struct trace *trace, bool json)
 {
-	struct histories *histories __scoped(histories_destroy) =
-		histories_create(trace, stream, false);
-
-	if (trace_decode(trace, histories))
-		return -1;
-	(json ? print_json : print_text)(out, trace, histories);
-	return 0;
+	(json ? print_json : print_text)(out, trace);
 }
