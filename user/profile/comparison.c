@@ -148,51 +148,40 @@ static void compare_subjects(struct comparison *comparison)
 	}
 }
 
-/* The weight in @tree of the stack that ends at @end, which is of another tree. */
-static u64 weight_in(const struct tree *tree, const struct tree_node *end)
+static bool chain_is_wanted(const struct comparison *comparison, struct chain chain)
 {
-	const struct tree_node *nearest = tree_nearest(tree, end);
-
-	return nearest->depth == end->depth ? nearest->self : 0;
-}
-
-static bool stack_is_wanted(const struct comparison *comparison, const struct tree_node *end)
-{
-	for (; end->parent; end = end->parent)
-		if (is_wanted(comparison, &end->subject))
+	for (struct subject link; (link = chain_pop(&chain)).name;)
+		if (is_wanted(comparison, &link))
 			return true;
 	return false;
 }
 
-static struct tree *stacks_of(const struct comparison *comparison, const struct profile *profile)
+static struct chains *chains_of(const struct comparison *comparison, const struct profile *profile)
 {
 	enum group group = comparison->options.group;
 
-	return tree_create(profile, &(struct tree_options){
-					    .mark_masked = true,
-					    .mark_waits = true,
-					    .root = group_nests(group) ? GROUP_FUNCTION : group,
-				    });
+	return chains_create(profile, (struct subject){},
+			     group_nests(group) ? GROUP_FUNCTION : group);
 }
 
 static void find_unmatched(struct comparison *comparison, enum when when)
 {
-	struct tree *squares __scoped(tree_destroy) =
-		stacks_of(comparison, comparison->sides[when]->squares);
-	struct tree_ends ends = tree_ends(comparison->trees[when]);
+	struct chains *squares __scoped(chains_destroy) =
+		chains_of(comparison, comparison->sides[when]->squares);
+	const struct chains *own = comparison->chains[when];
 
-	vector_for_each(end, &ends.nodes) {
+	vector_for_each(chain, &own->list) {
 		u64 weights[2] = {}, its_squares[2] = {};
 
-		if (weight_in(comparison->trees[!when], *end) || !stack_is_wanted(comparison, *end))
+		if (chains_weigh(comparison->chains[!when], *chain) ||
+		    !chain_is_wanted(comparison, **chain))
 			continue;
-		weights[when] = (*end)->self;
-		its_squares[when] = weight_in(squares, *end);
+		weights[when] = (*chain)->weight;
+		its_squares[when] = chains_weigh(squares, *chain);
 		*vector_add(&comparison->unmatched[when].stacks) =
-			(struct stack_change){ *end, judge(comparison, weights, its_squares,
-							   ends.nodes.count) };
+			(struct stack_change){ *chain, judge(comparison, weights, its_squares,
+							     own->list.count) };
 	}
-	free(ends.nodes.items);
 }
 
 struct comparison *comparison_create(const struct side *before, const struct side *after,
@@ -202,8 +191,8 @@ struct comparison *comparison_create(const struct side *before, const struct sid
 
 	*comparison = (struct comparison){ .sides = { before, after }, .options = *options };
 	compare_subjects(comparison);
-	comparison->trees[BEFORE] = stacks_of(comparison, before->profile);
-	comparison->trees[AFTER] = stacks_of(comparison, after->profile);
+	comparison->chains[BEFORE] = chains_of(comparison, before->profile);
+	comparison->chains[AFTER] = chains_of(comparison, after->profile);
 	find_unmatched(comparison, BEFORE);
 	find_unmatched(comparison, AFTER);
 	return comparison;
@@ -212,7 +201,7 @@ struct comparison *comparison_create(const struct side *before, const struct sid
 void comparison_destroy(struct comparison *comparison)
 {
 	for (enum when when = BEFORE; when <= AFTER; when++) {
-		tree_destroy(comparison->trees[when]);
+		chains_destroy(comparison->chains[when]);
 		free(comparison->unmatched[when].stacks.items);
 	}
 	free(comparison->subjects.items);

@@ -3,8 +3,8 @@
 #ifndef FPSTAT_PROFILE_COMPARISON_H
 #define FPSTAT_PROFILE_COMPARISON_H
 
+#include "profile/chain.h"
 #include "profile/side.h"
-#include "profile/tree.h"
 
 /* The chance that two runs of the same thing show any significant change of a function at all. */
 #define COMPARISON_RISK 0.01
@@ -39,7 +39,7 @@ struct subject_change {
 };
 
 struct stack_change {
-	const struct tree_node *end;
+	const struct chain *chain;
 	struct change change;
 };
 
@@ -53,7 +53,7 @@ struct comparison {
 	VECTOR(struct subject_change) subjects;
 	struct stack_changes unmatched[2]; /* [BEFORE] have vanished, and [AFTER] have appeared */
 	/* private */
-	struct tree *trees[2];
+	struct chains *chains[2];
 };
 
 /* Samples compare with the events that they stand for. */

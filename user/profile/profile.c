@@ -16,14 +16,12 @@ struct profile_shortcuts {
 
 static const struct path *intern_path(struct profile *profile, const struct stack *stack)
 {
-	struct path path = {};
+	const struct path *path = NULL;
 
-	for (u32 i = stack->depth; i--;) {
-		path.function = charge_function(&profile->options, stack->frames[i].symbol);
-		path.caller =
-			table_key(table_intern(&profile->paths, &path, sizeof(path), 0, NULL));
-	}
-	return path.caller;
+	for (u32 i = stack->depth; i--;)
+		path = paths_intern(&profile->paths, path,
+				    charge_function(&profile->options, stack->frames[i].symbol));
+	return path;
 }
 
 static const struct labels *intern_labels(struct profile *profile, const struct event *event)
@@ -167,7 +165,7 @@ static void profile_deinit(struct profile *profile)
 	table_for_each(value, &profile->labels)
 		labels_put(table_key(value));
 	table_clear(&profile->labels);
-	table_clear(&profile->paths);
+	paths_clear(&profile->paths);
 	table_clear(&profile->keys);
 	free(profile->entries.items);
 	free(profile->cpus.items);

@@ -7,12 +7,7 @@
 #include "base/table.h"
 #include "event/charge.h"
 #include "event/origin.h"
-
-/* A chain of calls, named by its innermost function. Within a profile, equal paths are one. */
-struct path {
-	const struct path *caller; /* NULL at the root */
-	const struct function *function;
-};
+#include "profile/path.h"
 
 struct profile_key {
 	const struct path *path;     /* never NULL */
@@ -57,7 +52,8 @@ struct profile {
 	u64 first_ns, last_ns; /* of the events seen */
 
 	/* private */
-	struct table paths, labels, keys;
+	struct paths paths;
+	struct table labels, keys;
 	struct profile_shortcuts *shortcuts;
 };
 

@@ -8,9 +8,9 @@ struct node_key {
 	const void *identity;
 };
 
-/* One stack, innermost first. */
-struct chain {
-	VECTOR(struct subject) links;
+/* Of one stack, innermost first. */
+struct links {
+	VECTOR(struct subject) list;
 };
 
 static struct node_key node_key(const struct tree_node *parent, const struct subject *subject)
@@ -60,31 +60,27 @@ static struct tree_node *intern_child(struct tree *tree, struct tree_node *paren
 	return node;
 }
 
-static void chain_fill(struct chain *chain, const struct profile_key *key,
+static void list_links(struct links *links, const struct profile_entry *entry,
 		       const struct tree_options *options)
 {
-	const char *marker = state_marker(key->context, key->masked);
+	struct chain chain = chain_of(entry, options->root);
 
-	chain->links.count = 0;
-	if (marker && (key->masked ? options->mark_masked : options->mark_waits))
-		*vector_add(&chain->links) =
-			subject_of_function(symbol_for_marker(marker)->function);
-	for (const struct path *path = key->path; path; path = path->caller)
-		*vector_add(&chain->links) = subject_of_function(path->function);
-	if (options->root != GROUP_FUNCTION &&
-	    (options->root != GROUP_TASK || *profile_key_task(key)))
-		*vector_add(&chain->links) = subject_of_key(options->root, key);
+	if (!options->markers)
+		chain.marker = NULL;
+	links->list.count = 0;
+	for (struct subject link; (link = chain_pop(&chain)).name;)
+		*vector_add(&links->list) = link;
 }
 
-static void add_chain(struct tree *tree, const struct chain *chain,
+static void add_links(struct tree *tree, const struct links *links,
 		      const struct profile_entry *entry, const struct tree_options *options)
 {
 	struct tree_node *node = &tree->root;
-	bool started = options->whole || !options->focus.function;
+	bool started = !options->focus.function;
 
-	for (size_t i = 0, count = chain->links.count; i < count; i++) {
+	for (size_t i = 0, count = links->list.count; i < count; i++) {
 		const struct subject *link =
-			&chain->links.items[options->inverted ? i : count - 1 - i];
+			&links->list.items[options->inverted ? i : count - 1 - i];
 
 		started |= link->function == options->focus.function;
 		if (started)
@@ -137,16 +133,16 @@ void tree_sort_by_name(struct tree *tree)
 struct tree *tree_create(const struct profile *profile, const struct tree_options *options)
 {
 	struct tree *tree = xmalloc(sizeof(*tree));
-	struct chain chain = {};
+	struct links links = {};
 
 	*tree = (struct tree){ .root.subject.name = text_intern("all"), .count = 1 };
 	vector_for_each(entry, &profile->entries) {
 		if (!subject_covers(&options->focus, (*entry)->key))
 			continue;
-		chain_fill(&chain, (*entry)->key, options);
-		add_chain(tree, &chain, *entry, options);
+		list_links(&links, *entry, options);
+		add_links(tree, &links, *entry, options);
 	}
-	free(chain.links.items);
+	free(links.list.items);
 	sort_children(tree, by_total);
 	return tree;
 }
@@ -155,29 +151,6 @@ void tree_destroy(struct tree *tree)
 {
 	table_clear(&tree->nodes);
 	free(tree);
-}
-
-/* Of two stacks of equal weight, the one with the earlier names, from the inside out, is first. */
-static int by_self(const void *a, const void *b)
-{
-	const struct tree_node *x = *(const struct tree_node *const *)a;
-	const struct tree_node *y = *(const struct tree_node *const *)b;
-	int order = compare(y->self, x->self);
-
-	for (; !order && x && y; x = x->parent, y = y->parent)
-		order = subject_compare(&x->subject, &y->subject);
-	return order ?: compare(!!x, !!y);
-}
-
-struct tree_ends tree_ends(const struct tree *tree)
-{
-	struct tree_ends ends = {};
-
-	for (const struct tree_node *node = &tree->root; node; node = tree_next(node))
-		if (node->self)
-			*vector_add(&ends.nodes) = node;
-	vector_sort(&ends.nodes, by_self);
-	return ends;
 }
 
 struct tree_node *tree_skip(const struct tree_node *node)

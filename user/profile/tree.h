@@ -3,28 +3,20 @@
 #ifndef FPSTAT_PROFILE_TREE_H
 #define FPSTAT_PROFILE_TREE_H
 
-#include "profile/group.h"
+#include "profile/chain.h"
 
 /* All zeroes is every stack, from its outermost function inwards. */
 struct tree_options {
 	/* From the innermost frame outwards, so that a node's children are its callers. */
 	bool inverted;
-	/* Masked entries get MARKER_MASKED as their innermost frame. */
-	bool mark_masked;
-	/* Waits get their kind, such as "[runnable]", as their innermost frame. */
-	bool mark_waits;
-	/*
-	 * Each stack gets the name of its group as its outermost frame. GROUP_FUNCTION adds none, nor
-	 * does GROUP_TASK if the source has no tasks.
-	 */
-	enum group root;
+	/* Masked time and waits get their marker as their innermost frame. */
+	bool markers;
+	enum group root; /* as for chain_of() */
 	/*
 	 * Only the stacks that this covers. If it is a function, they start there: at its outermost
 	 * call, or at its innermost one when inverted, so that recursion counts once.
 	 */
 	struct subject focus;
-	/* The focus only selects stacks, and leaves them whole. */
-	bool whole;
 };
 
 struct tree_node {
@@ -61,13 +53,6 @@ struct tree_node *tree_find(const struct tree *tree, const struct tree_node *par
 
 /* The node that lies furthest along the way to @other, a node of another tree. */
 const struct tree_node *tree_nearest(const struct tree *tree, const struct tree_node *other);
-
-struct tree_ends {
-	VECTOR(const struct tree_node *) nodes;
-};
-
-/* The nodes at which stacks end, by falling self weight. The caller frees nodes.items. */
-struct tree_ends tree_ends(const struct tree *tree);
 
 /* A walk in which parents come before their children. Both return NULL at the tree's end. */
 struct tree_node *tree_next(const struct tree_node *node);

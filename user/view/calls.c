@@ -84,46 +84,31 @@ void list_tree(struct listing *listing, const struct profile *profile,
 	add_children(&lister, &tree->root, "");
 }
 
-struct tree *stacks_create(const struct profile *profile, const struct subject *subject,
-			   enum group group)
+void list_stack(struct listing *listing, enum unit unit, struct chain chain)
 {
-	static const struct subject everything;
+	char *weight __free = describe_weight(unit, chain.weight);
 
-	return tree_create(profile,
-			   &(struct tree_options){ .mark_masked = true,
-						   .mark_waits = true,
-						   .root = group,
-						   .focus = subject ? *subject : everything,
-						   .whole = true });
-}
-
-void list_stack(struct listing *listing, enum unit unit, const struct tree_node *end)
-{
-	char *weight __free = describe_weight(unit, end->self);
-	const struct tree_node *group = end;
-
-	while (group->subject.function)
-		group = group->parent;
 	listing_printf(listing, "%s", weight);
-	if (group->parent)
-		listing_printf(listing, ", %s %s", group_name(group->subject.group),
-			       group->subject.name);
-	for (; end != group; end = end->parent) {
-		listing_add(listing, &end->subject);
+	if (chain.root.name) {
+		listing_printf(listing, ", %s ", group_name(chain.root.group));
+		listing_name(listing, &chain.root);
+	}
+	for (struct subject link; (link = chain_pop(&chain)).function;) {
+		listing_add(listing, &link);
 		listing_printf(listing, "%10s", "");
-		listing_name(listing, &end->subject);
+		listing_name(listing, &link);
 	}
 }
 
 void list_stacks(struct listing *listing, const struct profile *profile,
-		 const struct tree_ends *ends, size_t limit)
+		 const struct chains *chains, size_t limit)
 {
-	for (size_t i = 0; i < min(limit, ends->nodes.count); i++) {
-		const struct tree_node *end = ends->nodes.items[i];
+	for (size_t i = 0; i < min(limit, chains->list.count); i++) {
+		const struct chain *chain = chains->list.items[i];
 
 		listing_add(listing, NULL)->title = true;
-		listing_printf(listing, "%6.2f%% ", percent(end->self, profile->totals.weight));
-		list_stack(listing, profile->unit, end);
+		listing_printf(listing, "%6.2f%% ", percent(chain->weight, profile->totals.weight));
+		list_stack(listing, profile->unit, *chain);
 	}
-	listing_add_rest(listing, ends->nodes.count, limit);
+	listing_add_rest(listing, chains->list.count, limit);
 }

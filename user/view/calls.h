@@ -25,14 +25,11 @@ static inline bool tree_style_shows(const struct tree_style *style, const struct
 void list_tree(struct listing *listing, const struct profile *profile,
 	       const struct tree_options *options, const struct tree_style *style);
 
-/* A tree whose ends are the whole stacks that @subject covers, NULL for all, under their @group. */
-struct tree *stacks_create(const struct profile *profile, const struct subject *subject,
-			   enum group group);
-
-/* The first @limit of the stacks that end at @ends. */
+/* The first @limit of @chains, which are of @profile. */
 void list_stacks(struct listing *listing, const struct profile *profile,
-		 const struct tree_ends *ends, size_t limit);
-/* Appends the weight and group of the stack that ends at @end, and adds a line for each frame. */
-void list_stack(struct listing *listing, enum unit unit, const struct tree_node *end);
+		 const struct chains *chains, size_t limit);
+
+/* Appends the weight and the root of @chain, and adds a line for each frame. */
+void list_stack(struct listing *listing, enum unit unit, struct chain chain);
 
 #endif

@@ -71,7 +71,7 @@ static void print_unmatched(FILE *out, const struct comparison *comparison, enum
 		listing_add(&listing, NULL);
 		listing_printf(&listing, "%+7.2f %c ", change_points(&stack->change),
 			       stack->change.significant ? '*' : ' ');
-		list_stack(&listing, unit_of(comparison), stack->end);
+		list_stack(&listing, unit_of(comparison), *stack->chain);
 	}
 	listing_add_rest(&listing, count, limit);
 	listing_flush(&listing, out);
@@ -124,7 +124,7 @@ static void json_add_unmatched(struct json_object *root, const struct comparison
 		struct json_object *stack = json_append_object(stacks);
 
 		json_add_change(stack, &unmatched->stacks.items[i].change);
-		json_add_stack(stack, unmatched->stacks.items[i].end);
+		json_add_stack(stack, *unmatched->stacks.items[i].chain);
 	}
 }
 

@@ -4,7 +4,7 @@
 #define FPSTAT_VIEW_JSON_H
 
 #include "base/json.h"
-#include "profile/tree.h"
+#include "profile/chain.h"
 
 /* Adds "name", and for a function "module". */
 static inline void json_add_subject(struct json_object *object, const struct subject *subject)
@@ -15,14 +15,15 @@ static inline void json_add_subject(struct json_object *object, const struct sub
 }
 
 /* Adds "frames", innermost first, and the name of the stack's group if it has one. */
-static inline void json_add_stack(struct json_object *object, const struct tree_node *end)
+static inline void json_add_stack(struct json_object *object, struct chain chain)
 {
 	struct json_object *frames = json_add_array(object, "frames");
+	struct subject link;
 
-	for (; end->subject.function; end = end->parent)
-		json_object_array_add(frames, json_object_new_string(end->subject.name));
-	if (end->parent)
-		json_add_string(object, group_name(end->subject.group), end->subject.name);
+	while ((link = chain_pop(&chain)).function)
+		json_object_array_add(frames, json_object_new_string(link.name));
+	if (link.name)
+		json_add_string(object, group_name(link.group), link.name);
 }
 
 #endif

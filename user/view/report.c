@@ -67,30 +67,29 @@ static void print_ranking(FILE *out, const struct report *report, const struct p
 }
 
 /* Time in user code has no frames to show, and the tables above have told it. */
-static void drop_bare_user_stacks(struct tree_ends *ends)
+static void drop_bare_user_stacks(struct chains *chains)
 {
 	const struct function *user = symbol_for_marker(MARKER_USER)->function;
 	size_t kept = 0;
 
-	vector_for_each(end, &ends->nodes)
-		if ((*end)->subject.function != user)
-			ends->nodes.items[kept++] = *end;
-	ends->nodes.count = kept;
+	vector_for_each(chain, &chains->list)
+		if ((*chain)->marker || (*chain)->path->function != user)
+			chains->list.items[kept++] = *chain;
+	chains->list.count = kept;
 }
 
 static void print_stacks(FILE *out, const struct report *report, const struct profile *profile,
 			 size_t limit)
 {
-	struct tree *tree __scoped(tree_destroy) = stacks_create(profile, NULL, report->group);
-	struct tree_ends ends = tree_ends(tree);
+	struct chains *chains __scoped(chains_destroy) =
+		chains_create(profile, (struct subject){}, report->group);
 	struct listing listing = {};
 
 	if (report->kind == REPORT_OVERVIEW)
-		drop_bare_user_stacks(&ends);
+		drop_bare_user_stacks(chains);
 	listing_printf(&listing, "hottest stacks, innermost frame first");
-	list_stacks(&listing, profile, &ends, limit);
+	list_stacks(&listing, profile, chains, limit);
 	listing_flush(&listing, out);
-	free(ends.nodes.items);
 }
 
 static void print_trees(FILE *out, const struct report *report, const struct profile *profile)

@@ -28,18 +28,17 @@ static void add_ranking(struct json_object *root, const struct report *report,
 static void add_stacks(struct json_object *root, const struct report *report,
 		       const struct profile *profile)
 {
-	struct tree *tree __scoped(tree_destroy) = stacks_create(profile, NULL, report->group);
-	struct tree_ends ends = tree_ends(tree);
+	struct chains *chains __scoped(chains_destroy) =
+		chains_create(profile, (struct subject){}, report->group);
 	struct json_object *stacks = json_add_array(root, "stacks");
 
-	for (size_t i = 0; i < min(ends.nodes.count, report->limit ?: REPORT_STACKS_LIMIT); i++) {
+	for (size_t i = 0; i < min(chains->list.count, report->limit ?: REPORT_STACKS_LIMIT); i++) {
 		struct json_object *stack = json_append_object(stacks);
 
-		json_add_count(stack, "weight", ends.nodes.items[i]->self);
-		json_add_stack(stack, ends.nodes.items[i]);
+		json_add_count(stack, "weight", chains->list.items[i]->weight);
+		json_add_stack(stack, *chains->list.items[i]);
 	}
-	json_add_count(root, "distinct_stacks", ends.nodes.count);
-	free(ends.nodes.items);
+	json_add_count(root, "distinct_stacks", chains->list.count);
 }
 
 /* A list with depths, since JSON readers refuse nesting as deep as a stack can be. */

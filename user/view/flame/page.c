@@ -18,14 +18,14 @@ struct cell {
 	u64 slot, weight;
 };
 
-struct page {
+struct html {
 	FILE *out;
 	const struct flame *flame;
 	struct table frames;  /* a subject for each function or name */
 	struct table calls;   /* keys of two u32: the caller's index and the frame's */
 	struct table entries; /* the index of each one's innermost call */
 	VECTOR(const struct subject *) frame_list;
-	VECTOR(const struct function *) functions;
+	VECTOR(struct subject) links;
 	VECTOR(struct cell) cells;
 };
 
@@ -42,9 +42,9 @@ static void print_json(FILE *out, struct json_object *object)
 	}
 }
 
-static u32 frame_index(struct page *page, struct subject subject)
+static u32 frame_index(struct html *page, struct subject subject)
 {
-	const void *identity = (const void *)subject.function ?: subject.name;
+	const void *identity = subject_identity(&subject);
 	bool added;
 	struct subject *frame =
 		table_intern(&page->frames, &identity, sizeof(identity), sizeof(*frame), &added);
@@ -57,7 +57,7 @@ static u32 frame_index(struct page *page, struct subject subject)
 }
 
 /* Prints the call if it is new. They count from 1; 0 is the root. */
-static u32 call_index(struct page *page, u32 caller, struct subject callee)
+static u32 call_index(struct html *page, u32 caller, struct subject callee)
 {
 	u32 key[] = { caller, frame_index(page, callee) };
 	bool added;
@@ -68,34 +68,25 @@ static u32 call_index(struct page *page, u32 caller, struct subject callee)
 	return table_item_of(call)->index + 1;
 }
 
-static void print_calls_of(struct page *page, const struct profile_entry *entry)
+static void print_calls_of(struct html *page, const struct profile_entry *entry)
 {
-	const struct profile_key *key = entry->key;
-	const char *marker = state_marker(key->context, key->masked);
-	enum group root = page->flame->root;
+	struct chain chain = chain_of(entry, page->flame->root);
 	u32 call = 0;
 
-	if (marker)
-		*vector_add(&page->functions) = symbol_for_marker(marker)->function;
-	for (const struct path *path = key->path; path; path = path->caller)
-		*vector_add(&page->functions) = path->function;
-
-	if (root != GROUP_FUNCTION && (root != GROUP_TASK || *profile_key_task(key)))
-		call = call_index(page, 0, subject_of_key(root, key));
-	while (page->functions.count)
-		call = call_index(
-			page, call,
-			subject_of_function(page->functions.items[--page->functions.count]));
+	for (struct subject link; (link = chain_pop(&chain)).name;)
+		*vector_add(&page->links) = link;
+	while (page->links.count)
+		call = call_index(page, call, page->links.items[--page->links.count]);
 	*(u32 *)table_intern(&page->entries, &entry, sizeof(entry), sizeof(u32), NULL) = call;
 }
 
-static void print_calls(struct page *page, const struct profile *profile)
+static void print_calls(struct html *page, const struct profile *profile)
 {
 	vector_for_each(entry, &profile->entries)
 		print_calls_of(page, *entry);
 }
 
-static void print_frames(struct page *page)
+static void print_frames(struct html *page)
 {
 	vector_for_each(item, &page->frame_list) {
 		struct json_object *frame __scoped(json_object_put) = json_object_new_object();
@@ -111,14 +102,14 @@ static void print_frames(struct page *page)
 	}
 }
 
-static void add_cell(struct page *page, const struct profile_entry *entry, u64 slot, u64 weight)
+static void add_cell(struct html *page, const struct profile_entry *entry, u64 slot, u64 weight)
 {
 	u32 call = entry ? *(u32 *)table_find(&page->entries, &entry, sizeof(entry)) : 0;
 
 	*vector_add(&page->cells) = (struct cell){ call, slot, weight };
 }
 
-static void gather_cells(struct page *page)
+static void gather_cells(struct html *page)
 {
 	const struct flame *flame = page->flame;
 	const u64 *weight;
@@ -148,7 +139,7 @@ static int by_call_and_slot(const void *first, const void *second)
 }
 
 /* Sorted, so that the same input always gives the same page. */
-static void print_cells(struct page *page)
+static void print_cells(struct html *page)
 {
 	gather_cells(page);
 	vector_sort(&page->cells, by_call_and_slot);
@@ -185,7 +176,7 @@ static void print_about(FILE *out, const struct flame *flame, const struct capti
 
 void flame_draw_page(FILE *out, const struct flame *flame, const struct caption *caption)
 {
-	struct page page = { .out = out, .flame = flame };
+	struct html page = { .out = out, .flame = flame };
 
 	fprintf(out, "%s<style>\n%s</style>\n", flame_page_html, flame_page_css);
 	fputs("<script id=\"data\" type=\"application/json\">\n{\"about\":", out);
@@ -204,6 +195,6 @@ void flame_draw_page(FILE *out, const struct flame *flame, const struct caption 
 	table_clear(&page.calls);
 	table_clear(&page.entries);
 	free(page.frame_list.items);
-	free(page.functions.items);
+	free(page.links.items);
 	free(page.cells.items);
 }

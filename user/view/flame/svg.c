@@ -263,8 +263,7 @@ void flame_draw_svg(FILE *out, const struct flame *flame, const struct caption *
 {
 	struct tree_options options = {
 		.inverted = flame->inverted,
-		.mark_masked = true,
-		.mark_waits = true,
+		.markers = true,
 		.root = flame->root,
 	};
 	struct tree *before __scoped(tree_destroy) =

@@ -62,10 +62,9 @@ static void fill_overview(struct screen *screen, struct page *page)
 
 static void fill_stacks(const struct screen *screen, struct page *page)
 {
-	struct tree *tree __scoped(tree_destroy) =
-		stacks_create(screen->profile, &page->subject, page->group);
+	struct chains *chains __scoped(chains_destroy) =
+		chains_create(screen->profile, page->subject, page->group);
 	struct listing *listing = &page->panel.listing;
-	struct tree_ends ends = tree_ends(tree);
 
 	listing_printf(listing, "stacks");
 	if (page->subject.name) {
@@ -73,16 +72,14 @@ static void fill_stacks(const struct screen *screen, struct page *page)
 		listing_name(listing, &page->subject);
 	}
 	listing_printf(listing, ", innermost frame first");
-	list_stacks(listing, screen->profile, &ends, screen->live ? LIVE_STACKS : FILE_STACKS);
-	free(ends.nodes.items);
+	list_stacks(listing, screen->profile, chains, screen->live ? LIVE_STACKS : FILE_STACKS);
 }
 
 static struct tree_options tree_options_of(const struct page *page)
 {
 	return (struct tree_options){
 		.inverted = page->kind == PAGE_CALLERS || page->inverted,
-		.mark_masked = page->kind == PAGE_FLAME,
-		.mark_waits = page->kind == PAGE_FLAME,
+		.markers = page->kind == PAGE_FLAME,
 		.root = page->group,
 		.focus = page->subject,
 	};
