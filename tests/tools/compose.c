@@ -101,7 +101,9 @@ static int compose(const char *path, struct json_object *scene)
 	for (size_t i = 0; i < json_object_array_length(events); i++)
 		if (put_event(&encoder->sink, json_object_array_get_idx(events, i)))
 			return -1;
-	return encoder_flush(encoder) ?: writer_finish(writer);
+	if (encoder_flush(encoder))
+		return -1;
+	return writer_finish(writer);
 }
 
 int main(int argc, char **argv)

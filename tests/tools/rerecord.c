@@ -59,7 +59,9 @@ static int rerecord(const char *input, const char *output, u64 chunk_ms, int rou
 	while (rounds--)
 		if (copy_round(&copier, input, writer))
 			return -1;
-	return encoder_flush(encoder) ?: writer_finish(writer);
+	if (encoder_flush(encoder))
+		return -1;
+	return writer_finish(writer);
 }
 
 int main(int argc, char **argv)

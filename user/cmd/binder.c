@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 
 /* The samples are not shown, and only pace the reading of the trace. */
 #define PACING_HZ 10

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 #include "view/flame/flame.h"
 #include "view/summary.h"
 
@@ -95,7 +94,9 @@ static int compare_sides(const struct request *request, const struct side *befor
 			    group_name(request->options.group), request->options.only);
 	if (request->flame && flame_save(&flame, request->flame))
 		return -1;
-	return write_diff(request, comparison) ?: verdict(request, comparison);
+	if (write_diff(request, comparison))
+		return -1;
+	return verdict(request, comparison);
 }
 
 static int compare_files(const struct request *request)
@@ -110,9 +111,15 @@ static int compare_files(const struct request *request)
 	if (request->flame && flame_is_page(&any_flame, request->flame) < 0)
 		return -1;
 	first = input_create(arguments->operands[0], arguments, 0);
-	second = first ? input_create(arguments->operands[1], arguments, 0) : NULL;
-	before = second ? read_side(first, arguments) : NULL;
-	after = before ? read_side(second, arguments) : NULL;
+	if (!first)
+		return -1;
+	second = input_create(arguments->operands[1], arguments, 0);
+	if (!second)
+		return -1;
+	before = read_side(first, arguments);
+	if (!before)
+		return -1;
+	after = read_side(second, arguments);
 	return after ? compare_sides(request, before, after) : -1;
 }
 

@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/append.h"
+#include "base/text.h"
+#include "profile/group.h"
 
 #define MAX_FLAGS 64
 /* getopt_long() returns this plus the flag's index for a long name. */
@@ -47,13 +50,56 @@ int flag_choose(const char *value, const char *const *names, size_t count)
 	char *choices __free = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		char *so_far __free = take(choices);
-
 		if (!strcmp(value, names[i]))
 			return i;
-		choices = so_far ? xasprintf("%s, %s", so_far, names[i]) : xstrdup(names[i]);
+		append(&choices, "%s%s", i ? ", " : "", names[i]);
 	}
 	return fail("'%s' is not one of %s", value, choices);
+}
+
+const char *flag_group_help(void)
+{
+	char *list __free = xstrdup(group_name(0));
+
+	for (enum group group = 1; group < GROUP_COUNT; group++)
+		append(&list, group + 1 < GROUP_COUNT ? ", %s" : " or %s", group_name(group));
+	return text_intern(list);
+}
+
+int flag_group(void *target, const char *value)
+{
+	const char *names[GROUP_COUNT];
+	int group;
+
+	for (group = 0; group < GROUP_COUNT; group++)
+		names[group] = group_name(group);
+	group = flag_choose(value, names, GROUP_COUNT);
+
+	if (group < 0)
+		return -1;
+	*(enum group *)target = group;
+	return 0;
+}
+
+int flag_limit(void *target, const char *value)
+{
+	u64 limit = SIZE_MAX;
+
+	if (strcmp(value, "all") && parse_number(value, 1, UINT32_MAX, &limit))
+		return fail("'%s' is neither 'all' nor a whole number above zero", value);
+	*(size_t *)target = limit;
+	return 0;
+}
+
+int flag_percent(void *target, const char *value)
+{
+	char *end;
+	double share = strtod(value, &end);
+
+	if (end == value || (*end && strcmp(end, "%")) || !(share >= 0 && share <= 100))
+		return fail("'%s' is not a percentage from 0 to 100, such as 0.5", value);
+	*(double *)target = share;
+	return 0;
 }
 
 struct parser {

@@ -19,6 +19,10 @@ int flag_bool(void *target, const char *value);
 int flag_string(void *target, const char *value);   /* const char * */
 int flag_count(void *target, const char *value);    /* u32, at least 1 */
 int flag_duration(void *target, const char *value); /* u64 of nanoseconds, above 0 */
+int flag_limit(void *target, const char *value);    /* size_t; "all" is SIZE_MAX */
+int flag_percent(void *target, const char *value);  /* double, from 0 to 100 */
+int flag_group(void *target, const char *value);    /* enum group */
+const char *flag_group_help(void);
 
 /* For setters: the index of @value among @count @names, or -1 after a fail() that lists them. */
 int flag_choose(const char *value, const char *const *names, size_t count);

@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 #include "view/flame/flame.h"
 
 static int flag_width(void *target, const char *value)

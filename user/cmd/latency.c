@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 
 #define DEFAULT_ROWS 10
 

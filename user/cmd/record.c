@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 #include "recording/encoder.h"
 #include "recording/flight.h"
 #include "stage/trigger.h"
 #include "recording/writer.h"
+#include "view/cost.h"
 
 /* Under two wake-ups a second, and with time left in the second for the card to take a chunk. */
 #define WAKEUP_MS 650
@@ -29,19 +28,10 @@ struct record {
 	u64 setup_cpu_ns; /* mostly for reading the symbols */
 };
 
-/* What fpstat itself has used. The ticks run in other tasks' time, and are not in it. */
-static u64 own_cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
-}
-
 static void report_cost(const struct record *self, const struct origin *origin, u64 bytes)
 {
 	u64 elapsed_ns = monotonic_ns() - origin->start_ns;
-	u64 cpu_ns = own_cpu_ns() - self->setup_cpu_ns;
+	u64 cpu_ns = cost_start().cpu_ns - self->setup_cpu_ns;
 
 	notice("wrote %" PRIu64 " bytes; used %s of CPU time in %s (%.2f%%), after %s to start",
 	       bytes, format_duration(cpu_ns).text, format_duration(elapsed_ns).text,
@@ -52,7 +42,7 @@ static struct input *start_sampling(struct record *self)
 {
 	struct input *input = input_create(NULL, &self->arguments, INPUT_RAW);
 
-	self->setup_cpu_ns = own_cpu_ns();
+	self->setup_cpu_ns = cost_start().cpu_ns;
 	return input;
 }
 
@@ -104,7 +94,7 @@ static int record_batches(struct input *input, struct encoder *encoder, struct w
 	} while (more > 0);
 	if (progress)
 		fputs("\r\033[K", stderr);
-	return more ?: encoder_flush(encoder);
+	return more < 0 ? -1 : encoder_flush(encoder);
 }
 
 static int record_everything(struct record *self)
@@ -239,10 +229,12 @@ static int record_run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&self.arguments, command, flags, argc, argv);
 	self.arguments.device.wakeup_ms = WAKEUP_MS;
-	if (self.last_ns || self.max_files || triggers->stall_ns || triggers->runnable_ns ||
-	    triggers->thread || triggers->kernel_percent)
-		return prepare_flight(&self) ?: record_flight(&self);
-	return record_everything(&self);
+	if (!self.last_ns && !self.max_files && !triggers->stall_ns && !triggers->runnable_ns &&
+	    !triggers->thread && !triggers->kernel_percent)
+		return record_everything(&self);
+	if (prepare_flight(&self))
+		return -1;
+	return record_flight(&self);
 }
 
 const struct command record_command = {

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 #include "view/summary.h"
 
 /* The flags that say which report is wanted. */

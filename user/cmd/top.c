@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "cmd/input.h"
-#include "cmd/view_flags.h"
 #include "profile/recent.h"
 #include "view/cost.h"
 #include "view/report.h"

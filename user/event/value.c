@@ -112,7 +112,14 @@ static struct counted *add_text(const char *text)
 
 const struct value *value_get_text(const char *text)
 {
-	return *text ? value_get(&(find_text(text) ?: add_text(text))->value) : NULL;
+	struct counted *counted;
+
+	if (!*text)
+		return NULL;
+	counted = find_text(text);
+	if (!counted)
+		counted = add_text(text);
+	return value_get(&counted->value);
 }
 
 static struct counted *add_process(const struct process_key *key)
@@ -141,7 +148,9 @@ const struct value *value_get_process(s32 pid, u64 start_ns)
 	struct counted *found;
 
 	HASH_FIND(hh, processes, &key, sizeof(key), found);
-	return value_get(&(found ?: add_process(&key))->value);
+	if (!found)
+		found = add_process(&key);
+	return value_get(&found->value);
 }
 
 void value_set_command(const struct value *process, const char *command)

@@ -223,8 +223,9 @@ static int by_size(const struct change *a, const struct change *b)
 {
 	if (a->significant != b->significant)
 		return compare(b->significant, a->significant);
-	return compare(fabs(change_points(b)), fabs(change_points(a))) ?:
-		       compare(weight_moved(b), weight_moved(a));
+	if (fabs(change_points(a)) != fabs(change_points(b)))
+		return compare(fabs(change_points(b)), fabs(change_points(a)));
+	return compare(weight_moved(b), weight_moved(a));
 }
 
 static int by_self_change(const void *a, const void *b)

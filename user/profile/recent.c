@@ -12,7 +12,9 @@ static int recent_put(struct sink *sink, struct event *event)
 {
 	struct recent *recent = container_of(sink, struct recent, sink);
 
-	return sink_put(&recent->older->sink, event) ?: sink_put(&recent->newer->sink, event);
+	if (sink_put(&recent->older->sink, event))
+		return -1;
+	return sink_put(&recent->newer->sink, event);
 }
 
 /* Returns the profile that was the older. */

@@ -20,18 +20,12 @@
  */
 #define BUSY_CHUNK_EVENTS 4096
 
-#define KNOWN_TASKS 256
-#define KNOWN_STATES 1024
-#define KNOWN_SCENES 8192
-
-/* Direct-mapped, and numbered through all chunks like the nodes of the stacks. */
-struct known {
-	u64 task_id;
-	u64 stack_id;
-	u64 circumstances;
-	u64 number;
+/* A state's key has no stack. */
+struct scene_key {
+	u64 task_id, stack_id, circumstances;
 };
 
+/* Through all chunks, like the nodes of the stacks, so what the caches hold expires by itself. */
 struct numbering {
 	u64 first, next;
 };
@@ -49,9 +43,9 @@ struct chunk_encoder {
 	struct buffer chunk;
 	ZSTD_CCtx *zstd;
 
-	struct known known_scenes[KNOWN_SCENES];
-	struct known known_states[KNOWN_STATES];
-	struct known known_tasks[KNOWN_TASKS];
+	CACHE(struct scene_key, u64, 13) known_scenes;
+	CACHE(struct scene_key, u64, 10) known_states;
+	CACHE(u64, u64, 8) known_tasks;
 };
 
 static struct chunk_encoder *chunk_encoder_of(struct encoder *encoder)
@@ -106,21 +100,25 @@ static size_t begin_record(struct chunk_encoder *self, enum record_kind kind)
 	return buffer_begin_record(&self->sections[SECTION_RECORDS], kind);
 }
 
+#define is_numbered(slot, key, numbering) \
+	(cache_holds(slot, key) && (slot)->value >= (numbering).first)
+
 static u64 task_number(struct chunk_encoder *self, const struct task *task)
 {
-	struct known *known = &self->known_tasks[task->id % KNOWN_TASKS];
+	__auto_type known = cache_slot(&self->known_tasks, &task->id);
 	struct buffer *out = &self->sections[SECTION_RECORDS];
 
-	if (known->task_id != task->id || known->number < self->tasks.first) {
+	if (!is_numbered(known, &task->id, self->tasks)) {
 		size_t record = begin_record(self, RECORD_TASK);
 
 		buffer_put_number(out, zigzag((s64)task->pid));
 		buffer_put_number(out, zigzag((s64)task->tid - task->pid));
 		buffer_put_string(out, task->name);
 		buffer_end_record(out, record);
-		*known = (struct known){ .task_id = task->id, .number = self->tasks.next++ };
+		known->key = task->id;
+		known->value = self->tasks.next++;
 	}
-	return known->number - self->tasks.first;
+	return known->value - self->tasks.first;
 }
 
 static __noinline u64 add_state(struct chunk_encoder *self, const struct event *event)
@@ -163,23 +161,9 @@ static inline u64 circumstances_of(const struct event *event)
 	       sample->flags << 8 | sample->context;
 }
 
-static inline struct known key_of(const struct event *event, u64 stack_id)
+static inline struct scene_key key_of(const struct event *event, u64 stack_id)
 {
-	return (struct known){ event->task->id, stack_id, circumstances_of(event), 0 };
-}
-
-/* Ids are mostly consecutive, which spreads them well. */
-static inline size_t hash_of(const struct known *key)
-{
-	return key->stack_id + 61 * (key->task_id + key->circumstances +
-				     (key->circumstances >> 11) + (key->circumstances >> 21));
-}
-
-static inline bool holds(const struct known *known, const struct known *key,
-			 const struct numbering *numbering)
-{
-	return known->task_id == key->task_id && known->stack_id == key->stack_id &&
-	       known->circumstances == key->circumstances && known->number >= numbering->first;
+	return (struct scene_key){ event->task->id, stack_id, circumstances_of(event) };
 }
 
 /* encoder_create() has reserved the room. */
@@ -195,28 +179,30 @@ static inline void store_sample(struct chunk_encoder *self, u64 entry, u64 time_
 
 static u64 state_number(struct chunk_encoder *self, const struct event *event)
 {
-	struct known key = key_of(event, 0);
-	struct known *known = &self->known_states[hash_of(&key) % KNOWN_STATES];
+	const struct scene_key key = key_of(event, 0);
+	__auto_type known = cache_slot(&self->known_states, &key);
 
 	if (!is_plain(event))
 		return add_state(self, event) - self->states.first;
-	if (!holds(known, &key, &self->states)) {
-		key.number = add_state(self, event);
-		*known = key;
+	if (!is_numbered(known, &key, self->states)) {
+		known->key = key;
+		known->value = add_state(self, event);
 	}
-	return known->number - self->states.first;
+	return known->value - self->states.first;
 }
 
 static u64 scene_entry(struct chunk_encoder *self, const struct event *event)
 {
-	struct known key = key_of(event, event->sample.stack->id);
-	struct known *known = &self->known_scenes[hash_of(&key) % KNOWN_SCENES];
+	const struct scene_key key = key_of(event, event->sample.stack->id);
+	__auto_type known = cache_slot(&self->known_scenes, &key);
 
-	if (is_plain(event) && holds(known, &key, &self->scenes))
-		return known->number - self->scenes.first + ENTRY_FIRST_SCENE;
-	key.number = self->scenes.next++;
-	if (is_plain(event))
-		*known = key;
+	if (is_plain(event)) {
+		if (is_numbered(known, &key, self->scenes))
+			return known->value - self->scenes.first + ENTRY_FIRST_SCENE;
+		known->key = key;
+		known->value = self->scenes.next;
+	}
+	self->scenes.next++;
 	buffer_store(&self->sections[SECTION_STATES], state_number(self, event));
 	stack_encoder_put(&self->stacks, event->sample.stack);
 	return ENTRY_NEW_SCENE;
@@ -317,17 +303,17 @@ static __noinline int put_any(struct chunk_encoder *self, const struct event *ev
 static int encoder_put(struct sink *sink, struct event *event)
 {
 	struct chunk_encoder *self = container_of(sink, struct chunk_encoder, encoder.sink);
-	const struct known *known;
-	struct known key;
+	typeof(&*self->known_scenes.slots) known;
+	struct scene_key key;
 
 	if (event->type != EVENT_SAMPLE || self->room == 1 || !is_plain(event))
 		return put_any(self, event);
 	key = key_of(event, event->sample.stack->id);
-	known = &self->known_scenes[hash_of(&key) % KNOWN_SCENES];
-	if (!holds(known, &key, &self->scenes))
+	known = cache_slot(&self->known_scenes, &key);
+	if (!is_numbered(known, &key, self->scenes))
 		return put_any(self, event);
 	self->room--;
-	store_sample(self, known->number - self->scenes.first + ENTRY_FIRST_SCENE, event->time_ns,
+	store_sample(self, known->value - self->scenes.first + ENTRY_FIRST_SCENE, event->time_ns,
 		     event->sample.late_ns);
 	return 0;
 }

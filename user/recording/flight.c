@@ -102,7 +102,9 @@ static int put_mark(struct recorder *self, struct event *event)
 	if (encoder_flush(self->encoder))
 		return -1;
 	self->marking = true;
-	status = sink_put(&self->encoder->sink, event) ?: encoder_flush(self->encoder);
+	status = sink_put(&self->encoder->sink, event);
+	if (!status)
+		status = encoder_flush(self->encoder);
 	self->marking = false;
 	return status;
 }

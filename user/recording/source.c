@@ -171,8 +171,10 @@ static int recording_read(struct source *source, struct sink *sink)
 	if (!self->has_chunk) {
 		int found = find_chunk(self);
 
-		if (found <= 0)
-			return found ?: read_end(self, sink);
+		if (found < 0)
+			return -1;
+		if (!found)
+			return read_end(self, sink);
 		note_chunk(self);
 	}
 	if (self->header.kind == CHUNK_EVENTS)
@@ -211,9 +213,11 @@ static int find_origin(struct recording *self)
 			return 0;
 		leave_chunk(self);
 	}
-	return found ?:
-		       fail("%s is a recording, but too short or damaged to hold any sample; copy or record it again",
-			    self->reader->name);
+	if (found < 0)
+		return -1;
+	return fail(
+		"%s is a recording, but too short or damaged to hold any sample; copy or record it again",
+		self->reader->name);
 }
 
 static struct source *recording_open(struct reader *reader, const char *path,

@@ -16,7 +16,6 @@
 void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone)
 {
 	self->sections = sections;
-	self->nodes = xcalloc(KNOWN_NODES, sizeof(*self->nodes));
 	self->epoch_chunks = standalone ? 1 : EPOCH_CHUNKS;
 	stack_encoder_next_chunk(self);
 }
@@ -24,7 +23,6 @@ void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, boo
 void stack_encoder_deinit(struct stack_encoder *self)
 {
 	free(self->symbols.items);
-	free(self->nodes);
 }
 
 /*
@@ -105,9 +103,9 @@ static u32 symbol_number(struct stack_encoder *self, const struct symbol *symbol
 	return first_use_in_chunk(self, symbol);
 }
 
-static struct known_node *node_slot(struct known_node *nodes, u64 parent, const struct frame *frame)
+static struct node_key key_of(u64 parent, const struct frame *frame)
 {
-	return &nodes[(parent * 2731 + (frame->address >> 2)) % KNOWN_NODES];
+	return (struct node_key){ parent, frame->address, (uintptr_t)frame->symbol };
 }
 
 /* Hangs the innermost @count of @frames under @parent. */
@@ -121,12 +119,12 @@ static void add_branch(struct stack_encoder *self, u64 parent, const struct fram
 		const struct frame *frame = &frames[count];
 		u64 offset = pack_offset(frame->address - frame->symbol->start);
 		u32 number = symbol_number(self, frame->symbol);
-		u64 node = ++self->last_node;
+		const struct node_key key = key_of(parent, frame);
+		__auto_type known = cache_slot(&self->nodes, &key);
 
-		*node_slot(self->nodes, parent, frame) =
-			(struct known_node){ *frame, parent, node };
+		known->key = key;
+		known->value = parent = ++self->last_node;
 		out->at = store_number(store_number(out->at, number), offset);
-		parent = node;
 	}
 }
 
@@ -137,13 +135,12 @@ void stack_encoder_put(struct stack_encoder *self, const struct stack *stack)
 	u64 node = self->root;
 
 	for (; left; left--) {
-		const struct frame *frame = &stack->frames[left - 1];
-		const struct known_node *known = node_slot(self->nodes, node, frame);
+		const struct node_key key = key_of(node, &stack->frames[left - 1]);
+		const __auto_type known = cache_slot(&self->nodes, &key);
 
-		if (known->parent != node || known->frame.address != frame->address ||
-		    known->frame.symbol != frame->symbol)
+		if (!cache_holds(known, &key))
 			break;
-		node = known->node;
+		node = known->value;
 	}
 	buffer_reserve(out, 2 * NUMBER_MAX_BYTES);
 	out->at = store_number(store_number(out->at, node - self->root), left);

@@ -5,13 +5,10 @@
 
 #include "event/event.h"
 #include "recording/bytes.h"
+#include "base/cache.h"
 
-/* The cache is direct-mapped. A collision only makes the chunk a few bytes longer. */
-#define KNOWN_NODES 16384
-
-struct known_node {
-	struct frame frame;
-	u64 parent, node;
+struct node_key {
+	u64 parent, address, symbol;
 };
 
 struct known_symbol {
@@ -29,8 +26,8 @@ struct stack_encoder {
 	u32 last_number;
 	const struct image *last_image;
 	u64 last_start;
-	VECTOR(struct known_symbol) symbols; /* by id */
-	struct known_node *nodes;
+	VECTOR(struct known_symbol) symbols;   /* by id */
+	CACHE(struct node_key, u64, 14) nodes; /* a miss only makes the chunk a few bytes longer */
 };
 
 /* @self must be all zeroes. With @standalone, each chunk holds every symbol that it uses. */

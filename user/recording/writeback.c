@@ -41,7 +41,9 @@ int writeback_start(struct writeback *writeback, int fd)
 
 int writeback_finish(struct writeback *writeback, int fd)
 {
-	return reap(writeback, NULL) ?: sync_now(fd);
+	if (reap(writeback, NULL))
+		return -1;
+	return sync_now(fd);
 }
 
 void writeback_deinit(struct writeback *writeback)

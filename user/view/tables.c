@@ -108,8 +108,8 @@ static size_t count_busier(const struct profile *profile, const struct profile_t
 
 	vector_for_each(other, &profile->cpus)
 		if (other->weight)
-			count += (compare(kernel_weight(other), kernel_weight(cpu)) ?:
-					  compare(cpu, other)) > 0;
+			count += kernel_weight(other) > kernel_weight(cpu) ||
+				 (kernel_weight(other) == kernel_weight(cpu) && other < cpu);
 	return count;
 }
 

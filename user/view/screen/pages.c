@@ -112,7 +112,7 @@ void page_fill(struct screen *screen)
 		icicle_update(&screen->icicle, screen->profile, &options);
 		break;
 	case PAGE_HELP:
-		keys_list_help(listing);
+		screen->list_help(listing);
 		break;
 	}
 }

@@ -160,6 +160,7 @@ struct screen *screen_create(const struct profile *profile, const struct report 
 			      .group = report->group == GROUP_FUNCTION ? GROUP_TASK :
 									 report->group },
 		.nr_pages = 1,
+		.list_help = keys_list_help,
 	};
 	screen_show(screen, profile);
 	return screen;

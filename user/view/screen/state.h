@@ -41,7 +41,8 @@ struct screen {
 	struct panel cpus, groups; /* the overview's upper panels */
 	bool in_groups;
 	struct icicle icicle;
-	struct table folded; /* for struct tree_style */
+	void (*list_help)(struct listing *listing); /* so that pages need not know the keys */
+	struct table folded;			    /* for struct tree_style */
 };
 
 static inline struct page *open_page(struct screen *screen)
