@@ -16,7 +16,8 @@ pytestmark = [pytest.mark.kernels("6.12", only=True),
               pytest.mark.parametrize("release", RELEASES, ids=str)]
 
 # How fpstat names each flag of CONFIGURE that a released module lacks.
-FEATURES = {"CAUSES": "timer callbacks", "OWN_PIDS": "pid namespaces"}
+FEATURES = {"CAUSES": "timer callbacks", "OWN_PIDS": "pid namespaces",
+            "TASKS": "command lines", "CGROUPS": "cgroups", "JOBS": "causes of work"}
 
 
 @pytest.fixture(autouse=True)

@@ -72,6 +72,14 @@ static void another_abi_is_a_problem(void **state)
 	expect(&facts, "abi", VERDICT_PROBLEM, "one release");
 }
 
+static void a_kernel_without_cgroups_is_a_warning(void **state)
+{
+	struct facts facts = healthy;
+
+	facts.lacks_cgroups = true;
+	expect(&facts, "module", VERDICT_WARNING, "-g parent");
+}
+
 static void a_missing_device_node_points_at_the_container(void **state)
 {
 	struct facts facts = healthy;
@@ -116,6 +124,7 @@ int main(void)
 		cmocka_unit_test(a_32_bit_system_is_a_problem_only_without_a_module),
 		cmocka_unit_test(other_architectures_get_no_advice_about_the_module),
 		cmocka_unit_test(another_abi_is_a_problem),
+		cmocka_unit_test(a_kernel_without_cgroups_is_a_warning),
 		cmocka_unit_test(a_missing_device_node_points_at_the_container),
 		cmocka_unit_test(headers_come_from_the_flavours_package),
 		cmocka_unit_test(an_rpi_update_kernel_is_sent_back_to_a_packaged_one),

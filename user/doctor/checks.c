@@ -128,6 +128,10 @@ static struct finding check_module(const struct facts *facts)
 			VERDICT_WARNING,
 			phrase("loaded, but older than fpstat: it lacks %s", facts->module_lacks),
 			"Run 'sudo rmmod fpsample', and load the new one.");
+	if (facts->lacks_cgroups)
+		return finding(VERDICT_WARNING,
+			       "loaded, in a kernel that was built without cgroups",
+			       "In place of -g cgroup, use -g pid or -g parent.");
 	if (facts->module_loaded)
 		return ok(phrase("loaded, version %s", facts->module_version ?: "unknown"));
 	if (facts->module_installed)

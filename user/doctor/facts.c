@@ -73,6 +73,8 @@ static void gather_module(struct facts *facts)
 	}
 	if (facts->abi == FPSAMPLE_ABI)
 		facts->module_lacks = session_missing_features(info.flags);
+	facts->lacks_cgroups =
+		info.flags & FPSAMPLE_CONFIG_TASKS && !(info.flags & FPSAMPLE_CONFIG_CGROUPS);
 	facts->module_loaded = !access("/sys/module/fpsample", F_OK);
 	facts->module_version = find_in_file("/sys/module/fpsample/version", "", "");
 	facts->module_installed = find_in_file(index, "/fpsample.ko", "");

@@ -18,6 +18,7 @@ struct facts {
 	bool module_installed;
 	const char *module_version;
 	const char *module_lacks; /* features that came after the loaded one */
+	bool lacks_cgroups;	  /* the kernel does, as far as the module tells */
 	int open_errno;		  /* 0 if the device opened */
 	u32 abi;		  /* 0 if the module did not tell */
 	bool perfmon_capable;

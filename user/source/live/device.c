@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/live/device.h"
 
+#include "base/error.h"
 #include "base/units.h"
 #include "source/live/drain.h"
 #include "source/live/machine.h"
@@ -15,6 +16,7 @@ struct device {
 	struct session *session;
 	struct drain *drain;
 	struct naming *naming;
+	bool has_jobs;
 	u64 stopped_ns; /* 0 until then */
 };
 
@@ -56,7 +58,9 @@ static void device_destroy(struct source *source)
 static struct fpsample_config config_for(const struct device_options *options)
 {
 	struct fpsample_config config = {
-		.flags = FPSAMPLE_CONFIG_MODULES | FPSAMPLE_CONFIG_CAUSES |
+		.flags = FPSAMPLE_CONFIG_MODULES | FPSAMPLE_CONFIG_CAUSES | FPSAMPLE_CONFIG_TASKS |
+			 FPSAMPLE_CONFIG_CGROUPS |
+			 (options->labels & LABEL_BIT(LABEL_CAUSE) ? FPSAMPLE_CONFIG_JOBS : 0) |
 			 (options->host_pids ? 0 : FPSAMPLE_CONFIG_OWN_PIDS) |
 			 (options->waits ? FPSAMPLE_CONFIG_WAITS : 0),
 		.hz = options->hz,
@@ -71,6 +75,28 @@ static struct fpsample_config config_for(const struct device_options *options)
 	return config;
 }
 
+static u32 labels_of(u32 flags)
+{
+	return (flags & FPSAMPLE_CONFIG_TASKS ? LABEL_BIT(LABEL_PID) | LABEL_BIT(LABEL_PARENT) :
+						0) |
+	       (flags & FPSAMPLE_CONFIG_CGROUPS ? LABEL_BIT(LABEL_CGROUP) : 0) |
+	       (flags & FPSAMPLE_CONFIG_JOBS ? LABEL_BIT(LABEL_CAUSE) : 0);
+}
+
+/* Labels that stages set are not the device's concern. */
+static int check_labels(const struct session *session, u32 labels)
+{
+	u32 lacking = labels & labels_of(~session->known_flags);
+
+	if (!lacking)
+		return 0;
+	if (lacking == LABEL_BIT(LABEL_CGROUP) && session->known_flags & FPSAMPLE_CONFIG_TASKS)
+		return fail("this kernel was built without cgroups; use -g pid or -g parent");
+	return fail(
+		"the loaded module is too old to tell a sample's %s; run 'sudo rmmod fpsample' and load the new one",
+		label_kinds[__builtin_ctz(lacking)].name);
+}
+
 static void describe(struct device *device, const struct device_options *options, u64 min_wait_ns)
 {
 	const struct session *session = device->session;
@@ -79,6 +105,7 @@ static void describe(struct device *device, const struct device_options *options
 		.unit = UNIT_SAMPLES,
 		.features = ORIGIN_TIMES | ORIGIN_LATENESS | ORIGIN_IRQS |
 			    (options->waits ? ORIGIN_WAITS : 0),
+		.labels = labels_of(session->config.flags),
 		.hz = session->config.hz,
 		.depth = session->config.depth,
 		.min_wait_ns = options->waits ? min_wait_ns : 0,
@@ -99,7 +126,7 @@ struct source *device_open(const struct device_options *options)
 	source->read = device_read;
 	source->destroy = device_destroy;
 	device->session = session_create(&config);
-	if (!device->session)
+	if (!device->session || check_labels(device->session, options->labels))
 		return NULL;
 
 	/* With modules already watched, so that none slips by, and not yet sampled at work. */
@@ -108,6 +135,8 @@ struct source *device_open(const struct device_options *options)
 		return NULL;
 	device->naming = naming_create(names_create(kallsyms, device->session),
 				       device->session->layout.nr_rings - 1, min_wait_ns);
+	device->has_jobs = config.flags & FPSAMPLE_CONFIG_JOBS;
+	naming_want_causes(device->naming, device->has_jobs);
 	if (session_start(device->session))
 		return NULL;
 	device->drain = drain_create(device->session);
@@ -120,6 +149,20 @@ struct source *device_open(const struct device_options *options)
 int device_fd(struct source *source)
 {
 	return drain_hand_over(container_of(source, struct device, source)->drain);
+}
+
+int device_ask(struct source *source, u32 labels)
+{
+	struct device *device = container_of(source, struct device, source);
+	bool wants_jobs = labels & LABEL_BIT(LABEL_CAUSE);
+
+	if (check_labels(device->session, labels))
+		return -1;
+	if (wants_jobs != device->has_jobs && session_set_jobs(device->session, wants_jobs))
+		return -1;
+	device->has_jobs = wants_jobs;
+	naming_want_causes(device->naming, wants_jobs);
+	return 0;
 }
 
 int device_stop(struct source *source)

@@ -16,6 +16,7 @@ struct device_options {
 	bool host_pids; /* even in a pid namespace */
 	bool waits;
 	u64 min_wait_ns;
+	u32 labels;    /* a LABEL_BIT() for each that must be had. Only LABEL_CAUSE costs more */
 	u32 wakeup_ms; /* the longest that an event waits in a ring; 0 for a second */
 };
 
@@ -23,6 +24,11 @@ struct device_options {
 struct source *device_open(const struct device_options *options);
 /* Polls as readable when a batch is due. Ask anew before each sleep, and read after it. */
 int device_fd(struct source *source);
+/*
+ * Changes device_options.labels, but not the origin. If one cannot be had, it fails and changes
+ * nothing. Call it between reads, and not after device_stop().
+ */
+int device_ask(struct source *source, u32 labels);
 /* After this the next read is the last. */
 int device_stop(struct source *source);
 

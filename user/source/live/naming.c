@@ -2,6 +2,7 @@
 #include "source/live/naming.h"
 
 #include "base/text.h"
+#include "source/live/causes.h"
 #include "source/live/waits.h"
 
 _Static_assert((int)CONTEXT_USER == FPSAMPLE_CONTEXT_USER &&
@@ -12,32 +13,36 @@ _Static_assert((int)CONTEXT_USER == FPSAMPLE_CONTEXT_USER &&
 _Static_assert(SAMPLE_AFTER_UNMASK == FPSAMPLE_SAMPLE_UNMASKED &&
 		       SAMPLE_AFTER_IRQ == FPSAMPLE_SAMPLE_OTHER_IRQS,
 	       "flags are copied");
-_Static_assert((s32)FPSAMPLE_NO_PID == -1, "ids are copied");
-
-struct known_task {
-	struct task task;
-	char name[sizeof(((struct fpsample_task *)NULL)->comm) + 1];
-};
 
 struct naming {
 	struct sink *sink; /* during a call */
 	u32 nr_cpus;
+	bool wants_causes;
+	struct task with_cause; /* holds a reference to its cause */
+	struct causes causes;
 	struct waits waits;
-	CACHE(struct fpsample_task, struct known_task, 8) tasks;
+	struct threads threads;
 	struct stacks stacks;
 };
 
-static const struct task *find_task(struct naming *naming, const struct fpsample_task *raw)
+/* Takes over the reference to @cause. The result holds until the next call. */
+static const struct task *add_cause(struct naming *naming, const struct task *task,
+				    const struct value *cause)
 {
-	__auto_type slot = cache_slot(&naming->tasks, raw);
-	struct known_task *known = &slot->value;
+	value_put(naming->with_cause.labels.of[LABEL_CAUSE]);
+	naming->with_cause = task_relabel(task, LABEL_CAUSE, cause);
+	return &naming->with_cause;
+}
 
-	if (unlikely(!cache_holds(slot, raw))) {
-		slot->key = *raw;
-		memcpy(known->name, raw->comm, sizeof(raw->comm));
-		known->task = task_new(raw->pid, raw->tid, known->name);
-	}
-	return &known->task;
+static inline const struct task *find_task(struct naming *naming, u32 cpu,
+					   const struct fpsample_task *raw, bool in_softirq)
+{
+	const struct thread *thread = threads_find(&naming->threads, cpu, raw);
+
+	if (likely(!naming->wants_causes))
+		return &thread->task;
+	return add_cause(naming, &thread->task,
+			 causes_get(&naming->causes, thread, cpu, in_softirq));
 }
 
 static void take_delay(struct sample *sample, const struct fpsample_delay *delay)
@@ -63,7 +68,8 @@ static int put_sample(struct naming *naming, const struct fpsample_sample *raw)
 	event.type = EVENT_SAMPLE;
 	event.cpu = raw->record.ring;
 	event.time_ns = raw->record.time_ns;
-	event.task = find_task(naming, &raw->task);
+	event.task = find_task(naming, raw->record.ring, &raw->task,
+			       raw->context == FPSAMPLE_CONTEXT_SOFTIRQ);
 	event.sample = (struct sample){
 		.stack = stacks_find(&naming->stacks, words, raw->stack.words, raw->stack.end),
 		.weight = 1,
@@ -93,9 +99,13 @@ static int put_handler(struct naming *naming, const struct fpsample_handler *raw
 		.type = EVENT_SAMPLE,
 		.cpu = raw->record.ring,
 		.time_ns = raw->record.time_ns,
-		.task = find_task(naming, &raw->task),
+		.task = &threads_find(&naming->threads, raw->record.ring, &raw->task)->task,
 	};
 
+	if (naming->wants_causes)
+		event.task = add_cause(
+			naming, event.task,
+			causes_get_handler(&naming->causes, &raw->irq, raw->callback, raw->ipi));
 	event.sample = (struct sample){
 		.stack = stacks_of_handler(&naming->stacks, raw),
 		.weight = 1,
@@ -118,11 +128,34 @@ static int put_loss(struct naming *naming, const struct fpsample_loss *raw)
 		.loss = { raw->full, raw->missed, raw->throttled, raw->events },
 	};
 
-	if (raw->record.size >= sizeof(*raw))
+	if (raw->record.size > offsetof(struct fpsample_loss, storm))
 		event.loss.storm = raw->storm;
+	if (naming->wants_causes && raw->jobs) {
+		event.loss.events += raw->jobs;
+		causes_forget(&naming->causes);
+	}
 	if (raw->events && is_cpu)
 		waits_forget(&naming->waits);
 	return sink_put(naming->sink, &event);
+}
+
+static int put_switch(struct naming *naming, const struct fpsample_switch *raw)
+{
+	return waits_switch(&naming->waits, raw,
+			    find_task(naming, raw->record.ring, &raw->task, false), naming->sink);
+}
+
+static void take_fork(struct threads *threads, const struct fpsample_fork *raw)
+{
+	processes_fork(&threads->processes,
+		       threads_find(threads, raw->record.ring, &raw->task)->host_pid, &raw->child);
+}
+
+static void take_job(struct naming *naming, const struct fpsample_job *raw)
+{
+	if (naming->wants_causes)
+		causes_step(&naming->causes,
+			    threads_find(&naming->threads, raw->record.ring, &raw->task), raw);
 }
 
 static int put_record(struct naming *naming, const struct fpsample_record *record)
@@ -136,9 +169,21 @@ static int put_record(struct naming *naming, const struct fpsample_record *recor
 	case FPSAMPLE_RECORD_LOSS:
 		return put_loss(naming, (const void *)record);
 	case FPSAMPLE_RECORD_SWITCH:
-		return waits_switch(&naming->waits, (const void *)record, naming->sink);
+		return put_switch(naming, (const void *)record);
 	case FPSAMPLE_RECORD_WAKEUP:
 		waits_wakeup(&naming->waits, (const void *)record);
+		break;
+	case FPSAMPLE_RECORD_TASK:
+		threads_describe(&naming->threads, (const void *)record);
+		break;
+	case FPSAMPLE_RECORD_FORK:
+		take_fork(&naming->threads, (const void *)record);
+		break;
+	case FPSAMPLE_RECORD_GONE:
+		processes_remove(&naming->threads.processes, (const void *)record);
+		break;
+	case FPSAMPLE_RECORD_JOB:
+		take_job(naming, (const void *)record);
 		break;
 	case FPSAMPLE_RECORD_MODULE:
 		stacks_flush(&naming->stacks);
@@ -174,12 +219,21 @@ int naming_end_batch(struct naming *naming, u64 now_ns, bool is_last, struct sin
 	return err;
 }
 
+void naming_want_causes(struct naming *naming, bool wanted)
+{
+	naming->wants_causes = wanted;
+	if (!wanted)
+		causes_forget(&naming->causes);
+}
+
 struct naming *naming_create(struct names *names, u32 nr_cpus, u64 min_wait_ns)
 {
 	struct naming *naming = xcalloc(1, sizeof(*naming));
 
 	naming->nr_cpus = nr_cpus;
 	naming->stacks.names = names;
+	naming->causes.names = names;
+	threads_init(&naming->threads, nr_cpus);
 	naming->waits = (struct waits){ .stacks = &naming->stacks, .min_ns = min_wait_ns };
 	return naming;
 }
@@ -187,6 +241,9 @@ struct naming *naming_create(struct names *names, u32 nr_cpus, u64 min_wait_ns)
 void naming_destroy(struct naming *naming)
 {
 	waits_forget(&naming->waits);
+	causes_forget(&naming->causes);
+	value_put(naming->with_cause.labels.of[LABEL_CAUSE]);
+	threads_deinit(&naming->threads);
 	names_destroy(naming->stacks.names);
 	free(naming);
 }

@@ -10,6 +10,9 @@
 struct naming *naming_create(struct names *names, u32 nr_cpus, u64 min_wait_ns);
 void naming_destroy(struct naming *naming);
 
+/* Whether tasks get LABEL_CAUSE from now on. It needs JOB records. */
+void naming_want_causes(struct naming *naming, bool wanted);
+
 int naming_put(struct naming *naming, const void *records, size_t size, struct sink *sink);
 /* All records from before @now_ns have been put. With @is_last, there will be no others. */
 int naming_end_batch(struct naming *naming, u64 now_ns, bool is_last, struct sink *sink);

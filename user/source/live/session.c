@@ -116,6 +116,7 @@ struct session *session_create(const struct fpsample_config *config)
 	session->fd = session_open_device(&info);
 	if (session->fd < 0)
 		return NULL;
+	session->known_flags = info.flags;
 	session->config.flags = flags_for_module(config->flags, &info);
 	if (ioctl(session->fd, FPSAMPLE_IOC_CONFIGURE, &session->config) ||
 	    ioctl(session->fd, FPSAMPLE_IOC_LAYOUT, layout)) {
@@ -157,6 +158,15 @@ int session_start(struct session *session)
 int session_stop(struct session *session)
 {
 	return ioctl(session->fd, FPSAMPLE_IOC_STOP, 0) ? fail_errno("cannot stop sampling") : 0;
+}
+
+int session_set_jobs(struct session *session, bool enable)
+{
+	struct fpsample_jobs jobs = { sizeof(jobs), enable };
+
+	if (ioctl(session->fd, FPSAMPLE_IOC_JOBS, &jobs))
+		return fail_errno("cannot %s following background work", enable ? "start" : "stop");
+	return 0;
 }
 
 bool session_look_up(const struct session *session, struct fpsample_lookup *lookup)

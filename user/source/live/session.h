@@ -10,6 +10,7 @@
 
 struct session {
 	int fd;
+	u32 known_flags;	       /* to the module */
 	struct fpsample_config config; /* as the module chose */
 	struct fpsample_layout layout;
 	char *tails;
@@ -28,6 +29,8 @@ DEFINE_SCOPED(struct session *, session_destroy)
 
 int session_start(struct session *session);
 int session_stop(struct session *session);
+/* Turns JOB records on or off, between those two. */
+int session_set_jobs(struct session *session, bool enable);
 
 /* Whether the kernel has a name for @lookup->address right now. */
 bool session_look_up(const struct session *session, struct fpsample_lookup *lookup);

@@ -11,8 +11,9 @@
 #define PIECE_NS NSEC_PER_SEC
 
 struct waiter {
-	u32 host_tid; /* which every task has, also in a pid namespace */
-	struct fpsample_task task;
+	u32 host_tid;	  /* which every task has, also in a pid namespace */
+	struct task task; /* holds references to its labels */
+	char name[sizeof(((struct fpsample_task *)NULL)->comm) + 1];
 	u64 left_ns;	     /* when it left the CPU; 0 while it runs */
 	u64 woken_ns;	     /* 0 while it sleeps */
 	u64 reported_ns;     /* up to when it has been reported */
@@ -34,6 +35,7 @@ static struct waiter *find_waiter(const struct waits *waits, u32 tid)
 static void remove_waiter(struct waits *waits, struct waiter *waiter)
 {
 	HASH_DEL(waits->waiters, waiter);
+	labels_put(&waiter->task.labels);
 	free(waiter->words.items);
 	free(waiter);
 }
@@ -59,18 +61,24 @@ static int report_phase(struct waits *waits, struct waiter *waiter, struct event
 static __noinline int report(struct waits *waits, struct waiter *waiter, u64 now_ns,
 			     struct sink *sink)
 {
-	char name[sizeof(waiter->task.comm) + 1] = "";
-	const struct task task = task_new(waiter->task.pid, waiter->task.tid, name);
-	struct event event = { .type = EVENT_WAIT, .cpu = waiter->cpu, .task = &task };
+	struct event event = { .type = EVENT_WAIT, .cpu = waiter->cpu, .task = &waiter->task };
 	u64 woken_ns = waiter->woken_ns ?: now_ns;
 
-	memcpy(name, waiter->task.comm, sizeof(waiter->task.comm));
 	if (report_phase(waits, waiter, &event, waiter->context, waiter->left_ns, woken_ns, sink))
 		return -1;
 	return report_phase(waits, waiter, &event, CONTEXT_RUNNABLE, woken_ns, now_ns, sink);
 }
 
-static void begin_wait(struct waits *waits, const struct fpsample_switch *record)
+static void keep_task(struct waiter *waiter, const struct task *task)
+{
+	labels_get(&task->labels);
+	labels_put(&waiter->task.labels);
+	waiter->task = *task;
+	waiter->task.name = strcpy(waiter->name, task->name);
+}
+
+static void begin_wait(struct waits *waits, const struct fpsample_switch *record,
+		       const struct task *task)
 {
 	u32 host_tid = record->prev_tid ?: record->task.tid;
 	struct waiter *waiter = find_waiter(waits, host_tid);
@@ -86,7 +94,8 @@ static void begin_wait(struct waits *waits, const struct fpsample_switch *record
 		waiter->host_tid = host_tid;
 		HASH_ADD(hh, waits->waiters, host_tid, sizeof(host_tid), waiter);
 	}
-	waiter->task = record->task;
+	if (waiter->task.id != task->id)
+		keep_task(waiter, task);
 	waiter->left_ns = now_ns;
 	waiter->reported_ns = now_ns;
 	waiter->woken_ns = record->wait == FPSAMPLE_WAIT_RUNNABLE ? now_ns : 0;
@@ -100,7 +109,8 @@ static void begin_wait(struct waits *waits, const struct fpsample_switch *record
 	       record->stack.words * sizeof(__u64));
 }
 
-int waits_switch(struct waits *waits, const struct fpsample_switch *record, struct sink *sink)
+int waits_switch(struct waits *waits, const struct fpsample_switch *record, const struct task *task,
+		 struct sink *sink)
 {
 	struct waiter *next = find_waiter(waits, record->next_tid);
 	u64 now_ns = record->record.time_ns;
@@ -111,7 +121,7 @@ int waits_switch(struct waits *waits, const struct fpsample_switch *record, stru
 			err = report(waits, next, now_ns, sink);
 		next->left_ns = 0;
 	}
-	begin_wait(waits, record);
+	begin_wait(waits, record, task);
 	return err;
 }
 

@@ -14,7 +14,9 @@ struct waits {
 	u64 next_sweep_ns;
 };
 
-int waits_switch(struct waits *waits, const struct fpsample_switch *record, struct sink *sink);
+/* @task is the one that leaves the CPU. */
+int waits_switch(struct waits *waits, const struct fpsample_switch *record, const struct task *task,
+		 struct sink *sink);
 void waits_wakeup(struct waits *waits, const struct fpsample_wakeup *record);
 
 /*
