@@ -17,14 +17,14 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .PHONY: install install-fpstat install-overlay install-module uninstall
 
 all: ## Build fpsample.ko and build/fpstat on a Pi [KVER=release KDIR=headers]
-	@tests/lab/native.sh check '$(KDIR)' build
+	@scripts/native.sh check '$(KDIR)' build
 	@$(MAKE) module fpstat
 
 run: ## Build, load the module and show fpstat top; off a Pi, in a guest under load
-	@tests/lab/run.sh demo '$(KDIR)'
+	@scripts/run.sh demo '$(KDIR)'
 
 selftest: ## Check known answers on this very board; off a Pi, in a guest
-	@tests/lab/run.sh selftest '$(KDIR)'
+	@scripts/run.sh selftest '$(KDIR)'
 
 # The test loads alone, in a folder of their own for Kbuild to write in.
 build/selftest/Kbuild: tests/guest/modules/Kbuild $(wildcard tests/guest/modules/*.[chS])
@@ -32,19 +32,20 @@ build/selftest/Kbuild: tests/guest/modules/Kbuild $(wildcard tests/guest/modules
 	@sed 's/^obj-m := .*/obj-m := workload.o/' $< >$@
 
 fpstat: ## Build build/fpstat for this host, of any architecture
-	@tests/lab/packages.sh require build
-	@tests/lab/libraries.sh $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)
+	@scripts/packages.sh require build
+	@scripts/libraries.sh $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)
 	@$(MAKE) build/fpstat
 
 module:
-	@tests/lab/native.sh check '$(KDIR)'
+	@scripts/native.sh check '$(KDIR)'
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 include user/fpstat.mk
-include tests/tests.mk
+# The Debian packages are built without the tests.
+-include tests/tests.mk
 
 extras: fpstat
-	@tests/lab/packages.sh require extras
+	@scripts/packages.sh require extras
 	@$(MAKE) build/fpstat.1 build/fpsample.4 build/fpsample.dtbo
 
 build/commands.scd: docs/man/commands.sh build/fpstat
@@ -94,15 +95,15 @@ BUILD_PACKAGES := cd build/deb/fpsample && MAKEFLAGS= dpkg-buildpackage --build=
 FOREIGN_DKMS := --host-arch=arm64 --build-profiles=pkg.fpsample.nofpstat --no-check-builddeps
 
 deb: ## Build the fpstat and fpsample-dkms packages in build/deb
-	@tests/lab/packages.sh install build extras deb
+	@scripts/packages.sh install build extras deb
 	rm -rf build/deb
 	mkdir -p build/deb/fpsample
-	cp -r Makefile Kbuild README.md debian docs dts module tests user build/deb/fpsample
+	cp -r Makefile Kbuild README.md debian docs dts module scripts user build/deb/fpsample
 	$(BUILD_PACKAGES)
 	[ "$$(dpkg --print-architecture)" = arm64 ] || { $(BUILD_PACKAGES) $(FOREIGN_DKMS); }
 
 lint: ## Check format and warnings [F=files]
-	@tests/lab/packages.sh install build lint
+	@scripts/packages.sh install build lint
 	@tests/lab/lint.sh $(F)
 
 clean: ## Remove what was built in the checkout

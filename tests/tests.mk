@@ -51,19 +51,19 @@ PYTEST = $(PYTHON) -m pytest -c tests/pytest.ini --suite=$@ --kernels='$(KERNELS
 	$(if $(K),-k '$(K)') $(PYTEST_ARGS) $(or $(T),tests)
 
 test: ## Run the host tests and the 6.12 guest's [T=file K=name KERNELS=...]
-	@tests/lab/packages.sh install build test
+	@scripts/packages.sh install build test
 	@$(PYTEST)
 
 test-all: ## Add the other kernels, fuzzers, outside validators and a short stress run
-	@tests/lab/packages.sh install build test test-all
+	@scripts/packages.sh install build test test-all
 	@$(PYTEST)
 
 stress: ## Run the long stress tests and fuzzers
-	@tests/lab/packages.sh install build test test-all stress
+	@scripts/packages.sh install build test test-all stress
 	@$(PYTEST)
 
 bench: ## Measure cost and memory beside the peers [B=name]
-	@tests/lab/packages.sh install build test bench
+	@scripts/packages.sh install build test bench
 	@$(MAKE) -s fpstat tools
 	@status=0; for bench in tests/bench/bench_$(or $(B),*).py; do \
 		echo "== $$bench"; $(PYTHON) $$bench || status=1; \

@@ -100,7 +100,7 @@ def test_an_unsupported_target_gets_one_sentence(tmp_path, stand_in, machine, bi
 def test_missing_headers_are_named_by_their_flavour(stand_in, release, newest, advice):
     if Path("/lib/modules", release, "build").exists():
         pytest.skip("this machine has those headers")
-    installed = run("tests/lab/packages.sh", "list", "build").stdout.split()
+    installed = run("scripts/packages.sh", "list", "build").stdout.split()
     stand_in(uname=f'[ "$1" = -r ] && echo {release} || echo aarch64', getconf="echo 64",
              apt_cache=f"echo '  Depends: linux-headers-{newest}'",
              dpkg_query=f"printf 'installed %s\\n' {' '.join(installed)}")

@@ -84,7 +84,7 @@ static const char *flavour_to_go_back_to(const char *release)
 	return NULL;
 }
 
-/* tests/lab/native.sh gives the same advice. */
+/* scripts/native.sh gives the same advice. */
 static const char *how_to_get_headers(const char *release)
 {
 	const char *packaged = flavour_to_go_back_to(release);

@@ -14,7 +14,7 @@ is_native() {
 }
 
 build_here() {
-	tests/lab/native.sh prepare "$kdir"
+	scripts/native.sh prepare "$kdir"
 	MAKEFLAGS='' make -j"$(nproc)" KDIR="$kdir"
 }
 
@@ -27,7 +27,7 @@ demo_here() {
 			exit 1
 		}
 	fi
-	SUDO=${sudo:+sudo } FPSTAT=build/fpstat sh tests/lab/demo.sh
+	SUDO=${sudo:+sudo } FPSTAT=build/fpstat sh scripts/demo.sh
 	echo "The module stays loaded, and costs nothing while unread; 'sudo rmmod fpsample' removes it."
 }
 
@@ -38,7 +38,7 @@ demo_in_guest() {
 	local label='an emulated arm64 guest under stress-ng, not this machine'
 
 	echo "This is not a Raspberry Pi, so what follows shows $label."
-	tests/vm --cpus $((cpus < 1 ? 1 : cpus > 4 ? 4 : cpus)) -- sh -c "$load $(<tests/lab/demo.sh)"
+	tests/vm --cpus $((cpus < 1 ? 1 : cpus > 4 ? 4 : cpus)) -- sh -c "$load $(<scripts/demo.sh)"
 	echo "That was $label."
 }
 
