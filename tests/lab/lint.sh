@@ -21,6 +21,16 @@ lint_warnings() {
 	make -s -k -j"$(nproc)" VARIANT=lint "${objects[@]/#/build/lint/}"
 }
 
+# The objects are those that lint_warnings has made.
+lint_layers() {
+	local file objects=()
+
+	for file; do
+		[[ $file != *.c ]] || objects+=("build/lint/${file%.c}.o")
+	done
+	python3 "$LAB/layers.py" user "$@" "${objects[@]}"
+}
+
 lint_cppcheck() {
 	cppcheck --quiet -j"$(nproc)" --error-exitcode=1 --std=c11 --inline-suppr -Iuser -Imodule \
 		-D__GNUC__ --enable=warning,performance,portability --template=gcc \
@@ -91,6 +101,7 @@ lint shell '\.(sh|bash)$|^(tests/vm|\.ci/run|tests/lab/guest/(init|as-user)|debi
 lint python '\.py$'
 lint javascript '\.js$'
 lint warnings "$USER_CODE"
+lint layers '^user/.*\.[ch]$'
 lint cppcheck "$USER_CODE"
 lint checkpatch "$KERNEL_CODE.*\.[ch]$"
 lint modules "$KERNEL_CODE|^Kbuild$"
