@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := fpsample.o
-fpsample-y := $(addprefix module/, main.o settings.o device.o stream.o buffer.o sampler.o backoff.o \
-	capture.o unwind.o ring.o probes.o handlers.o waits.o modules.o lookup.o text.o)
+fpsample-y := $(addprefix module/, main.o settings.o device.o stream.o buffer.o writer.o sampler.o \
+	backoff.o capture.o unwind.o ring.o probes.o handlers.o waits.o modules.o lookup.o text.o)
 
 # Tracing the sampler would only multiply its cost.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

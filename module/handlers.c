@@ -61,16 +61,16 @@ static void put_handler(struct fpsample_ticker *ticker, const struct handler *ha
 	u32 ticks = fpsample_slots_take_due(&ticker->slots, now_ns);
 	struct fpsample_handler *out;
 
-	out = fpsample_channel_reserve_ticks(ticker->channel, sizeof(*out), ticks, now_ns);
+	out = fpsample_channel_reserve_ticks(ticker->writer->channel, sizeof(*out), ticks, now_ns);
 	if (!out)
 		return;
-	fpsample_capture_task(&out->task, ticker->pid_ns);
+	fpsample_capture_task(&out->task, ticker->writer->pid_ns);
 	out->late_ns = fpsample_saturate_ns(late_ns);
 	out->missed = ticks - 1;
 	describe_irq(&out->irq, handler);
 	out->callback = (u64)handler->callback;
 	strscpy_pad(out->ipi, handler->ipi ?: "", sizeof(out->ipi));
-	fpsample_channel_commit(ticker->channel, &out->record, FPSAMPLE_RECORD_HANDLER,
+	fpsample_channel_commit(ticker->writer->channel, &out->record, FPSAMPLE_RECORD_HANDLER,
 				sizeof(*out), now_ns);
 }
 
@@ -89,7 +89,7 @@ static void note_handler(struct fpsample_ticker *ticker, const struct handler *h
 static noinline void give_ticks(struct fpsample_ticker *ticker, const struct handler *handler,
 				u64 now_ns)
 {
-	if (ticker->flags & FPSAMPLE_CONFIG_CAUSES)
+	if (ticker->writer->flags & FPSAMPLE_CONFIG_CAUSES)
 		put_handler(ticker, handler, now_ns);
 	else
 		note_handler(ticker, handler, now_ns);
@@ -155,7 +155,7 @@ static void drop_ticks(struct watch *watch, u64 now_ns)
 	struct fpsample_ticker *ticker;
 
 	hlist_for_each_entry(ticker, &watch->tickers, watching) {
-		struct fpsample_ring *ring = &ticker->channel->ring;
+		struct fpsample_ring *ring = fpsample_ticker_ring(ticker);
 
 		fpsample_ticker_collect(ticker, now_ns);
 		fpsample_ring_count_loss(ring, &ring->loss.throttled, ticker->backlog.ticks);

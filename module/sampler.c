@@ -5,7 +5,6 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/kernel_stat.h>
-#include <linux/pid_namespace.h>
 #include <linux/random.h>
 #include <linux/smp.h>
 
@@ -63,8 +62,9 @@ static u8 describe_kernel(struct fpsample_sample *out, const struct pt_regs *reg
 static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
 {
 	const struct fpsample_backlog *backlog = &ticker->backlog;
-	bool tells_causes = ticker->flags & FPSAMPLE_CONFIG_CAUSES;
-	struct fpsample_channel *channel = ticker->channel;
+	struct fpsample_writer *writer = ticker->writer;
+	bool tells_causes = writer->flags & FPSAMPLE_CONFIG_CAUSES;
+	struct fpsample_channel *channel = writer->channel;
 	const struct pt_regs *regs = get_irq_regs();
 	struct fpsample_sample *out;
 	void *words, *end;
@@ -76,12 +76,12 @@ static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
 					 backlog->ticks);
 		return;
 	}
-	out = fpsample_channel_reserve_ticks(channel, ticker->record_size, backlog->ticks, now_ns);
+	out = fpsample_channel_reserve_ticks(channel, writer->record_size, backlog->ticks, now_ns);
 	if (unlikely(!out))
 		return;
 
 	words = (void *)(out + 1) + (tells_causes ? sizeof(struct fpsample_delay) : 0);
-	fpsample_capture_task(&out->task, ticker->pid_ns);
+	fpsample_capture_task(&out->task, writer->pid_ns);
 	out->late_ns = fpsample_saturate_ns(now_ns - backlog->due_ns);
 	out->missed = backlog->ticks - 1;
 	out->context = FPSAMPLE_CONTEXT_USER;
@@ -92,7 +92,7 @@ static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
 	if (!user_mode(regs)) {
 		distance =
 			describe_kernel(out, regs, tells_causes ? FPSAMPLE_MAX_UNMASK_DISTANCE : 1);
-		fpsample_capture_stack(&out->stack, words, ticker->depth, fpsample_regs_of(regs));
+		fpsample_capture_stack(&out->stack, words, writer->depth, fpsample_regs_of(regs));
 	}
 	end = words + out->stack.words * sizeof(u64);
 
@@ -125,7 +125,7 @@ static void let_interrupt_end(struct fpsample_slots *slots, u64 now_ns)
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct fpsample_ticker *ticker = container_of(timer, struct fpsample_ticker, timer);
-	struct fpsample_ring *ring = &ticker->channel->ring;
+	struct fpsample_ring *ring = fpsample_ticker_ring(ticker);
 	u64 now_ns = ktime_get_ns(), resume_ns;
 	u32 late_ns = fpsample_saturate_ns(now_ns - hrtimer_get_softexpires(timer));
 
@@ -133,7 +133,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		fpsample_ring_count_loss(ring, &ring->loss.throttled, ticker->paused_slots);
 		ticker->paused_slots = 0;
 	}
-	if (ticker->flags & FPSAMPLE_WATCH_FLAGS)
+	if (ticker->writer->flags & FPSAMPLE_WATCH_FLAGS)
 		fpsample_handlers_drop_unwatched(now_ns);
 	fpsample_ticker_collect(ticker, now_ns);
 	/* Handlers may have had them all. */
@@ -158,11 +158,11 @@ static void ticker_start(struct fpsample_ticker *ticker, u64 *skipped)
 {
 	if (!ticker->is_wanted)
 		return;
-	fpsample_ring_count_loss(&ticker->channel->ring, skipped,
+	fpsample_ring_count_loss(fpsample_ticker_ring(ticker), skipped,
 				 fpsample_slots_skip_begun(&ticker->slots, ktime_get_ns()));
 	fpsample_slots_draw(&ticker->slots);
 	ticker->is_running = true;
-	if (ticker->flags & FPSAMPLE_WATCH_FLAGS)
+	if (ticker->writer->flags & FPSAMPLE_WATCH_FLAGS)
 		fpsample_handlers_watch(ticker);
 	hrtimer_start(&ticker->timer, ticker->slots.due_ns, TIMER_MODE);
 	ticker->timer_hangs = fpsample_hrtimer_hangs(&ticker->timer);
@@ -171,7 +171,7 @@ static void ticker_start(struct fpsample_ticker *ticker, u64 *skipped)
 /* Counts every slot that has passed. The timer is off, and the ring has no other writer. */
 static void ticker_settle(struct fpsample_ticker *ticker, u64 *skipped)
 {
-	struct fpsample_ring *ring = &ticker->channel->ring;
+	struct fpsample_ring *ring = fpsample_ticker_ring(ticker);
 	u64 slots, throttled;
 
 	ticker->slots.start_ns -= (u64)ticker->paused_slots * ticker->slots.period_ns;
@@ -189,9 +189,9 @@ static void ticker_stop(struct fpsample_ticker *ticker)
 	if (!ticker->is_running)
 		return;
 	hrtimer_try_to_cancel(&ticker->timer);
-	if (ticker->flags & FPSAMPLE_WATCH_FLAGS)
+	if (ticker->writer->flags & FPSAMPLE_WATCH_FLAGS)
 		fpsample_handlers_unwatch(ticker);
-	ticker_settle(ticker, &ticker->channel->ring.loss.missed);
+	ticker_settle(ticker, &fpsample_ticker_ring(ticker)->loss.missed);
 	ticker->is_running = false;
 }
 
@@ -206,7 +206,7 @@ static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
 	struct fpsample_ticker *ticker = hotplug_ticker(node, cpu);
 
 	local_irq_disable();
-	ticker_start(ticker, &ticker->channel->ring.loss.offline);
+	ticker_start(ticker, &fpsample_ticker_ring(ticker)->loss.offline);
 	local_irq_enable();
 	return 0;
 }
@@ -238,37 +238,27 @@ void fpsample_hotplug_deinit(void)
 	cpuhp_remove_multi_state(hotplug_state);
 }
 
-int fpsample_sampler_init(struct fpsample_sampler *sampler, const struct fpsample_config *config,
-			  struct fpsample_buffer *buffer)
+int fpsample_sampler_init(struct fpsample_sampler *sampler, const struct fpsample_writers *writers,
+			  u32 period_ns)
 {
-	struct pid_namespace *pid_ns = task_active_pid_ns(current);
 	unsigned int cpu;
 
-	sampler->pid_ns = NULL;
 	sampler->tickers = alloc_percpu(struct fpsample_ticker);
 	if (!sampler->tickers)
 		return -ENOMEM;
-	if (config->flags & FPSAMPLE_CONFIG_OWN_PIDS && pid_ns != &init_pid_ns)
-		sampler->pid_ns = get_pid_ns(pid_ns);
 	for_each_possible_cpu(cpu) {
 		struct fpsample_ticker *ticker = per_cpu_ptr(sampler->tickers, cpu);
 
 		fpsample_hrtimer_setup(&ticker->timer, tick, TIMER_MODE);
-		ticker->channel = &buffer->channels[cpu];
-		ticker->pid_ns = sampler->pid_ns;
+		ticker->writer = per_cpu_ptr(writers->of_cpu, cpu);
 		ticker->slots.random = get_random_u64();
-		ticker->slots.period_ns = buffer->layout.period_ns;
-		ticker->depth = config->depth;
-		ticker->record_size = fpsample_largest_record(config->depth);
-		ticker->flags = config->flags;
+		ticker->slots.period_ns = period_ns;
 	}
 	return 0;
 }
 
 void fpsample_sampler_deinit(struct fpsample_sampler *sampler)
 {
-	if (sampler->pid_ns)
-		put_pid_ns(sampler->pid_ns);
 	free_percpu(sampler->tickers);
 }
 
@@ -277,7 +267,7 @@ static void start_this_cpu(void *data)
 	const struct fpsample_sampler *sampler = data;
 	struct fpsample_ticker *ticker = this_cpu_ptr(sampler->tickers);
 
-	ticker_start(ticker, &ticker->channel->ring.loss.missed);
+	ticker_start(ticker, &fpsample_ticker_ring(ticker)->loss.missed);
 }
 
 /* By interrupt rather than through the hotplug threads, which a real-time task can starve. */
@@ -319,7 +309,7 @@ void fpsample_sampler_stop(struct fpsample_sampler *sampler)
 		struct fpsample_ticker *ticker = per_cpu_ptr(sampler->tickers, cpu);
 
 		if (ticker->is_wanted)
-			ticker_settle(ticker, &ticker->channel->ring.loss.offline);
+			ticker_settle(ticker, &fpsample_ticker_ring(ticker)->loss.offline);
 		ticker->is_wanted = false;
 	}
 	cpus_read_unlock();

@@ -9,7 +9,6 @@
 
 struct fpsample_sampler {
 	struct fpsample_ticker __percpu *tickers;
-	struct pid_namespace *pid_ns; /* holds the tickers' reference */
 	struct hlist_node hotplug;
 };
 
@@ -17,8 +16,8 @@ struct fpsample_sampler {
 int fpsample_hotplug_init(void);
 void fpsample_hotplug_deinit(void);
 
-int fpsample_sampler_init(struct fpsample_sampler *sampler, const struct fpsample_config *config,
-			  struct fpsample_buffer *buffer);
+int fpsample_sampler_init(struct fpsample_sampler *sampler, const struct fpsample_writers *writers,
+			  u32 period_ns);
 void fpsample_sampler_deinit(struct fpsample_sampler *sampler);
 
 /* Returns the start of the first slot. */

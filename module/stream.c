@@ -36,9 +36,12 @@ static int configure(struct fpsample_stream *stream, struct fpsample_config *con
 	err = fpsample_buffer_init(buffer, config);
 	if (err)
 		goto put_quota;
-	err = fpsample_sampler_init(&stream->sampler, config, buffer);
+	err = fpsample_writers_init(&stream->writers, config, buffer);
 	if (err)
 		goto deinit_buffer;
+	err = fpsample_sampler_init(&stream->sampler, &stream->writers, buffer->layout.period_ns);
+	if (err)
+		goto deinit_writers;
 	if (wants(stream, FPSAMPLE_CONFIG_MODULES))
 		err = fpsample_module_watch_init(&stream->modules, &buffer->channels[nr_cpu_ids]);
 	if (err)
@@ -48,6 +51,8 @@ static int configure(struct fpsample_stream *stream, struct fpsample_config *con
 
 deinit_sampler:
 	fpsample_sampler_deinit(&stream->sampler);
+deinit_writers:
+	fpsample_writers_deinit(&stream->writers);
 deinit_buffer:
 	fpsample_buffer_deinit(buffer);
 put_quota:
@@ -64,7 +69,7 @@ static int start(struct fpsample_stream *stream)
 	if (err)
 		return err;
 	if (wants(stream, FPSAMPLE_CONFIG_WAITS))
-		err = fpsample_probes_attach(fpsample_wait_probes, &stream->sampler);
+		err = fpsample_probes_attach(fpsample_wait_probes, &stream->writers);
 	if (err)
 		goto put_handlers;
 
@@ -84,7 +89,7 @@ static void stop(struct fpsample_stream *stream)
 {
 	if (stream->state == FPSAMPLE_STARTED) {
 		if (wants(stream, FPSAMPLE_CONFIG_WAITS))
-			fpsample_probes_detach(fpsample_wait_probes, &stream->sampler);
+			fpsample_probes_detach(fpsample_wait_probes, &stream->writers);
 		fpsample_sampler_stop(&stream->sampler);
 		if (wants(stream, FPSAMPLE_WATCH_FLAGS))
 			fpsample_handlers_put();
@@ -115,6 +120,7 @@ void fpsample_stream_destroy(struct fpsample_stream *stream)
 		fpsample_text_destroy(stream->text);
 	if (stream->state == FPSAMPLE_STOPPED) {
 		fpsample_sampler_deinit(&stream->sampler);
+		fpsample_writers_deinit(&stream->writers);
 		fpsample_buffer_deinit(&stream->buffer);
 		fpsample_quota_put(&stream->config, stream->bytes);
 	}

@@ -32,6 +32,7 @@ struct fpsample_stream {
 	struct fpsample_config config;
 	u64 bytes;
 	struct fpsample_buffer buffer;
+	struct fpsample_writers writers;
 	struct fpsample_sampler sampler;
 	struct fpsample_module_watch modules;
 };

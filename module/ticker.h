@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One stream's state on one CPU. While it runs, only that CPU touches it, with interrupts off. */
+/* One stream's timer on one CPU. While it runs, only that CPU touches it, with interrupts off. */
 #ifndef FPSAMPLE_TICKER_H
 #define FPSAMPLE_TICKER_H
 
 #include <linux/hrtimer.h>
 
-#include "buffer.h"
 #include "slots.h"
-
-struct pid_namespace;
+#include "writer.h"
 
 /* Ticks that have fallen due, and wait for the timer to fire. They will be one sample. */
 struct fpsample_backlog {
@@ -23,18 +21,19 @@ struct fpsample_ticker {
 	struct hrtimer timer;
 	struct fpsample_slots slots;
 	struct fpsample_backlog backlog;
-	struct fpsample_channel *channel;
-	struct pid_namespace *pid_ns; /* NULL for the initial one */
-	struct hlist_node watching;   /* in its CPU's watch of handlers */
-	u32 flags;		      /* the stream's FPSAMPLE_CONFIG_* */
+	struct fpsample_writer *writer;
+	struct hlist_node watching; /* in its CPU's watch of handlers */
 	u32 paused_slots; /* those before @slots that are being sat out, and not yet counted */
-	u32 depth;
-	u32 record_size; /* the most that a record can need */
-	u32 irq_count;	 /* as of the last tick */
-	u16 timer_hangs; /* likewise */
-	bool is_wanted;	 /* from start to stop, if chosen; changes with hotplug held off */
-	bool is_running; /* and online */
+	u32 irq_count;	  /* as of the last tick */
+	u16 timer_hangs;  /* likewise */
+	bool is_wanted;	  /* from start to stop, if chosen; changes with hotplug held off */
+	bool is_running;  /* and online */
 };
+
+static inline struct fpsample_ring *fpsample_ticker_ring(const struct fpsample_ticker *ticker)
+{
+	return &ticker->writer->channel->ring;
+}
 
 /* Moves the ticks that have fallen due to the backlog. */
 static inline void fpsample_ticker_collect(struct fpsample_ticker *ticker, u64 now_ns)

@@ -3,7 +3,7 @@
 #include "waits.h"
 
 #include "capture.h"
-#include "sampler.h"
+#include "writer.h"
 
 static enum fpsample_wait wait_of(bool preempted, unsigned int state)
 {
@@ -20,15 +20,14 @@ static enum fpsample_wait wait_of(bool preempted, unsigned int state)
 static void on_switch(void *data, bool preempted, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	const struct fpsample_sampler *sampler = data;
-	const struct fpsample_ticker *ticker = this_cpu_ptr(sampler->tickers);
+	struct fpsample_writer *writer = fpsample_this_writer(data);
 	u64 now_ns = ktime_get_ns();
 	struct fpsample_switch *out;
 
-	out = fpsample_channel_reserve_event(ticker->channel, ticker->record_size, now_ns);
+	out = fpsample_channel_reserve_event(writer->channel, writer->record_size, now_ns);
 	if (!out)
 		return;
-	fpsample_capture_task(&out->task, ticker->pid_ns);
+	fpsample_capture_task(&out->task, writer->pid_ns);
 	out->next_tid = next->pid;
 	out->prev_tid = prev->pid;
 	out->wait = wait_of(preempted, prev_state);
@@ -43,16 +42,15 @@ static void on_switch(void *data, bool preempted, struct task_struct *prev,
 			.pc = _RET_IP_,
 		};
 
-		fpsample_capture_stack(&out->stack, (u64 *)(out + 1), ticker->depth, &caller);
+		fpsample_capture_stack(&out->stack, (u64 *)(out + 1), writer->depth, &caller);
 	}
-	fpsample_channel_commit(ticker->channel, &out->record, FPSAMPLE_RECORD_SWITCH,
+	fpsample_channel_commit(writer->channel, &out->record, FPSAMPLE_RECORD_SWITCH,
 				sizeof(*out) + out->stack.words * sizeof(u64), now_ns);
 }
 
 static void on_wakeup(void *data, struct task_struct *task)
 {
-	const struct fpsample_sampler *sampler = data;
-	struct fpsample_channel *channel = this_cpu_ptr(sampler->tickers)->channel;
+	struct fpsample_channel *channel = fpsample_this_writer(data)->channel;
 	struct fpsample_wakeup *out;
 	u64 now_ns;
 

@@ -5,7 +5,7 @@
 
 #include "probes.h"
 
-/* Their data is the struct fpsample_sampler. */
+/* Their data is the struct fpsample_writers. */
 extern const struct fpsample_probe fpsample_wait_probes[];
 
 #endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What ticks and probes need to write one stream's records on one CPU. Only that CPU uses it, with
+ * interrupts off, which is what gives its ring one writer at a time.
+ */
+#ifndef FPSAMPLE_WRITER_H
+#define FPSAMPLE_WRITER_H
+
+#include <linux/percpu.h>
+
+#include "buffer.h"
+
+struct pid_namespace;
+
+struct fpsample_writer {
+	struct fpsample_channel *channel;
+	struct pid_namespace *pid_ns; /* NULL for the initial one */
+	u32 flags;		      /* the stream's FPSAMPLE_CONFIG_* */
+	u32 depth;
+	u32 record_size; /* the most that a record with a stack can need */
+};
+
+/* The data of a stream's own probes. */
+struct fpsample_writers {
+	struct fpsample_writer __percpu *of_cpu;
+	struct pid_namespace *pid_ns; /* holds the reference for all */
+};
+
+int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsample_config *config,
+			  struct fpsample_buffer *buffer);
+void fpsample_writers_deinit(struct fpsample_writers *writers);
+
+static inline struct fpsample_writer *fpsample_this_writer(const struct fpsample_writers *writers)
+{
+	return this_cpu_ptr(writers->of_cpu);
+}
+
+#endif
