@@ -66,10 +66,7 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 #endif
 }
 
-/*
- * The time that hrtimer_expire_entry passes is a pointer in 6.12, and a value in 7.3. With CFI, a
- * probe of the wrong type would stop the kernel.
- */
+/* The time that hrtimer_expire_entry passes is a pointer in 6.12, and a value in 7.3. */
 #define FPSAMPLE_EXPIRY_IS_VALUE \
 	__same_type(&__traceiter_hrtimer_expire_entry, int (*)(void *, struct hrtimer *, ktime_t))
 #define fpsample_expiry_t \

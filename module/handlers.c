@@ -8,6 +8,8 @@
 
 #include <linux/interrupt.h>
 #include <linux/mutex.h>
+#include <trace/events/ipi.h>
+#include <trace/events/irq.h>
 
 #include "backoff.h"
 #include "capture.h"
@@ -272,18 +274,19 @@ static void on_ipi_entry(void *unused, const char *kind)
 		watch->innermost->ipi = kind;
 }
 
-static const struct fpsample_probe probes[] = { { "irq_handler_entry", on_irq_entry },
-						{ "irq_handler_exit", on_irq_exit },
-						{ "hrtimer_expire_entry", on_timer_entry },
-						{ "hrtimer_expire_exit", on_timer_exit },
-						{ "ipi_entry", on_ipi_entry },
-						{} };
+static const struct fpsample_probe probes[] = {
+	FPSAMPLE_PROBE(irq_handler_entry, on_irq_entry),
+	FPSAMPLE_PROBE(irq_handler_exit, on_irq_exit),
+	FPSAMPLE_PROBE(hrtimer_expire_entry, on_timer_entry),
+	FPSAMPLE_PROBE(hrtimer_expire_exit, on_timer_exit),
+	FPSAMPLE_PROBE(ipi_entry, on_ipi_entry),
+	{},
+};
 
 int fpsample_handlers_get(void)
 {
 	int err = 0;
 
-	check_trace_callback_type_hrtimer_expire_entry(on_timer_entry);
 	mutex_lock(&users_lock);
 	if (!users)
 		err = fpsample_probes_attach(probes, NULL);

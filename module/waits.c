@@ -2,6 +2,8 @@
 /* The scheduler fires both tracepoints with interrupts off, so they can share the tick's ring. */
 #include "waits.h"
 
+#include <trace/events/sched.h>
+
 #include "capture.h"
 #include "writer.h"
 
@@ -67,6 +69,8 @@ static void on_wakeup(void *data, struct task_struct *task)
 				now_ns);
 }
 
-const struct fpsample_probe fpsample_wait_probes[] = { { "sched_wakeup", on_wakeup },
-						       { "sched_switch", on_switch },
-						       {} };
+const struct fpsample_probe fpsample_wait_probes[] = {
+	FPSAMPLE_PROBE(sched_wakeup, on_wakeup),
+	FPSAMPLE_PROBE(sched_switch, on_switch),
+	{},
+};
