@@ -171,18 +171,28 @@ static u32 default_buffer_kb(const struct fpsample_config *config)
 
 int fpsample_config_complete(struct fpsample_config *config)
 {
+	const struct {
+		u32 *value;
+		const struct setting *setting;
+	} fields[] = {
+		{ &config->hz, &hz },
+		{ &config->depth, &depth },
+		{ &config->buffer_kb, &buffer_kb },
+		{ &config->wakeup_ms, &wakeup_ms },
+		{ &config->watermark_percent, &watermark_percent },
+	};
 	u32 least_kb;
 	int err;
 
 	memset(config->refusal, 0, sizeof(config->refusal));
 	if (config->flags & ~KNOWN_FLAGS || config->reserved)
 		return refuse(config, -EINVAL, "unknown flags or reserved bits are set");
-	err = complete_setting(config, &config->hz, &hz)				       ?:
-		      complete_setting(config, &config->depth, &depth)			       ?:
-		      complete_setting(config, &config->buffer_kb, &buffer_kb)		       ?:
-		      complete_setting(config, &config->wakeup_ms, &wakeup_ms)		       ?:
-		      complete_setting(config, &config->watermark_percent, &watermark_percent) ?:
-		      complete_cpus(config);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		err = complete_setting(config, fields[i].value, fields[i].setting);
+		if (err)
+			return err;
+	}
+	err = complete_cpus(config);
 	if (err)
 		return err;
 

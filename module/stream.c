@@ -141,7 +141,9 @@ int fpsample_stream_configure(struct fpsample_stream *stream, struct fpsample_co
 	int err;
 
 	mutex_lock(&stream->lock);
-	err = expect_state(stream, FPSAMPLE_NEW) ?: configure(stream, config);
+	err = expect_state(stream, FPSAMPLE_NEW);
+	if (!err)
+		err = configure(stream, config);
 	mutex_unlock(&stream->lock);
 	return err;
 }
@@ -162,7 +164,9 @@ int fpsample_stream_start(struct fpsample_stream *stream)
 	int err;
 
 	mutex_lock(&stream->lock);
-	err = expect_state(stream, FPSAMPLE_CONFIGURED) ?: start(stream);
+	err = expect_state(stream, FPSAMPLE_CONFIGURED);
+	if (!err)
+		err = start(stream);
 	mutex_unlock(&stream->lock);
 	return err;
 }
