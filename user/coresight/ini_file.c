@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/reader.h"
 #include "base/text.h"
-#include "symbols/folder.h"
+#include "symbols/files.h"
 
 #define MAX_FILE_BYTES (16 << 20)
 

@@ -8,7 +8,7 @@
 #include "base/precious.h"
 #include "base/text.h"
 #include "coresight/decoder.h"
-#include "symbols/folder.h"
+#include "symbols/files.h"
 
 static int read_kcore_folder(struct trace *trace)
 {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "symbols/folder.h"
+#include "symbols/files.h"
 #include "coresight/ini_file.h"
 #include "coresight/trace.h"
 

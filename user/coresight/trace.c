@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "symbols/folder.h"
+#include "symbols/files.h"
 
 #define MAX_MISSING_NOTICES 10
 

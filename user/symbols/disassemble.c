@@ -28,9 +28,10 @@ static int start_objdump(const char **argv, int input_fd, int output_fd, pid_t *
 		error = posix_spawnp(pid, argv[0], &actions, NULL, (char **)argv, environ);
 	}
 	posix_spawn_file_actions_destroy(&actions);
-	return error ? fail("cannot run objdump: %s; install binutils-aarch64-linux-gnu",
-			    strerror(error)) :
-		       0;
+	if (error)
+		return fail("cannot run objdump: %s; install binutils-aarch64-linux-gnu",
+			    strerror(error));
+	return 0;
 }
 
 /* "  1c:<TAB>mov<TAB>w0, #0x1    <TAB>// #1" */
@@ -65,8 +66,10 @@ static int run_objdump(const char **argv, int input_fd, instruction_fn *take_ins
 	if (pipe2(ends, O_CLOEXEC))
 		return fail_errno("cannot run objdump");
 	listing = fdopen(ends[0], "r");
-	status = listing ? start_objdump(argv, input_fd, ends[1], &pid) :
-			   fail_errno("cannot run objdump");
+	if (listing)
+		status = start_objdump(argv, input_fd, ends[1], &pid);
+	else
+		status = fail_errno("cannot run objdump");
 	close(ends[1]);
 	while (!status && getline(&line, &capacity, listing) > 0)
 		parse_line(line, take_instruction, context);

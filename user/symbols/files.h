@@ -42,6 +42,15 @@ struct code_files {
 	struct table by_name, parts;
 };
 
+/*
+ * The one door to the files that a trace names. Opens the regular file @name below @folder, which
+ * stands for the root if @name is absolute. Neither ".." nor a link leads out of it. Returns a
+ * descriptor and sets @size, or returns -1 after a fail() that gives the cause alone.
+ */
+int folder_open(const char *folder, const char *name, u64 *size);
+/* Whether @folder has an entry of this name, usable or not. */
+bool folder_has(const char *folder, const char *name);
+
 /* Finds or adds a file, without opening it. @folder must outlive @files. */
 struct code_file *code_files_get(struct code_files *files, const char *folder, const char *name);
 /* @size bytes of @file from @offset on, at @address. */

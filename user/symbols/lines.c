@@ -2,9 +2,18 @@
 #include "symbols/lines.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/reader.h"
+#include "base/text.h"
+
+#define MAX_SOURCE_BYTES (16 << 20)
+
+struct source_file {
+	VECTOR(const char *) lines;
+};
 
 /* The standard search would also ask servers. */
 static const Dwfl_Callbacks local_files = {
@@ -31,6 +40,11 @@ struct lines *lines_create(int fd, const char *name)
 
 void lines_destroy(struct lines *lines)
 {
+	struct source_file *file;
+
+	table_for_each(file, &lines->sources)
+		free(file->lines.items);
+	table_clear(&lines->sources);
 	dwfl_end(lines->session);
 	free(lines);
 }
@@ -45,4 +59,38 @@ bool lines_find(const struct lines *lines, u64 address, struct source_line *line
 	line->file = dwfl_lineinfo(found, NULL, &line->number, NULL, NULL, NULL);
 	line->directory = dwfl_line_comp_dir(found);
 	return line->file && line->number;
+}
+
+static void read_source(struct source_file *file, const char *path)
+{
+	struct reader *reader __scoped(reader_destroy) = NULL;
+	struct stat about;
+	size_t length;
+	char *line;
+
+	/* The path comes from the debug information, and could name a pipe or a device. */
+	if (stat(path, &about) || !S_ISREG(about.st_mode) || !about.st_size ||
+	    about.st_size > MAX_SOURCE_BYTES)
+		return;
+	reader = reader_create(path);
+	while (reader && reader_line(reader, &line, &length) > 0) {
+		for (char *tab = line; (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		*vector_add(&file->lines) = text_intern(line + strspn(line, " "));
+	}
+}
+
+const char *lines_text(struct lines *lines, const struct source_line *line)
+{
+	char *path __free = *line->file == '/' ?
+				    xstrdup(line->file) :
+				    xasprintf("%s/%s", line->directory ?: ".", line->file);
+	size_t index = line->number - 1;
+	bool added;
+	struct source_file *file =
+		table_intern(&lines->sources, path, strlen(path), sizeof(*file), &added);
+
+	if (added)
+		read_source(file, path);
+	return index < file->lines.count ? file->lines.items[index] : "";
 }

@@ -6,11 +6,13 @@
 #include <elfutils/libdwfl.h>
 
 #include "base/memory.h"
+#include "base/table.h"
 
 struct lines {
 	Dwfl *session;
 	/* At its link-time addresses. A kernel module's sections are laid out one after another. */
 	Dwfl_Module *module;
+	struct table sources; /* by path */
 };
 
 struct source_line {
@@ -26,5 +28,7 @@ DEFINE_SCOPED(struct lines *, lines_destroy)
 
 /* Returns false if @address has no line. The strings last as long as @lines. */
 bool lines_find(const struct lines *lines, u64 address, struct source_line *line);
+/* From where it was compiled: clean, and without its indent. "" if it is not to be had. */
+const char *lines_text(struct lines *lines, const struct source_line *line);
 
 #endif

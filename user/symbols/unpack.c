@@ -26,8 +26,9 @@ static int flush_block(struct inflation *out, size_t size)
 	if (size > out->room)
 		return fail("it unpacks to more than any kernel holds");
 	out->room -= size;
-	return write(out->fd, out->block, size) == (ssize_t)size ? 0 :
-								   fail_errno("cannot unpack it");
+	if (write(out->fd, out->block, size) != (ssize_t)size)
+		return fail_errno("cannot unpack it");
+	return 0;
 }
 
 static int fail_damaged(void)

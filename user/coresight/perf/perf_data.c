@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "symbols/folder.h"
+#include "symbols/files.h"
 #include "coresight/perf/auxtrace.h"
 
 #define KERNEL_MAPPING "[kernel.kallsyms]"

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "view/annotate/source_text.h"
 #include "view/summary.h"
 
 #define WEIGHT_COLUMNS "%7s %9s %9s %9s"
@@ -12,7 +11,6 @@ struct listing {
 	FILE *out;
 	const struct hits *hits;
 	const struct code *code;
-	struct source_text sources;
 
 	const struct body *body;
 	struct place place;
@@ -69,7 +67,7 @@ static void print_source_line(struct listing *listing, u64 offset)
 	    (line.number == last->number && !strcmp(line.file, last->file)))
 		return;
 	*last = line;
-	text = source_text_find(&listing->sources, &line);
+	text = lines_text(listing->code->lines, &line);
 	fprintf(listing->out, WEIGHT_COLUMNS " %8s  ; %s:%d%s%s\n", "", "", "", "", "",
 		text_intern(basename(line.file)), line.number, *text ? "  " : "", text);
 }
@@ -211,18 +209,17 @@ int annotate_print(FILE *out, struct hits *hits, const struct annotate_options *
 {
 	struct place *places __free = xcalloc(hits->bodies.count + 1, sizeof(*places));
 	struct listing listing = { .out = out, .hits = hits, .code = options->code };
-	int status = 0;
 
 	vector_sort(&hits->bodies, by_weight);
 	if (check_bodies(hits) || (options->code && find_places(hits, options, places)))
 		return -1;
 
 	summary_print(out, hits->profile, "");
-	for (size_t i = 0; i < hits->bodies.count && !status; i++) {
+	for (size_t i = 0; i < hits->bodies.count; i++) {
 		listing.body = hits->bodies.items[i];
 		listing.place = places[i];
-		status = print_body(&listing);
+		if (print_body(&listing))
+			return -1;
 	}
-	source_text_clear(&listing.sources);
-	return status;
+	return 0;
 }
