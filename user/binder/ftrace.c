@@ -7,7 +7,6 @@
 #include "binder/process_dump.h"
 #include "source/source.h"
 #include "source/text/lines.h"
-#include "source/text/skipped.h"
 
 #define LINES_PER_READ 4096
 #define TASK_CACHE_BITS 12

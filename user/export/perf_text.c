@@ -7,15 +7,8 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "event/perf_names.h"
 #include "export/export.h"
-
-/* By these names the importer knows that the period is a weight. */
-static const char *const event_names[] = {
-	[UNIT_SAMPLES] = "fpstat-samples",
-	[UNIT_INSTRUCTIONS] = "fpstat-instructions",
-	[UNIT_NANOSECONDS] = "fpstat-wait-ns",
-	[UNIT_EVENTS] = "fpstat-events",
-};
 
 /* Readers take a leading '#' for a comment, and a word that starts with a digit for the pid. */
 static void print_task(FILE *out, const struct task *task)
@@ -76,7 +69,7 @@ static void print_sample(struct exporter *exporter, const struct event *event)
 		fprintf(out, "[%03u] ", event->cpu);
 	fprintf(out, "%" PRIu64 ".%06" PRIu64 ": %" PRIu64 " %s: \n", event->time_ns / NSEC_PER_SEC,
 		event->time_ns % NSEC_PER_SEC / NSEC_PER_USEC, sample->weight,
-		event_names[exporter->unit]);
+		perf_event_names[exporter->unit]);
 
 	/* Readers drop a sample that has no frame. */
 	if (!stack.depth)

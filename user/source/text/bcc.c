@@ -9,7 +9,6 @@
  *
  * stackcount has no line for the task, or with -P one such as "reader [410]".
  */
-#include "base/error.h"
 #include "source/text/names.h"
 
 #define MIN_ADDRESS_DIGITS 5
@@ -231,10 +230,4 @@ static const struct text_format bcc = {
 	.release = bcc_release,
 };
 
-static struct source *bcc_open(struct reader *reader, const char *path,
-			       const struct file_options *options)
-{
-	return importer_open(&bcc, reader, options);
-}
-
-const struct format bcc_format = { bcc_matches, bcc_open };
+DEFINE_TEXT_FORMAT(bcc_format, bcc_matches, bcc);

@@ -9,8 +9,6 @@
  *       read+12
  *   , reader]: 3
  */
-#include "base/error.h"
-#include "source/text/choice.h"
 #include "source/text/names.h"
 #include "source/text/perf_frame.h"
 
@@ -24,7 +22,6 @@ struct key_layout {
 
 struct bpftrace {
 	struct names names;
-	struct choice choice;
 	char *first_map;      /* of those that count stacks */
 	struct table layouts; /* by the map's name */
 	/* Of the entry being read: */
@@ -80,7 +77,7 @@ static void end_entry(struct bpftrace *self)
 static bool takes_entry(struct bpftrace *self, bool is_count, u64 count)
 {
 	if (!self->names.is_surveying)
-		return choice_takes(&self->choice, self->map, count);
+		return choice_takes(&self->names.importer.choice, self->map, count);
 	if (!self->depth || !is_count)
 		return false;
 	self->first_map = self->first_map ?: xstrdup(self->map);
@@ -193,18 +190,16 @@ static int bpftrace_learn(struct importer *importer, char *head, const struct fi
 
 	names_survey(&self->names, head, options);
 	end_entry(self);
-	self->choice.wanted = options->event ?: self->first_map;
+	importer->choice.wanted = options->event ?: self->first_map;
 	return 0;
 }
 
 static int bpftrace_finish(struct importer *importer)
 {
-	struct bpftrace *self = bpftrace_of(importer);
-
-	if (self->map)
+	if (bpftrace_of(importer)->map)
 		notice("%s ends in the middle of a stack; left that one out",
 		       importer->reader->name);
-	return choice_report(&self->choice, importer->reader->name);
+	return 0;
 }
 
 static void bpftrace_release(struct importer *importer)
@@ -213,7 +208,6 @@ static void bpftrace_release(struct importer *importer)
 
 	end_entry(self);
 	names_deinit(&self->names);
-	choice_deinit(&self->choice);
 	table_clear(&self->layouts);
 	free(self->first_map);
 }
@@ -226,10 +220,4 @@ static const struct text_format bpftrace = {
 	.release = bpftrace_release,
 };
 
-static struct source *bpftrace_open(struct reader *reader, const char *path,
-				    const struct file_options *options)
-{
-	return importer_open(&bpftrace, reader, options);
-}
-
-const struct format bpftrace_format = { bpftrace_matches, bpftrace_open };
+DEFINE_TEXT_FORMAT(bpftrace_format, bpftrace_matches, bpftrace);

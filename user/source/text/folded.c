@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads folded stacks: "root;child;leaf COUNT". */
-#include <ctype.h>
-
-#include "base/error.h"
-#include "source/text/clue.h"
 #include "source/text/names.h"
 
 /* A line that was counted, but could be a title or a footer. */
@@ -312,10 +308,4 @@ static const struct text_format folded = {
 	.release = folded_release,
 };
 
-static struct source *folded_open(struct reader *reader, const char *path,
-				  const struct file_options *options)
-{
-	return importer_open(&folded, reader, options);
-}
-
-const struct format folded_format = { folded_matches, folded_open };
+DEFINE_TEXT_FORMAT(folded_format, folded_matches, folded);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/text/importer.h"
 
-#include "base/error.h"
+#include "base/append.h"
 
 #define LINES_PER_READ 65536
+#define MAX_EVENTS_NAMED 8
 /* The tables only save work, so one that outgrows this is emptied. */
 #define CACHE_BYTES (8 << 20)
 
@@ -176,6 +177,79 @@ int importer_put(struct importer *importer, struct event *event)
 	return status;
 }
 
+void choice_deinit(struct choice *choice)
+{
+	free(choice->left_out.items);
+	free(choice->chosen);
+}
+
+/* "cycles" names "cycles:u" and "armv8_pmuv3/cycles/" too, and "io" names the map "@io". */
+static bool is_wanted(const struct choice *choice, const char *event)
+{
+	const char *at = choice->wanted ? strstr(event, choice->wanted) : NULL;
+
+	if (!at)
+		return !choice->wanted;
+	return (at == event || strchr(":/@", at[-1])) && strchr(":/,", at[strlen(choice->wanted)]);
+}
+
+/* Each kind of core counts on its own: "armv8_cortex_a55/cycles/" and "armv8_cortex_a76/cycles/". */
+static const char *without_pmu(const char *event)
+{
+	static const char *const cores[] = { "armv", "apple_", "cpu_" };
+	const char *slash = strchr(event, '/');
+
+	/* What stands before the slash may also be an event, as in "cycles/period=1000/". */
+	for (size_t i = 0; slash && i < ARRAY_SIZE(cores); i++)
+		if (text_starts_with(event, cores[i]))
+			return slash;
+	return event;
+}
+
+static void leave_out(struct choice *choice, const char *event, u64 samples)
+{
+	vector_for_each(known, &choice->left_out) {
+		if (!strcmp(known->event, event) ||
+		    known == &choice->left_out.items[MAX_EVENTS_NAMED]) {
+			known->samples += samples;
+			return;
+		}
+	}
+	if (choice->left_out.count == MAX_EVENTS_NAMED)
+		event = "other events";
+	*vector_add(&choice->left_out) = (struct left_out){ text_intern(event), samples };
+}
+
+bool choice_takes(struct choice *choice, const char *event, u64 samples)
+{
+	if (is_wanted(choice, event)) {
+		if (!choice->chosen)
+			choice->chosen = xstrdup(event);
+		if (!strcmp(event, choice->chosen) ||
+		    !strcmp(without_pmu(event), without_pmu(choice->chosen)))
+			return true;
+	}
+	leave_out(choice, event, samples);
+	return false;
+}
+
+/* Tells what was left out of @file, and fails if that is everything. */
+static int choice_report(const struct choice *choice, const char *file)
+{
+	char *list __free = NULL;
+
+	vector_for_each(other, &choice->left_out)
+		append(&list, "%s%" PRIu64 " of '%s'", list ? ", " : "", other->samples,
+		       other->event);
+	if (list && !choice->chosen)
+		return fail("%s has no samples of '%s', but %s; name one of those with --event",
+			    file, choice->wanted, list);
+	if (list)
+		notice("%s: read the samples of '%s', and left out %s; choose with --event", file,
+		       choice->chosen, list);
+	return 0;
+}
+
 int importer_check_line(const char *line, size_t length)
 {
 	return strlen(line) == length ? 0 : fail("the line holds a NUL byte; copy the file again");
@@ -191,6 +265,8 @@ void importer_skip(struct importer *importer, const char *line)
 static int finish(struct importer *importer)
 {
 	if (importer->format->finish && importer->format->finish(importer))
+		return -1;
+	if (choice_report(&importer->choice, importer->reader->name))
 		return -1;
 	skipped_report(&importer->skipped, importer->reader, "a sample");
 	return 0;
@@ -224,6 +300,7 @@ static void importer_destroy(struct source *source)
 
 	importer->format->release(importer);
 	reader_destroy(importer->reader);
+	choice_deinit(&importer->choice);
 	table_clear(&importer->known_frames);
 	table_clear(&importer->stacks);
 	table_clear(&importer->tasks);
@@ -260,6 +337,7 @@ struct source *importer_open(const struct text_format *format, struct reader *re
 
 	importer->format = format;
 	importer->reader = reader;
+	importer->choice.wanted = options->event;
 	source->read = importer_read;
 	source->destroy = importer_destroy;
 	if (!head || format->learn(importer, head, options))

@@ -3,11 +3,9 @@
 #ifndef FPSTAT_SOURCE_TEXT_IMPORTER_H
 #define FPSTAT_SOURCE_TEXT_IMPORTER_H
 
-#include "base/error.h"
 #include "base/table.h"
 #include "source/source.h"
 #include "source/text/lines.h"
-#include "source/text/skipped.h"
 
 /* How many lines a title or a warning above the data may have. */
 #define IMPORTER_TITLE_LINES 20
@@ -18,6 +16,23 @@ struct text_frame {
 	u8 context;
 };
 
+struct left_out {
+	const char *event;
+	u64 samples;
+};
+
+/* Picks one of a file's events, or of bpftrace's maps: their samples must never be added up. */
+struct choice {
+	const char *wanted; /* by the user; NULL for the first */
+	/* private */
+	char *chosen; /* NULL until a sample of it comes */
+	VECTOR(struct left_out) left_out;
+};
+
+void choice_deinit(struct choice *choice);
+/* Whether to read @samples of @event. If not, they are counted as left out. */
+bool choice_takes(struct choice *choice, const char *event, u64 samples);
+
 struct importer {
 	struct source source;
 	const struct text_format *format;
@@ -25,6 +40,7 @@ struct importer {
 	struct sink *sink;		  /* while a line is read */
 	struct table known_frames;	  /* by their text, for the format to fill */
 	VECTOR(struct text_frame) frames; /* of the sample being read, innermost first */
+	struct choice choice;
 	/* private */
 	VECTOR(struct frame) key;
 	struct table stacks, tasks;
@@ -46,6 +62,15 @@ struct text_format {
 /* Takes @reader. */
 struct source *importer_open(const struct text_format *format, struct reader *reader,
 			     const struct file_options *options);
+
+/* Defines the struct format @name, which reads @text_format. */
+#define DEFINE_TEXT_FORMAT(name, matches, text_format)                           \
+	static struct source *open_text(struct reader *reader, const char *path, \
+					const struct file_options *options)      \
+	{                                                                        \
+		return importer_open(&(text_format), reader, options);           \
+	}                                                                        \
+	const struct format name = { matches, open_text }
 
 /* Makes markers, "0x..." and "name#2" what they were before an export. It may change @name. */
 struct text_frame importer_frame(char *name, u64 address, struct symbol description);

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Cutting text into lines and words. */
+/* Cutting text into lines and words, and telling of the lines that were left out. */
 #ifndef FPSTAT_SOURCE_TEXT_LINES_H
 #define FPSTAT_SOURCE_TEXT_LINES_H
 
 #include <ctype.h>
 
-#include "base/memory.h"
+#include "base/error.h"
+#include "base/reader.h"
 #include "base/text.h"
 
 #define BLANKS " \t"
@@ -112,6 +113,36 @@ static inline bool word_is_number(struct word word, int base)
 static inline bool word_is(struct word word, const char *text)
 {
 	return word_length(word) == strlen(text) && text_starts_with(word.start, text);
+}
+
+/* The lines that a reader left out. One notice at the end tells of them all. All zeroes is none. */
+struct skipped {
+	u64 count, first_number;
+	char first_text[61];
+};
+
+/* @line is the one that @reader gave last. */
+static inline void skipped_add(struct skipped *skipped, const struct reader *reader,
+			       const char *line)
+{
+	if (skipped->count++)
+		return;
+	skipped->first_number = reader->line_number;
+	snprintf(skipped->first_text, sizeof(skipped->first_text), "%.*s",
+		 (int)sizeof(skipped->first_text) - 1, skip_blanks(line));
+}
+
+/* @whole is what they are no part of, such as "a sample". */
+static inline void skipped_report(const struct skipped *skipped, const struct reader *reader,
+				  const char *whole)
+{
+	bool is_one = skipped->count == 1;
+
+	if (skipped->count)
+		notice("%s:%" PRIu64 ": left out %" PRIu64 " %s no part of %s%s: %s", reader->name,
+		       skipped->first_number, skipped->count,
+		       is_one ? "line that is" : "lines that are", whole, is_one ? "" : ", first",
+		       skipped->first_text);
 }
 
 #endif

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the output of 'perf script', and of the tools that imitate it. */
-#include "base/error.h"
-#include "source/text/choice.h"
+#include "event/perf_names.h"
 #include "source/text/perf_frame.h"
 #include "source/text/perf_header.h"
-#include "source/text/periods.h"
 
 #define ALL_FIELDS "'perf script -F comm,tid,time,period,event,ip,sym,dso'"
 
@@ -17,10 +15,20 @@ enum field {
 	FIELD_COUNT
 };
 
+/*
+ * A period is a weight. Where perf's are even, as those of a clock are, its samples are counted, so
+ * that they compare with fpstat's. Where they are not, each sample weighs its period.
+ */
+struct periods {
+	u64 seen, least, most; /* in the file's head */
+	bool are_weights;
+	u64 usual;
+	u64 carry, uneven;
+};
+
 struct perf_text {
 	struct importer importer;
 	struct perf_layout layout;
-	struct choice choice;
 	struct periods periods;
 	bool seen[FIELD_COUNT];
 	u64 samples, trace_errors;
@@ -33,6 +41,58 @@ struct perf_text {
 static struct perf_text *perf_text_of(struct importer *importer)
 {
 	return container_of(importer, struct perf_text, importer);
+}
+
+/* Within a twentieth. */
+static bool is_near(u64 period, u64 usual)
+{
+	return max(period, usual) - min(period, usual) <= usual / 20;
+}
+
+static void periods_survey(struct periods *periods, u64 period)
+{
+	periods->least = periods->seen++ ? min(periods->least, period) : period;
+	periods->most = max(periods->most, period);
+}
+
+/* Sets the unit and period of @origin, after the survey. */
+static void periods_decide(struct periods *periods, const char *event, struct origin *origin)
+{
+	u64 usual = periods->least + (periods->most - periods->least) / 2;
+
+	periods->are_weights = true;
+	origin->period = usual;
+	if (text_starts_with(event, "offcpu-time"))
+		event = perf_event_names[UNIT_NANOSECONDS];
+	for (enum unit unit = 0; unit < ARRAY_SIZE(perf_event_names); unit++) {
+		if (text_starts_with(event, perf_event_names[unit])) {
+			origin->unit = unit;
+			return;
+		}
+	}
+	if (!periods->seen || !is_near(periods->most, usual)) {
+		origin->unit = UNIT_EVENTS;
+		return;
+	}
+	periods->are_weights = false;
+	periods->usual = usual;
+}
+
+/* The weight of the next sample. It may be 0. */
+static u64 periods_weigh(struct periods *periods, u64 period)
+{
+	u64 whole;
+
+	if (periods->are_weights)
+		return period;
+	if (!periods->usual || is_near(period, periods->usual))
+		return 1;
+	/* What is too little for a whole sample goes to the next. */
+	periods->uneven++;
+	periods->carry += period % periods->usual;
+	whole = period / periods->usual + periods->carry / periods->usual;
+	periods->carry %= periods->usual;
+	return whole;
 }
 
 static bool is_side_band(const struct perf_header *header)
@@ -131,7 +191,7 @@ static bool perf_text_matches(const char *head, size_t size)
 static void survey(struct perf_text *self, char *head)
 {
 	struct origin *origin = &self->importer.source.origin;
-	struct choice choice = { .wanted = self->choice.wanted };
+	struct choice choice = { .wanted = self->importer.choice.wanted };
 	const char *event = NULL;
 	struct perf_header header;
 	bool has_periods = false;
@@ -153,7 +213,7 @@ static void survey(struct perf_text *self, char *head)
 		}
 	}
 	if (has_periods)
-		periods_decide(&self->periods, event ?: self->choice.wanted ?: "", origin);
+		periods_decide(&self->periods, event ?: choice.wanted ?: "", origin);
 	choice_deinit(&choice);
 }
 
@@ -169,7 +229,6 @@ static int perf_text_learn(struct importer *importer, char *head,
 			importer->reader->name);
 	/* -F can give each kind of event its own fields. */
 	self->layout.weakest = min(anchor, (enum perf_anchor)ANCHOR_IDS_AND_EVENT);
-	self->choice.wanted = options->event;
 	survey(self, head);
 	return 0;
 }
@@ -248,7 +307,7 @@ static int begin_sample(struct perf_text *self, const struct perf_header *header
 		return 0;
 
 	self->in_sample = true;
-	self->skipping = !choice_takes(&self->choice, header->event, 1);
+	self->skipping = !choice_takes(&self->importer.choice, header->event, 1);
 	if (self->skipping)
 		return 0;
 	self->seen[FIELD_COMM] |= !!*header->comm;
@@ -346,13 +405,16 @@ static int perf_text_finish(struct importer *importer)
 		notice("%s: perf lost trace data, or could not decode it, in %" PRIu64 " place%s",
 		       file, self->trace_errors, self->trace_errors == 1 ? "" : "s");
 	report_missing_fields(self);
-	periods_report(&self->periods, file);
-	return choice_report(&self->choice, file);
+	if (self->periods.uneven)
+		notice("%s: %" PRIu64
+		       " later samples have other periods than the first, and count as one for each %" PRIu64
+		       " events",
+		       file, self->periods.uneven, self->periods.usual);
+	return 0;
 }
 
 static void perf_text_release(struct importer *importer)
 {
-	choice_deinit(&perf_text_of(importer)->choice);
 	free(perf_text_of(importer)->own_frame);
 }
 
@@ -364,10 +426,4 @@ static const struct text_format perf_text = {
 	.release = perf_text_release,
 };
 
-static struct source *perf_text_open(struct reader *reader, const char *path,
-				     const struct file_options *options)
-{
-	return importer_open(&perf_text, reader, options);
-}
-
-const struct format perf_text_format = { perf_text_matches, perf_text_open };
+DEFINE_TEXT_FORMAT(perf_text_format, perf_text_matches, perf_text);
