@@ -3,10 +3,9 @@
 
 #include <endian.h>
 
+#include "base/cache.h"
 #include "base/memory.h"
 #include "base/text.h"
-
-#define CACHED_PLACES 8192
 
 #define A64_BL_MASK 0xfc000000
 #define A64_BL 0x94000000
@@ -16,9 +15,11 @@ struct call_targets {
 	VECTOR(u64) offsets;
 };
 
+struct place_key {
+	u64 address, base, part;
+};
+
 struct cached_place {
-	u64 address, base;
-	const struct code_part *part;
 	u64 generation;
 	struct place place;
 };
@@ -27,7 +28,7 @@ struct places {
 	struct kallsyms *kallsyms;
 	struct table targets; /* by part: those of its direct calls, and those that were learnt */
 	u64 generation;	      /* of @targets */
-	struct cached_place cache[CACHED_PLACES];
+	CACHE(struct place_key, struct cached_place, 13) cache;
 };
 
 struct places *places_create(struct kallsyms *kallsyms)
@@ -202,30 +203,31 @@ static __noinline struct place look_up(struct places *places, const struct mappi
 	return place;
 }
 
-static bool still_holds(const struct places *places, const struct cached_place *cached, bool called)
+static bool still_holds(const struct places *places, const struct cached_place *cached, u64 address,
+			bool called)
 {
 	const struct place *place = &cached->place;
 
 	return place->symbol->kind != SYMBOL_ADDRESS ||
 	       (cached->generation == places->generation &&
-		(!called || (place->has_entry && place->start == cached->address)));
+		(!called || (place->has_entry && place->start == address)));
 }
 
 struct place places_find(struct places *places, const struct mapping *mapping, u64 address,
 			 bool called)
 {
-	struct cached_place *cached = &places->cache[address / WORD_BYTES % CACHED_PLACES];
+	struct place_key key;
+	typeof(&*places->cache.slots) slot;
 
 	if (!mapping)
 		return (struct place){ .symbol = symbol_for_address(address, NULL),
 				       .has_entry = called };
-	if (cached->address != address || cached->part != mapping->part ||
-	    cached->base != mapping->base || !still_holds(places, cached, called)) {
-		cached->place = look_up(places, mapping, address, called);
-		cached->address = address;
-		cached->base = mapping->base;
-		cached->part = mapping->part;
-		cached->generation = places->generation;
+	key = (struct place_key){ address, mapping->base, (uintptr_t)mapping->part };
+	slot = cache_slot(&places->cache, &key);
+	if (!cache_holds(slot, &key) || !still_holds(places, &slot->value, address, called)) {
+		slot->key = key;
+		slot->value.place = look_up(places, mapping, address, called);
+		slot->value.generation = places->generation;
 	}
-	return cached->place;
+	return slot->value.place;
 }

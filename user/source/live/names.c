@@ -12,7 +12,6 @@ struct names *names_create(struct kallsyms *kallsyms, const struct session *sess
 
 	names->kallsyms = kallsyms;
 	names->session = session;
-	names->generation = 1;
 	for (size_t i = 0; session && i < ARRAY_SIZE(generated); i++)
 		kallsyms_forget_image(kallsyms, generated[i]);
 	return names;
@@ -55,16 +54,15 @@ void names_update(struct names *names, const struct fpsample_record *record)
 		kallsyms_drop_init(names->kallsyms, module->name);
 	else
 		kallsyms_forget_image(names->kallsyms, module->name);
-	names->generation++;
+	cache_clear(&names->cache);
 }
 
 void names_expire(struct names *names)
 {
 	if (!names->has_fleeting)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(names->cache); i++)
-		if (names->cache[i].is_fleeting)
-			names->cache[i].generation = 0;
+	cache_for_each(slot, &names->cache) if (slot->value.is_fleeting)
+		memset(slot, 0, sizeof(*slot));
 	names->has_fleeting = false;
 }
 
@@ -102,15 +100,14 @@ static bool lies_past(struct names *names, const struct symbol *symbol, u64 addr
 			       &(struct fpsample_lookup){ .address = symbol->start });
 }
 
-void names_fill(struct names *names, struct name *name, u64 address)
+struct name names_look_up(struct names *names, u64 address)
 {
-	*name = (struct name){ address, kallsyms_find(names->kallsyms, address), names->generation,
-			       false };
-	if (name->symbol && !lies_past(names, name->symbol, address))
-		return;
-	name->symbol = ask_kernel(names->session, address);
-	name->is_fleeting = true;
+	const struct symbol *symbol = kallsyms_find(names->kallsyms, address);
+
+	if (symbol && !lies_past(names, symbol, address))
+		return (struct name){ .symbol = symbol };
 	names->has_fleeting = true;
+	return (struct name){ .symbol = ask_kernel(names->session, address), .is_fleeting = true };
 }
 
 bool names_is_call(const struct names *names, u64 address)

@@ -3,25 +3,22 @@
 #ifndef FPSTAT_SOURCE_LIVE_NAMES_H
 #define FPSTAT_SOURCE_LIVE_NAMES_H
 
+#include "base/cache.h"
 #include "event/symbol.h"
 #include "source/live/session.h"
 
-#define NAMES_CACHE_BITS 13
-
 struct name {
-	u64 address;
 	const struct symbol *symbol; /* NULL if the address is not code */
-	u32 generation;
-	bool is_fleeting; /* it may be wrong after names_expire() */
+	bool is_fleeting;	     /* it may be wrong after names_expire() */
 };
 
 struct names {
 	/* private */
 	struct kallsyms *kallsyms;
 	const struct session *session;
-	u32 generation;
 	bool has_fleeting;
-	struct name cache[1 << NAMES_CACHE_BITS];
+	CACHE(u64, struct name, 13)
+	cache; /* an empty slot is right for address 0, which is no code */
 };
 
 /* Owns @kallsyms. Without a @session, that is all it knows. */
@@ -36,17 +33,18 @@ void names_expire(struct names *names);
 /* Whether a call is at @address, whose name is fleeting and so may be that of data. */
 bool names_is_call(const struct names *names, u64 address);
 
-void names_fill(struct names *names, struct name *name, u64 address);
+struct name names_look_up(struct names *names, u64 address);
 
 /* The result holds until the next call. */
 static inline const struct name *names_find(struct names *names, u64 address)
 {
-	struct name *name =
-		&names->cache[(address >> 2 ^ address >> 15) % ARRAY_SIZE(names->cache)];
+	__auto_type slot = cache_slot(&names->cache, &address);
 
-	if (unlikely(name->address != address || name->generation != names->generation))
-		names_fill(names, name, address);
-	return name;
+	if (unlikely(!cache_holds(slot, &address))) {
+		slot->key = address;
+		slot->value = names_look_up(names, address);
+	}
+	return &slot->value;
 }
 
 #endif
