@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/output.h"
 #include "cmd/input.h"
-#include "view/annotate/annotate.h"
+#include "view/annotate.h"
 
 static int annotate(struct input *input, const struct arguments *arguments,
 		    const struct annotate_options *options, const char *path)
@@ -11,7 +11,8 @@ static int annotate(struct input *input, const struct arguments *arguments,
 	struct hits *hits __scoped(hits_destroy) = hits_create(profile, arguments->operands[1]);
 	struct output *output __scoped(output_destroy) = output_create(path);
 
-	if (!output || input_run(input, &hits->sink) || annotate_print(output->file, hits, options))
+	if (!output || input_run(input, hits_sink(hits)) ||
+	    annotate_print(output->file, hits, options))
 		return -1;
 	return output_commit(output);
 }
