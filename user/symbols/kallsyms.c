@@ -52,6 +52,21 @@ static bool names_nothing(const char *name)
 	return (dollar && (dollar == name || dollar[-1] == '_')) || text_starts_with(name, ".L");
 }
 
+/* The linker's marks tell where the kernel starts, and where its code ends. */
+static void heed_mark(struct symtab *symtab, const char *name, struct symtab_entry *entry)
+{
+	const struct image *image = symtab->image;
+
+	if (!strcmp(name, "_text"))
+		symtab->image = image_intern(image->name, image->build_id, entry->offset);
+	/* Before 6.4 kallsyms has no _text. The header before _stext fills one 64 KiB segment. */
+	else if (!strcmp(name, "_stext") && !image->base)
+		symtab->image = image_intern(image->name, image->build_id, entry->offset - 0x10000);
+	if (!strcmp(name, "_etext") || !strcmp(name, "_einittext") ||
+	    !strcmp(name, "__exittext_end"))
+		entry->rank = RANK_NO_CODE;
+}
+
 void kallsyms_add(struct kallsyms *kallsyms, const char *image_name, const char *name,
 		  struct symtab_entry entry)
 {
@@ -64,15 +79,8 @@ void kallsyms_add(struct kallsyms *kallsyms, const char *image_name, const char 
 		*symtab = (struct symtab){ .image = image_intern(image_name, build_id, 0),
 					   .kind = SYMBOL_KERNEL };
 	}
-	if (!strcmp(name, "_text"))
-		symtab->image = image_intern(image_name, symtab->image->build_id, entry.offset);
-	/* Before 6.4 kallsyms has no _text. The header before _stext fills one 64 KiB segment. */
-	else if (!strcmp(name, "_stext") && !symtab->image->base)
-		symtab->image =
-			image_intern(image_name, symtab->image->build_id, entry.offset - 0x10000);
-	if (!strcmp(name, "_etext") || !strcmp(name, "_einittext") ||
-	    !strcmp(name, "__exittext_end"))
-		entry.rank = RANK_NO_CODE;
+	if (*name == '_')
+		heed_mark(symtab, name, &entry);
 	entry.is_label = !entry.size;
 	if (!names_nothing(name))
 		symtab_add(symtab, name, entry);
