@@ -87,6 +87,13 @@ static inline size_t cursor_left(const struct cursor *cursor)
 }
 
 u64 cursor_number(struct cursor *cursor);
+
+/* For a field that earlier releases did not write. */
+static inline u64 cursor_optional(struct cursor *cursor)
+{
+	return cursor_left(cursor) ? cursor_number(cursor) : 0;
+}
+
 /* A size, and that many bytes. */
 struct cursor cursor_bytes(struct cursor *cursor);
 /* The same, cleaned and interned. */

@@ -96,6 +96,7 @@ void chunk_put_origin(struct buffer *chunk, const struct origin *origin)
 	buffer_put_string(&fields, origin->kernel_release);
 	buffer_put_string(&fields, origin->kernel_version);
 	buffer_put_string(&fields, origin->machine);
+	buffer_put_number(&fields, origin->labels);
 	chunk_put_section(chunk, SECTION_ORIGIN, &fields, NULL);
 	free(fields.start);
 }
@@ -122,6 +123,7 @@ bool sections_read_origin(struct sections *sections, struct origin *origin)
 	origin->kernel_release = string_or_null(fields);
 	origin->kernel_version = string_or_null(fields);
 	origin->machine = string_or_null(fields);
+	origin->labels = cursor_optional(fields);
 	return !fields->overrun && unit <= UNIT_NANOSECONDS;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "recording/stack_decoder.h"
+#include "recording/values.h"
 
 struct state {
 	bool known; /* one of a later release's kind or context is read, but not delivered */
@@ -20,6 +21,7 @@ struct decoder {
 	struct stack_decoder stacks;
 	/* Of the chunk: */
 	struct arena arena;
+	struct values values;
 	VECTOR(const struct task *) tasks;
 	VECTOR(struct state) states;
 	VECTOR(struct scene) scenes;
@@ -35,6 +37,7 @@ void decoder_destroy(struct decoder *self)
 {
 	stack_decoder_deinit(&self->stacks);
 	arena_clear(&self->arena);
+	values_clear(&self->values);
 	free(self->tasks.items);
 	free(self->states.items);
 	free(self->scenes.items);
@@ -44,12 +47,6 @@ void decoder_destroy(struct decoder *self)
 void decoder_forget_symbols(struct decoder *self)
 {
 	stack_decoder_forget_symbols(&self->stacks);
-}
-
-/* For a field that earlier releases did not write. */
-static u64 read_optional(struct cursor *fields)
-{
-	return cursor_left(fields) ? cursor_number(fields) : 0;
 }
 
 static u16 read_cpu(struct cursor *fields)
@@ -82,6 +79,7 @@ static void read_task(struct decoder *self, struct cursor *fields)
 	task->name = cursor_left(&name) ? arena_strndup(&self->arena, (const char *)name.at,
 							cursor_left(&name)) :
 					  "";
+	values_read_labels(&self->values, fields, &task->labels);
 	*vector_add(&self->tasks) = task;
 }
 
@@ -101,7 +99,7 @@ static void read_state(struct decoder *self, struct cursor *fields)
 		state.sample.irq = irq - 1;
 		state.sample.irq_name = cursor_string(fields);
 	}
-	distance = read_optional(fields);
+	distance = cursor_optional(fields);
 	state.sample.unmask_distance = distance <= MAX_UNMASK_DISTANCE ? distance : 0;
 	state.known = kind <= STATE_WAIT && context < CONTEXT_COUNT;
 	*vector_add(&self->states) = state;
@@ -118,8 +116,8 @@ static void read_event_record(const struct decoder *self, enum record_kind kind,
 		event->loss.missed = cursor_number(fields);
 		event->loss.throttled = cursor_number(fields);
 		event->loss.events = cursor_number(fields);
-		event->loss.storm = read_optional(fields);
-		event->loss.filtered = read_optional(fields);
+		event->loss.storm = cursor_optional(fields);
+		event->loss.filtered = cursor_optional(fields);
 	} else if (kind == RECORD_MARK) {
 		event->type = EVENT_MARK;
 		event->mark = cursor_string(fields);
@@ -201,7 +199,8 @@ int decoder_run(struct decoder *self, struct sections *sections, struct sink *si
 	arena_clear(&self->arena);
 	self->tasks.count = self->states.count = self->scenes.count = 0;
 	self->last_ns = 0;
-	if (!stack_decoder_begin_chunk(&self->stacks, sections))
+	if (!stack_decoder_begin_chunk(&self->stacks, sections) ||
+	    !values_read_section(&self->values, &sections->of[SECTION_VALUES]))
 		return DECODER_MALFORMED;
 	while (!status && cursor_left(events)) {
 		u64 entry = cursor_number(events);

@@ -7,6 +7,7 @@
 #include "recording/encoder.h"
 
 #include "recording/stack_encoder.h"
+#include "recording/values.h"
 
 /* Together they keep a chunk under CHUNK_MAX_BYTES, even if nothing compresses. */
 #define CHUNK_EVENTS_LIMIT 16384
@@ -38,6 +39,7 @@ struct chunk_encoder {
 	u64 last_ns;
 	struct numbering scenes, states, tasks;
 	struct stack_encoder stacks;
+	struct values values;
 
 	struct chunk_sink *next;
 	struct buffer chunk;
@@ -65,11 +67,12 @@ static void begin_chunk(struct chunk_encoder *self)
 	self->states.first = ++self->states.next;
 	self->tasks.first = ++self->tasks.next;
 	stack_encoder_next_chunk(&self->stacks);
+	values_clear(&self->values);
 }
 
 static bool is_worth_compressing(enum section_kind kind, u32 events)
 {
-	if (kind == SECTION_NAMES || kind == SECTION_RECORDS)
+	if (kind == SECTION_NAMES || kind == SECTION_RECORDS || kind == SECTION_VALUES)
 		return true;
 	return kind != SECTION_TIMES && events <= BUSY_CHUNK_EVENTS;
 }
@@ -82,6 +85,7 @@ int encoder_flush(struct encoder *encoder)
 
 	if (!events)
 		return 0;
+	values_put_section(&self->values, &self->sections[SECTION_VALUES]);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 		chunk_put_section(&self->chunk, kind, &self->sections[kind],
 				  is_worth_compressing(kind, events) ? self->zstd : NULL);
@@ -114,6 +118,7 @@ static u64 task_number(struct chunk_encoder *self, const struct task *task)
 		buffer_put_number(out, zigzag((s64)task->pid));
 		buffer_put_number(out, zigzag((s64)task->tid - task->pid));
 		buffer_put_string(out, task->name);
+		values_put_labels(&self->values, out, &task->labels);
 		buffer_end_record(out, record);
 		known->key = task->id;
 		known->value = self->tasks.next++;
@@ -270,7 +275,7 @@ static size_t definitions_size(const struct chunk_encoder *self)
 	return buffer_size(&self->sections[SECTION_SYMBOLS]) +
 	       buffer_size(&self->sections[SECTION_NAMES]) +
 	       buffer_size(&self->sections[SECTION_RECORDS]) +
-	       buffer_size(&self->sections[SECTION_FRAMES]);
+	       buffer_size(&self->sections[SECTION_FRAMES]) + self->values.bytes;
 }
 
 static __noinline int put_any(struct chunk_encoder *self, const struct event *event)
@@ -339,6 +344,7 @@ void encoder_destroy(struct encoder *encoder)
 	struct chunk_encoder *self = chunk_encoder_of(encoder);
 
 	stack_encoder_deinit(&self->stacks);
+	values_clear(&self->values);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 		free(self->sections[kind].start);
 	free(self->chunk.start);

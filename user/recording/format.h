@@ -13,6 +13,7 @@
 #define CHUNK_MAX_BYTES (1 << 20) /* with its header */
 #define SECTION_MAX_BYTES (4 << 20)
 #define MAX_SYMBOL_NUMBER (1 << 22)
+#define CHUNK_MAX_VALUES (1 << 16)
 
 /* Little-endian. */
 struct chunk_header {
@@ -41,6 +42,7 @@ enum section_kind {
 	SECTION_STATES = 6,
 	SECTION_STACKS = 7,
 	SECTION_FRAMES = 8,
+	SECTION_VALUES = 9,
 	SECTION_COUNT
 };
 
@@ -59,6 +61,9 @@ enum record_kind {
 	RECORD_LOSS = 5,
 	RECORD_MARK = 6,
 	RECORD_BINDER = 7,
+	/* In SECTION_VALUES: */
+	RECORD_TEXT = 8,
+	RECORD_PROCESS = 9,
 };
 
 enum state_kind {
