@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/precious.h"
 #include "base/units.h"
+#include "base/text.h"
 
 static int flag_cpus(void *target, const char *value)
 {
@@ -55,6 +56,17 @@ static int flag_contexts(void *target, const char *value)
 			return -1;
 		*(u32 *)target |= bit;
 	}
+	return 0;
+}
+
+/* modprobe takes "snd-usb-audio" for what the kernel calls "snd_usb_audio". */
+static int flag_module(void *target, const char *value)
+{
+	char *name __free = xstrdup(value);
+
+	for (char *dash; !strchr(name, '[') && (dash = strchr(name, '-'));)
+		*dash = '_';
+	*(const char **)target = text_intern(name);
 	return 0;
 }
 
@@ -111,6 +123,10 @@ static int check_operands(const struct arguments *arguments, const struct comman
 		return fail("%s needs %s", command->name, command->operands);
 	if (arguments->nr_operands > command->max_operands)
 		return fail("did not expect '%s'", arguments->operands[command->max_operands]);
+	if (arguments->filter.children && !arguments->filter.pids.count &&
+	    !arguments->until.command)
+		return fail("--children needs -p PID%s",
+			    command->takes & TAKES_SAMPLING ? " or a COMMAND" : "");
 	return 0;
 }
 
@@ -158,8 +174,11 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{}
 	};
 	const struct flag filters[] = {
+		CHILDREN_FLAG(filter),
 		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
 		  &filter->function },
+		{ "module", 0, "PATTERN", "only stacks that hold code of such a kernel module",
+		  flag_module, &filter->module },
 		{ "context", 0, "NAME,...",
 		  "only user, task, softirq, hardirq, idle, guest, masked, unexplained or unknown time",
 		  flag_contexts, &filter->contexts },
@@ -218,4 +237,5 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		precious_add_path(file->kallsyms, "an input");
 	device->cpus = filter->cpus;
 	device->waits = charge->off_cpu;
+	device->labels = filter_labels(filter);
 }

@@ -14,13 +14,19 @@ struct arguments {
 	char **operands;
 	int nr_operands;
 
-	struct device_options device;
+	struct device_options device; /* its labels are those that are needed of a file too */
 	struct until_options until;
 	bool binder, irqs;
 	struct file_options file;
 	struct filter filter;
 	struct charge_options charge;
 };
+
+#define CHILDREN_FLAG(filter)                                                                   \
+	{                                                                                       \
+		"children", 0, NULL, "with -p or a COMMAND: only that, and all that it starts", \
+			flag_bool, &(filter)->children                                          \
+	}
 
 /*
  * Fills in @arguments and the targets of the command's own @flags, which may be NULL. It ends the
@@ -32,8 +38,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 /* For a view that shows @group. Call it before the input is opened. */
 static inline void arguments_need_group(struct arguments *arguments, enum group group)
 {
-	if (group_label(group) != LABEL_COUNT)
-		arguments->charge.labels |= LABEL_BIT(group_label(group));
+	arguments->device.labels |= group_needs(group);
+	arguments->charge.labels |= group_needs(group);
 }
 
 /* The operand at @index, or NULL. */

@@ -6,6 +6,7 @@
 #include "binder/tap.h"
 #include "cmd/formats.h"
 #include "stage/lateness.h"
+#include "stage/pids.h"
 
 static void add_stage(struct input *input, struct stage *stage)
 {
@@ -80,10 +81,28 @@ static int open_file(struct input *input, const char *path, u32 flags)
 	return 0;
 }
 
-static int check_labels(const struct origin *origin, u32 needed)
+/* The stages that add labels, and a complaint about those that a file still lacks. */
+static int add_labels(struct input *input, u32 flags)
 {
+	const struct arguments *arguments = input->arguments;
+	struct origin *origin = &input->source->origin;
+	/* Released, -g client shows all as nobody's where there was no Binder. */
+	u32 needed = (arguments->device.labels & ~LABEL_BIT(LABEL_CLIENT)) |
+		     filter_labels(&input->filter);
+
+	if (origin->features & ORIGIN_BINDER) {
+		add_stage(input, binder_stage_create(flags & INPUT_SLICES));
+		origin->labels |= LABEL_BIT(LABEL_CLIENT);
+	}
+	if (arguments->charge.labels & ~origin->labels & LABEL_BIT(LABEL_PID)) {
+		if (needed & LABEL_BIT(LABEL_PID))
+			notice("%s %s", origin->name, label_kinds[LABEL_PID].lacking);
+		add_stage(input, pids_create());
+		origin->labels |= LABEL_BIT(LABEL_PID);
+	}
 	for_each_label(label)
-		if (needed & ~origin->labels & LABEL_BIT(label) && label_kinds[label].lacking)
+		if (!input->live && needed & ~origin->labels & LABEL_BIT(label) &&
+		    label_kinds[label].lacking)
 			return fail("%s %s", origin->name, label_kinds[label].lacking);
 	return 0;
 }
@@ -93,6 +112,7 @@ struct input *input_create(const char *path, const struct arguments *arguments, 
 	struct input *input __scoped(input_destroy) = xcalloc(1, sizeof(*input));
 
 	input->arguments = arguments;
+	input->filter = arguments->filter;
 	input->live = !path;
 	if (path ? open_file(input, path, flags) : open_live(input))
 		return NULL;
@@ -100,13 +120,9 @@ struct input *input_create(const char *path, const struct arguments *arguments, 
 
 	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_LATENESS)
 		add_stage(input, lateness_create());
-	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_BINDER) {
-		add_stage(input, binder_stage_create(flags & INPUT_SLICES));
-		input->source->origin.labels |= LABEL_BIT(LABEL_CLIENT);
-	}
-	if (path && check_labels(input->origin, filter_labels(&arguments->filter)))
+	if (!(flags & INPUT_RAW) && add_labels(input, flags))
 		return NULL;
-	add_stage(input, filter_create(&arguments->filter, &arguments->charge, input->origin));
+	add_stage(input, filter_create(&input->filter, &arguments->charge, input->origin));
 	return take(input);
 }
 
@@ -128,6 +144,8 @@ static int wait_for_batch(struct input *input, int wake_fd)
 		input->started = true;
 		if (until_start(&input->arguments->until))
 			return -1;
+		if (input->filter.children && !input->filter.pids.count)
+			input->filter.pids.items[input->filter.pids.count++] = until_command_pid();
 	}
 	return until_wait(device_fd(input->device), wake_fd) ? device_stop(input->device) : 0;
 }
@@ -148,6 +166,14 @@ int input_step(struct input *input, struct sink *sink, int wake_fd)
 	vector_for_each(stage, &input->stages)
 		if ((*stage)->finish && (*stage)->finish(*stage))
 			return -1;
+	return 0;
+}
+
+int input_show_labels(struct input *input, u32 labels)
+{
+	if (device_ask(input->device, input->arguments->device.labels | labels))
+		return -1;
+	input->source->origin.labels |= labels & LABEL_BIT(LABEL_CAUSE);
 	return 0;
 }
 
@@ -173,8 +199,12 @@ struct profile *input_profile(struct input *input)
 {
 	struct profile *profile __scoped(profile_destroy) =
 		profile_create(input->origin, &input->arguments->charge);
+	int more;
 
-	if (input_run(input, &profile->sink) || input_check_found(input, profile))
+	while ((more = input_step(input, &profile->sink, -1)) > 0)
+		if (input->live)
+			profile_thin(profile);
+	if (more || input_check_found(input, profile))
 		return NULL;
 	return take(profile);
 }

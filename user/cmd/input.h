@@ -18,6 +18,7 @@ struct input {
 	bool live;
 	/* private */
 	const struct arguments *arguments;
+	struct filter filter; /* the arguments', and for --children the command's pid */
 	struct source *source;
 	struct source *device; /* if live: the source, or a part of it */
 	VECTOR(struct stage *) stages;
@@ -34,6 +35,9 @@ DEFINE_SCOPED(struct input *, input_destroy)
  * (-1 for none) is readable. Returns 1 if more may come, 0 at the end, or -1.
  */
 int input_step(struct input *input, struct sink *sink, int wake_fd);
+/* For a live input, whose view now shows @labels besides those of the arguments. */
+int input_show_labels(struct input *input, u32 labels);
+
 /* Delivers everything. */
 int input_run(struct input *input, struct sink *sink);
 /* Fails, saying what to try, if @profile has counted nothing. */

@@ -116,7 +116,7 @@ static int record_everything(struct record *self)
 	if (record_batches(input, encoder, writer, isatty(STDERR_FILENO) && !until->command))
 		return -1;
 	if (!encoder->samples && !encoder->waits)
-		return fail("no sample was taken; record for longer, or check -p and -C");
+		return fail("no sample was taken; record for longer, or check -p, -C and --cgroup");
 	if (writer_finish(writer))
 		return -1;
 	report_contents(self->path, encoder, writer);
@@ -208,9 +208,17 @@ static int record_run(const struct command *command, int argc, char **argv)
 {
 	struct record self = { .path = "profile.fps" };
 	struct trigger_options *triggers = &self.triggers;
+	struct filter *filter = &self.arguments.filter;
+	enum group group = GROUP_FUNCTION;
 	const struct flag flags[] = {
 		{ "output", 'o', "FILE", "where to write (profile.fps); - is standard output",
 		  flag_string, &self.path },
+		{ "group", 'g', "NAME",
+		  "store what this view needs; all but cause are always stored", flag_group,
+		  &group },
+		CHILDREN_FLAG(filter),
+		{ "cgroup", 0, "PATTERN", label_kinds[LABEL_CGROUP].filter_help, flag_string,
+		  &filter->labels[LABEL_CGROUP] },
 		{ "last", 0, "TIME", "keep only so much, and save it at a trigger or SIGUSR1 (10s)",
 		  flag_duration, &self.last_ns },
 		{ "stall", 0, "TIME", "trigger: interrupts are off for so long", flag_duration,
@@ -229,6 +237,7 @@ static int record_run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&self.arguments, command, flags, argc, argv);
 	self.arguments.device.wakeup_ms = WAKEUP_MS;
+	arguments_need_group(&self.arguments, group);
 	if (!self.last_ns && !self.max_files && !triggers->stall_ns && !triggers->runnable_ns &&
 	    !triggers->thread && !triggers->kernel_percent)
 		return record_everything(&self);

@@ -70,6 +70,21 @@ static int browse(struct input *input, const struct report *report)
 	return 0;
 }
 
+/*
+ * Asks for the labels that the screen has come to show, and no longer for the rest. Returns whether
+ * the profile starts afresh, because the samples so far lack one.
+ */
+static bool follow_screen(struct input *input, const struct screen *screen, u32 *asked)
+{
+	u32 shown = screen_labels(screen) & LABEL_BIT(LABEL_CAUSE);
+
+	if (shown == *asked)
+		return false;
+	*asked = shown;
+	/* If it cannot be had, the screen says so. */
+	return !input_show_labels(input, shown) && shown & ~input->arguments->device.labels;
+}
+
 /* Sampling goes on whatever the screen does, so that no pause and no key loses a sample. */
 static int watch(struct input *input, const struct report *report,
 		 const struct charge_options *charge)
@@ -78,6 +93,7 @@ static int watch(struct input *input, const struct report *report,
 	struct screen *screen __scoped(screen_destroy) =
 		screen_create(recent_profile(recent), report, true);
 	struct cost_meter meter = cost_start();
+	u32 asked = 0;
 	int more;
 
 	if (!screen)
@@ -87,6 +103,10 @@ static int watch(struct input *input, const struct report *report,
 
 		if (!screen_handle_keys(screen))
 			return 0;
+		if (follow_screen(input, screen, &asked)) {
+			recent_restart(recent);
+			screen_show(screen, recent_profile(recent));
+		}
 		if (stale) {
 			recent_advance(recent);
 			screen_set_cost(screen, cost_lap(&meter));
@@ -118,17 +138,19 @@ static int run(const struct command *command, int argc, char **argv)
 	arguments_parse(&arguments, command, flags, argc, argv);
 	arguments.device.wakeup_ms = REFRESH_MS;
 	arguments_need_group(&arguments, report.group);
+	/* A command keeps the terminal for itself. */
+	batch = batch || arguments.until.command || !screen_is_possible();
+	/* On the screen, keys switch between all the groups. */
+	if (!batch)
+		arguments.charge.labels = ~0U;
 	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
 	if (!input)
 		return -1;
 
-	/* A command keeps the terminal for itself. */
-	if (!batch && !arguments.until.command && screen_is_possible()) {
-		/* Keys switch between all the groups. */
-		arguments.charge.labels = ~0U;
+	if (!batch)
 		return input->live ? watch(input, &report, &arguments.charge) :
 				     browse(input, &report);
-	}
+
 	output = output_create(NULL);
 	if (!output)
 		return -1;

@@ -53,6 +53,11 @@ int until_start(const struct until_options *options)
 	return fail_errno("cannot run %s", child_name);
 }
 
+s32 until_command_pid(void)
+{
+	return child;
+}
+
 static bool child_has_ended(void)
 {
 	int status;

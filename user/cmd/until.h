@@ -12,6 +12,8 @@ struct until_options {
 
 /* Starts the clock and the command. Signals are the process's, so there is one run at a time. */
 int until_start(const struct until_options *options);
+/* 0 if there is none, or it has ended. */
+s32 until_command_pid(void);
 /* Waits for a command that has ended, and ends one that has not. */
 void until_finish(void);
 

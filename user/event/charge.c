@@ -132,20 +132,24 @@ const struct value *charge_label(const struct charge_options *options, const str
 				 enum label label)
 {
 	const char *marker = interrupter(options, event);
+	const struct value *value = event->task->labels.of[label];
 
 	if (marker && label_kinds[label].is_tasks_own)
 		return value_get_text(marker);
+	/* What a source says of such a sample is about the code that ran next. */
+	if (value && event->sample.context == CONTEXT_UNEXPLAINED)
+		return value_get_text(MARKER_UNEXPLAINED);
 	if (label == LABEL_TASK)
 		return task_name(options, event);
-	return value_get(event->task->labels.of[label]);
+	return value_get(value);
 }
 
-static bool label_matches(const struct charge_options *options, const struct event *event,
+static bool shown_matches(const struct charge_options *options, const struct event *event,
 			  enum label label, const char *pattern)
 {
 	const struct value *value __scoped(value_put) = charge_label(options, event, label);
 
-	return value ? name_matches(value->name, pattern) : !strcmp(pattern, MARKER_NONE);
+	return label_matches(label, value, pattern);
 }
 
 static bool task_matches(const struct event *event, const char *pattern)
@@ -163,7 +167,7 @@ static bool task_matches(const struct event *event, const char *pattern)
 	    (strchr(name, '/') && !fnmatch(pattern, name, FNM_LEADING_DIR)))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
-		if (label_matches(&ways[i], event, LABEL_TASK, pattern))
+		if (shown_matches(&ways[i], event, LABEL_TASK, pattern))
 			return true;
 	return !*name && !strcmp(pattern, MARKER_NONE);
 }
@@ -173,5 +177,5 @@ bool charge_matches(const struct charge_options *options, const struct event *ev
 {
 	if (label == LABEL_TASK)
 		return task_matches(event, pattern);
-	return label_matches(options, event, label, pattern);
+	return shown_matches(options, event, label, pattern);
 }

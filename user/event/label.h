@@ -8,6 +8,7 @@
 
 #include "event/value.h"
 
+/* Recordings store these values, so a new one goes last. */
 enum label {
 	LABEL_TASK,   /* no source sets it: charge_label() works it out from the task's name */
 	LABEL_PID,    /* a process */
@@ -21,12 +22,13 @@ enum label {
 #define LABEL_BIT(label) (1U << (label))
 
 static const struct label_kind {
-	const char *name;	 /* in flags, JSON and recordings */
+	const char *name;	 /* in flags, JSON and exports */
 	const char *export_name; /* if pprof has another use for that */
 	const char *filter_help; /* of the flag --NAME PATTERN; NULL for no such flag */
 	const char *lacking;	 /* what follows the name of a file that does not have it */
 	char key;		 /* that shows it on the screen; 0 for none */
-	enum label parts;	 /* what a row opens into there */
+	bool has_parts;		 /* there a row opens into a table, before any stacks */
+	enum label parts;	 /* which that table ranks */
 	bool is_tasks_own;	 /* so an interrupt on top of the task is not charged to it */
 	bool is_path;		 /* so a pattern takes in all below, and tables shorten it */
 } label_kinds[LABEL_COUNT] = {
@@ -39,7 +41,7 @@ static const struct label_kind {
 	[LABEL_PID] = {
 		.name = "pid",
 		.export_name = "process",
-		.lacking = "lacks command lines and start times",
+		.lacking = "lacks command lines and start times, so a pid that was reused is one row",
 		.key = 'P',
 		.is_tasks_own = true,
 	},
@@ -49,6 +51,7 @@ static const struct label_kind {
 		.lacking = "lacks parents, which older releases and other tools do not store; "
 			   "make it again with 'fpstat record'",
 		.key = 'R',
+		.has_parts = true,
 		.is_tasks_own = true,
 	},
 	[LABEL_CGROUP] = {
@@ -57,6 +60,7 @@ static const struct label_kind {
 		.lacking = "lacks cgroups: it is from an older release, another tool or a kernel "
 			   "without cgroups; make it again with 'fpstat record', or use -g pid",
 		.key = 'C',
+		.has_parts = true,
 		.parts = LABEL_PID,
 		.is_tasks_own = true,
 		.is_path = true,
@@ -66,6 +70,7 @@ static const struct label_kind {
 		.filter_help = "only work that this process, interrupt or timer asked for",
 		.lacking = "lacks causes; make it with 'fpstat record -g cause'",
 		.key = 'W',
+		.has_parts = true,
 	},
 	[LABEL_CLIENT] = {
 		.name = "client",
@@ -77,8 +82,16 @@ static const struct label_kind {
 /* Causes that are no process, beside MARKER_IRQ, MARKER_IPI and MARKER_UNKNOWN. */
 #define MARKER_TIMER "[timer:" /* "function]" */
 #define MARKER_SEVERAL "[several]"
+/* The values that a long live run has had to let go. */
+#define MARKER_OTHERS "[others]"
 
 #define for_each_label(label) for (enum label label = 0; label < LABEL_COUNT; label++)
+
+/* @value's name as tables show it. The caller frees it. */
+char *label_brief(enum label label, const struct value *value);
+
+/* By its name; a process also by its pid or its command. @value may be NULL, which is "[none]". */
+bool label_matches(enum label label, const struct value *value, const char *pattern);
 
 struct labels {
 	const struct value *of[LABEL_COUNT]; /* NULL for none */

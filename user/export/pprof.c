@@ -158,13 +158,18 @@ static void pprof_sample(struct exporter *exporter, const struct event *event)
 		sample->weight;
 }
 
+static const char *label_name(enum label label)
+{
+	return label_kinds[label].export_name ?: label_kinds[label].name;
+}
+
 /* Returns false if the sample has no such label. */
 static bool fill_label(struct pprof *self, Pprof__Label *label, int word, s64 value)
 {
 	static const char *const names[] = { [KEY_CONTEXT] = "context", "cpu", "pid", "tid" };
 
 	pprof__label__init(label);
-	label->key = string_index(self, names[word] ?: label_kinds[word].name);
+	label->key = string_index(self, names[word] ?: label_name(word));
 	if (word < KEY_CPU) {
 		label->has_str = true;
 		label->str = value;

@@ -128,8 +128,10 @@ static void compare_subjects(struct comparison *comparison)
 	struct rankings rankings;
 
 	for (enum when when = BEFORE; when <= AFTER; when++) {
-		rankings.weights[when] = ranking_create(comparison->sides[when]->profile, group);
-		rankings.squares[when] = ranking_create(comparison->sides[when]->squares, group);
+		rankings.weights[when] =
+			ranking_create(comparison->sides[when]->profile, SUBJECT_ALL, group);
+		rankings.squares[when] =
+			ranking_create(comparison->sides[when]->squares, SUBJECT_ALL, group);
 		vector_for_each(rank, &rankings.weights[when]->ranks) {
 			const struct subject *subject = &(*rank)->subject;
 			bool is_new =
@@ -160,8 +162,7 @@ static struct chains *chains_of(const struct comparison *comparison, const struc
 {
 	enum group group = comparison->options.group;
 
-	return chains_create(profile, (struct subject){},
-			     group_nests(group) ? GROUP_FUNCTION : group);
+	return chains_create(profile, SUBJECT_ALL, group_nests(group) ? GROUP_FUNCTION : group);
 }
 
 static void find_unmatched(struct comparison *comparison, enum when when)

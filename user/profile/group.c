@@ -110,12 +110,21 @@ struct subject subject_of_key(enum group group, const struct profile_key *key)
 	}
 }
 
+char *subject_brief(const struct subject *subject)
+{
+	if (subject->value)
+		return label_brief(group_label(subject->group), subject->value);
+	return xstrdup(subject->name);
+}
+
 bool subject_matches(const struct subject *subject, const char *pattern)
 {
 	size_t length = symbol_base_length(pattern);
 
 	return name_matches(subject->name, pattern) ||
 	       (subject->function && function_matches(subject->function, pattern)) ||
+	       (subject->value &&
+		label_matches(group_label(subject->group), subject->value, pattern)) ||
 	       (!strncmp(pattern, subject->name, length) && !subject->name[length]);
 }
 

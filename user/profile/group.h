@@ -8,24 +8,32 @@
 enum group {
 	GROUP_FUNCTION,
 	GROUP_MODULE,
-	GROUP_TASK, /* the first of the labels, each of which is a group */
-	GROUP_CPU = GROUP_TASK + LABEL_COUNT,
+	GROUP_TASK,
+	GROUP_CPU,
 	GROUP_CONTEXT,
 	GROUP_SYSCALL,
 	GROUP_SOFTIRQ,
-	GROUP_WORK,
-	GROUP_COUNT
+	GROUP_WORK, /* each label but the task follows */
+	GROUP_COUNT = GROUP_WORK + LABEL_COUNT
 };
 
 static inline enum group group_of_label(enum label label)
 {
-	return GROUP_TASK + label;
+	return label == LABEL_TASK ? GROUP_TASK : GROUP_WORK + label;
 }
 
 /* LABEL_COUNT for a group that is no label. */
 static inline enum label group_label(enum group group)
 {
-	return group >= GROUP_TASK && group < GROUP_CPU ? group - GROUP_TASK : LABEL_COUNT;
+	if (group == GROUP_TASK)
+		return LABEL_TASK;
+	return group > GROUP_WORK ? group - GROUP_WORK : LABEL_COUNT;
+}
+
+/* Its LABEL_BIT(), or 0 if no source needs to provide it. */
+static inline u32 group_needs(enum group group)
+{
+	return group > GROUP_WORK ? LABEL_BIT(group_label(group)) : 0;
 }
 
 /* As the command line and JSON spell it. */
@@ -45,6 +53,8 @@ struct subject subject_of_key(enum group group, const struct profile_key *key);
 /* A marker, such as "[user]", stands for itself. */
 struct subject subject_of_module(const struct function *function);
 
+#define SUBJECT_ALL ((struct subject){})
+
 static inline struct subject subject_of_function(const struct function *function)
 {
 	return (struct subject){ .name = function->name, .function = function };
@@ -60,6 +70,9 @@ static inline const void *subject_identity(const struct subject *subject)
 {
 	return (const void *)subject->function ?: subject->name;
 }
+
+/* Its name as tables and graphs show it. The caller frees it. */
+char *subject_brief(const struct subject *subject);
 
 /* Whether a shell pattern, or a name as it stands, matches. A clone suffix may be left on. */
 bool subject_matches(const struct subject *subject, const char *pattern);

@@ -24,42 +24,40 @@ static const struct path *intern_path(struct profile *profile, const struct stac
 	return path;
 }
 
-static const struct labels *intern_labels(struct profile *profile, const struct event *event)
-{
-	u32 wanted = (profile->options.labels & profile->origin->labels) | LABEL_BIT(LABEL_TASK);
-	struct labels labels = {};
-	const void *value;
-	bool added;
-
-	for_each_label(label)
-		if (wanted & LABEL_BIT(label))
-			labels.of[label] = charge_label(&profile->options, event, label);
-	value = table_intern(&profile->labels, &labels, sizeof(labels), 0, &added);
-	if (!added)
-		labels_put(&labels);
-	return table_key(value);
-}
-
-static struct profile_entry *intern_entry(struct profile *profile, const struct event *event,
-					  const struct stack *shown)
+/* Takes over the references of @labels. */
+static struct profile_entry *intern_entry(struct profile *profile, struct profile_key *key,
+					  const struct labels *labels)
 {
 	struct profile_entry *entry;
-	struct profile_key key;
 	bool added;
 
-	memset(&key, 0, sizeof(key));
-	key.path = intern_path(profile, shown);
-	key.labels = intern_labels(profile, event);
-	key.cpu = event->cpu;
-	key.context = event->sample.context;
-	key.masked = event->sample.flags & SAMPLE_MASKED;
-
-	entry = table_intern(&profile->keys, &key, sizeof(key), sizeof(*entry), &added);
+	key->labels = table_key(table_intern(&profile->labels, labels, sizeof(*labels), 0, &added));
+	if (!added)
+		labels_put(labels);
+	entry = table_intern(&profile->keys, key, sizeof(*key), sizeof(*entry), &added);
 	if (added) {
 		entry->key = table_key(entry);
 		*vector_add(&profile->entries) = entry;
 	}
 	return entry;
+}
+
+static struct profile_entry *entry_of(struct profile *profile, const struct event *event,
+				      const struct stack *shown)
+{
+	u32 wanted = (profile->options.labels & profile->origin->labels) | LABEL_BIT(LABEL_TASK);
+	struct labels labels = {};
+	struct profile_key key;
+
+	for_each_label(label)
+		if (wanted & LABEL_BIT(label))
+			labels.of[label] = charge_label(&profile->options, event, label);
+	memset(&key, 0, sizeof(key));
+	key.path = intern_path(profile, shown);
+	key.cpu = event->cpu;
+	key.context = event->sample.context;
+	key.masked = event->sample.flags & SAMPLE_MASKED;
+	return intern_entry(profile, &key, &labels);
 }
 
 static bool has_marker(const struct stack *stack, const char *prefix)
@@ -79,7 +77,7 @@ static __noinline struct shortcut make_shortcut(struct profile *profile, const s
 	struct stack shown = charge_frames(&profile->options, &event->sample, markers);
 
 	return (struct shortcut){
-		.entry = intern_entry(profile, event, &shown),
+		.entry = entry_of(profile, event, &shown),
 		.truncated = has_marker(&shown, MARKER_TRUNCATED),
 		.guessed = has_marker(&shown, MARKER_GAP),
 	};
@@ -158,16 +156,21 @@ static void profile_init(struct profile *profile, const struct origin *origin,
 	};
 }
 
-static void profile_deinit(struct profile *profile)
+static void drop_entries(struct profile *profile)
 {
 	const void *value;
 
 	table_for_each(value, &profile->labels)
 		labels_put(table_key(value));
 	table_clear(&profile->labels);
-	paths_clear(&profile->paths);
 	table_clear(&profile->keys);
 	free(profile->entries.items);
+}
+
+static void profile_deinit(struct profile *profile)
+{
+	drop_entries(profile);
+	paths_clear(&profile->paths);
 	free(profile->cpus.items);
 	free(profile->shortcuts);
 }
@@ -190,4 +193,67 @@ void profile_reset(struct profile *profile)
 {
 	profile_deinit(profile);
 	profile_init(profile, profile->origin, profile->options);
+}
+
+static int by_falling_weight(const void *a, const void *b)
+{
+	return compare(**(u64 *const *)b, **(u64 *const *)a);
+}
+
+/* Fills @weights, by value, with 0 for all but the heaviest. */
+static void weigh_values(const struct profile *profile, enum label label, struct table *weights)
+{
+	VECTOR(u64 *) ranked = {};
+
+	vector_for_each(entry, &profile->entries) {
+		const struct value *value = (*entry)->key->labels->of[label];
+		bool added;
+		u64 *weight = table_intern(weights, &value, sizeof(value), sizeof(*weight), &added);
+
+		*weight += (*entry)->weight;
+		if (added)
+			*vector_add(&ranked) = weight;
+	}
+	vector_sort(&ranked, by_falling_weight);
+	for (size_t i = PROFILE_KEPT_VALUES; i < ranked.count; i++)
+		*ranked.items[i] = 0;
+	free(ranked.items);
+}
+
+static void add_thinned(struct profile *profile, const struct profile_entry *entry,
+			const struct table weights[LABEL_COUNT])
+{
+	struct labels labels;
+	struct profile_key key;
+
+	memcpy(&key, entry->key, sizeof(key));
+	for_each_label(label) {
+		const struct value *value = key.labels->of[label];
+		const u64 *weight = table_find(&weights[label], &value, sizeof(value));
+
+		labels.of[label] =
+			*weight || !value ? value_get(value) : value_get_text(MARKER_OTHERS);
+	}
+	intern_entry(profile, &key, &labels)->weight += entry->weight;
+}
+
+void profile_thin(struct profile *profile)
+{
+	struct table weights[LABEL_COUNT] = {};
+	struct profile old = *profile;
+
+	if (profile->labels.count < 4 * PROFILE_KEPT_VALUES)
+		return;
+	for_each_label(label)
+		weigh_values(profile, label, &weights[label]);
+
+	profile->labels = profile->keys = (struct table){};
+	profile->entries = (typeof(profile->entries)){};
+	cache_clear(&profile->shortcuts->cache);
+	vector_for_each(entry, &old.entries)
+		add_thinned(profile, *entry, weights);
+
+	drop_entries(&old);
+	for_each_label(label)
+		table_clear(&weights[label]);
 }

@@ -66,6 +66,14 @@ DEFINE_SCOPED(struct profile *, profile_destroy)
 void profile_reset(struct profile *profile);
 
 /*
+ * Keeps a profile that grows for days from growing with the names that come and go. Once there are
+ * thousands, all but the PROFILE_KEPT_VALUES heaviest of each label become MARKER_OTHERS. Entries
+ * and keys then move.
+ */
+#define PROFILE_KEPT_VALUES 512
+void profile_thin(struct profile *profile);
+
+/*
  * Counts a sample or wait for which charge_counts() holds, as the sink does. Returns its entry, or
  * NULL if it is not shown.
  */

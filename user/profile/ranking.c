@@ -77,13 +77,15 @@ void ranking_sort_by_total(struct ranking *ranking)
 	vector_sort(&ranking->ranks, by_total);
 }
 
-struct ranking *ranking_create(const struct profile *profile, enum group group)
+struct ranking *ranking_create(const struct profile *profile, struct subject focus,
+			       enum group group)
 {
 	struct ranking *ranking = xcalloc(1, sizeof(*ranking));
 
 	ranking->group = group;
 	vector_for_each(entry, &profile->entries)
-		add_entry(ranking, *entry);
+		if (subject_covers(&focus, (*entry)->key))
+			add_entry(ranking, *entry);
 	vector_sort(&ranking->ranks, by_self);
 	return ranking;
 }

@@ -27,8 +27,9 @@ static inline bool group_nests(enum group group)
 	return group == GROUP_FUNCTION || group == GROUP_MODULE;
 }
 
-/* By falling self weight. */
-struct ranking *ranking_create(const struct profile *profile, enum group group);
+/* Of the entries that @focus covers, by falling self weight. */
+struct ranking *ranking_create(const struct profile *profile, struct subject focus,
+			       enum group group);
 void ranking_destroy(struct ranking *ranking);
 DEFINE_SCOPED(struct ranking *, ranking_destroy)
 

@@ -34,6 +34,12 @@ void recent_advance(struct recent *recent)
 		profile_destroy(rotate(recent));
 }
 
+void recent_restart(struct recent *recent)
+{
+	profile_destroy(rotate(recent));
+	profile_destroy(rotate(recent));
+}
+
 bool recent_hold(struct recent *recent, bool hold)
 {
 	if (hold == !!recent->held)

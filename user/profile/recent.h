@@ -19,13 +19,16 @@ DEFINE_SCOPED(struct recent *, recent_destroy)
 /* Ends a step of time. The profile covers the last three to five, or fewer if it grows large. */
 void recent_advance(struct recent *recent);
 
+/* Forgets what it has seen, but for a profile that is held. */
+void recent_restart(struct recent *recent);
+
 /*
  * While it is held the profile stands still, and events count towards the one that follows.
  * Returns whether @hold is a change.
  */
 bool recent_hold(struct recent *recent, bool hold);
 
-/* It lasts until the next recent_advance() or recent_hold(). */
+/* It lasts until the next call of any of those. */
 static inline const struct profile *recent_profile(const struct recent *recent)
 {
 	return recent->held ?: recent->older;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/tree.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/text.h"
 
 struct node_key {
@@ -8,9 +11,16 @@ struct node_key {
 	const void *identity;
 };
 
-/* Of one stack, innermost first. */
-struct links {
-	VECTOR(struct subject) list;
+#define BOUND_BITS 16
+
+struct builder {
+	struct tree *tree;
+	const struct tree_options *options;
+	VECTOR(struct subject) links; /* of the entry in hand, from the tree's root on */
+
+	/* Nodes whose ways hash alike share a sum, so none of them weighs more than that. */
+	u64 *bounds;
+	u64 total;
 };
 
 static struct node_key node_key(const struct tree_node *parent, const struct subject *subject)
@@ -60,36 +70,78 @@ static struct tree_node *intern_child(struct tree *tree, struct tree_node *paren
 	return node;
 }
 
-static void list_links(struct links *links, const struct profile_entry *entry,
-		       const struct tree_options *options)
+static void list_links(struct builder *builder, const struct profile_entry *entry)
 {
+	const struct tree_options *options = builder->options;
 	struct chain chain = chain_of(entry, options->root);
+	struct subject *links;
+	size_t count, first = 0;
 
 	if (!options->markers)
 		chain.marker = NULL;
-	links->list.count = 0;
+	builder->links.count = 0;
 	for (struct subject link; (link = chain_pop(&chain)).name;)
-		*vector_add(&links->list) = link;
+		*vector_add(&builder->links) = link;
+
+	links = builder->links.items;
+	count = builder->links.count;
+	for (size_t i = 0; !options->inverted && i < count / 2; i++) {
+		struct subject inner = links[i];
+
+		links[i] = links[count - 1 - i];
+		links[count - 1 - i] = inner;
+	}
+	while (options->focus.function && links[first].function != options->focus.function)
+		first++;
+	builder->links.count -= first;
+	memmove(links, links + first, builder->links.count * sizeof(*links));
 }
 
-static void add_links(struct tree *tree, const struct links *links,
-		      const struct profile_entry *entry, const struct tree_options *options)
+/* Moves the hash of a @way on by @link. */
+static u64 *next_bound(const struct builder *builder, u64 *way, const struct subject *link)
 {
-	struct tree_node *node = &tree->root;
-	bool started = !options->focus.function;
+	const void *identity = subject_identity(link);
 
-	for (size_t i = 0, count = links->list.count; i < count; i++) {
-		const struct subject *link =
-			&links->list.items[options->inverted ? i : count - 1 - i];
+	*way = XXH3_64bits_withSeed(&identity, sizeof(identity), *way);
+	return &builder->bounds[*way >> (64 - BOUND_BITS)];
+}
 
-		started |= link->function == options->focus.function;
-		if (started)
-			node = intern_child(tree, node, link);
+static void add_to_bounds(struct builder *builder, const struct profile_entry *entry)
+{
+	u64 way = 0;
+
+	builder->total += entry->weight;
+	vector_for_each(link, &builder->links)
+		*next_bound(builder, &way, link) += entry->weight;
+}
+
+static void add_to_tree(struct builder *builder, const struct profile_entry *entry)
+{
+	double least = builder->options->min_percent * builder->total;
+	struct tree_node *node = &builder->tree->root;
+	u64 way = 0;
+
+	vector_for_each(link, &builder->links) {
+		if (builder->bounds && 100.0 * *next_bound(builder, &way, link) < least)
+			break;
+		node = intern_child(builder->tree, node, link);
 	}
-	node->self += entry->weight;
+	if (node->depth == builder->links.count)
+		node->self += entry->weight;
 	for (; node; node = node->parent) {
 		node->total += entry->weight;
 		node->masked += entry->key->masked ? entry->weight : 0;
+	}
+}
+
+static void add_entries(struct builder *builder, const struct profile *profile,
+			void (*add)(struct builder *builder, const struct profile_entry *entry))
+{
+	vector_for_each(entry, &profile->entries) {
+		if (!subject_covers(&builder->options->focus, (*entry)->key))
+			continue;
+		list_links(builder, *entry);
+		add(builder, *entry);
 	}
 }
 
@@ -133,16 +185,16 @@ void tree_sort_by_name(struct tree *tree)
 struct tree *tree_create(const struct profile *profile, const struct tree_options *options)
 {
 	struct tree *tree = xmalloc(sizeof(*tree));
-	struct links links = {};
+	struct builder builder = { .tree = tree, .options = options };
 
 	*tree = (struct tree){ .root.subject.name = text_intern("all"), .count = 1 };
-	vector_for_each(entry, &profile->entries) {
-		if (!subject_covers(&options->focus, (*entry)->key))
-			continue;
-		list_links(&links, *entry, options);
-		add_links(tree, &links, *entry, options);
+	if (options->min_percent) {
+		builder.bounds = xcalloc(1 << BOUND_BITS, sizeof(*builder.bounds));
+		add_entries(&builder, profile, add_to_bounds);
 	}
-	free(links.list.items);
+	add_entries(&builder, profile, add_to_tree);
+	free(builder.links.items);
+	free(builder.bounds);
 	sort_children(tree, by_total);
 	return tree;
 }

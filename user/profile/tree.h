@@ -17,6 +17,8 @@ struct tree_options {
 	 * call, or at its innermost one when inverted, so that recursion counts once.
 	 */
 	struct subject focus;
+	/* Branches under so much of the tree's total may be left out, which spares their memory. */
+	double min_percent;
 };
 
 struct tree_node {

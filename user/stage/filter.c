@@ -59,6 +59,17 @@ static bool frames_pass(struct filter_stage *self, const struct sample *sample)
 	       (state && symbol_passes(self, symbol_for_marker(state)));
 }
 
+static bool holds_module(const struct stack *stack, const char *pattern)
+{
+	for (u32 i = 0; i < stack->depth; i++) {
+		const char *module = stack->frames[i].symbol->function->module;
+
+		if (*module && name_matches(module, pattern))
+			return true;
+	}
+	return false;
+}
+
 static bool names_pass(struct filter_stage *self, const struct event *event)
 {
 	const struct filter *filter = self->filter;
@@ -67,6 +78,8 @@ static bool names_pass(struct filter_stage *self, const struct event *event)
 		if (filter->labels[label] &&
 		    !charge_matches(self->charge, event, label, filter->labels[label]))
 			return false;
+	if (filter->module && !holds_module(event->sample.stack, filter->module))
+		return false;
 	return !filter->function || frames_pass(self, &event->sample);
 }
 
@@ -84,9 +97,13 @@ static bool scene_passes(struct filter_stage *self, const struct event *event)
 
 static bool pid_passes(const struct filter *filter, const struct task *task)
 {
-	for (size_t i = 0; i < filter->pids.count; i++)
-		if (task->pid == filter->pids.items[i] || task->tid == filter->pids.items[i])
+	for (size_t i = 0; i < filter->pids.count; i++) {
+		s32 pid = filter->pids.items[i];
+
+		if (task->pid == pid || task->tid == pid ||
+		    (filter->children && value_descends_from(task->labels.of[LABEL_PID], pid)))
 			return true;
+	}
 	return !filter->pids.count;
 }
 
@@ -202,7 +219,7 @@ static void filter_destroy(struct stage *stage)
 
 u32 filter_labels(const struct filter *filter)
 {
-	u32 labels = 0;
+	u32 labels = filter->children ? LABEL_BIT(LABEL_PARENT) : 0;
 
 	for_each_label(label)
 		labels |= filter->labels[label] ? LABEL_BIT(label) : 0;
@@ -213,7 +230,7 @@ struct stage *filter_create(const struct filter *filter, const struct charge_opt
 			    const struct origin *origin)
 {
 	bool by_cpu = CPU_COUNT(&filter->cpus);
-	bool by_name = filter->function || filter_labels(filter);
+	bool by_name = filter->function || filter->module || filter_labels(filter);
 	struct filter_stage *self;
 
 	if (!by_cpu && !by_name && !filter->pids.count && !filter->contexts && !filter->from_ns &&

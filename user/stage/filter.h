@@ -17,9 +17,10 @@ struct filter {
 		s32 items[64];
 		size_t count;
 	} pids;
-	u32 contexts;	      /* a bit for each enum context, and FILTER_MASKED */
-	u64 from_ns, to_ns;   /* since the start */
-	const char *function; /* anywhere in the stack */
+	bool children;		       /* of those pids too, and theirs */
+	u32 contexts;		       /* a bit for each enum context, and FILTER_MASKED */
+	u64 from_ns, to_ns;	       /* since the start */
+	const char *function, *module; /* anywhere in the stack */
 	const char *labels[LABEL_COUNT];
 };
 

@@ -6,12 +6,17 @@
 #include "base/json.h"
 #include "profile/chain.h"
 
-/* Adds "name", and for a function "module". */
+/* Adds "name"; for a function "module"; and for a process "pid", "command" and "start_ns". */
 static inline void json_add_subject(struct json_object *object, const struct subject *subject)
 {
 	json_add_string(object, "name", subject->name);
 	if (subject->function)
 		json_add_string(object, "module", subject->function->module);
+	if (subject->value && subject->value->command) {
+		json_add_count(object, "pid", (u32)subject->value->pid);
+		json_add_string(object, "command", subject->value->command);
+		json_add_count(object, "start_ns", subject->value->start_ns);
+	}
 }
 
 /* Adds "frames", innermost first, and the name of the stack's group if it has one. */

@@ -62,11 +62,12 @@ void listing_column(struct listing *listing, const char *text, int columns)
 void listing_name(struct listing *listing, const struct subject *subject)
 {
 	const char *module = subject->function ? subject->function->module : "";
+	char *name __free = subject_brief(subject);
 
 	if (*module && strcmp(module, KERNEL_IMAGE))
-		listing_printf(listing, "%s [%s]", subject->name, module);
+		listing_printf(listing, "%s [%s]", name, module);
 	else
-		listing_printf(listing, "%s", subject->name);
+		listing_printf(listing, "%s", name);
 }
 
 void listing_add_rest(struct listing *listing, size_t count, size_t limit)

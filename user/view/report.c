@@ -15,7 +15,7 @@
 struct ranking *report_ranking(const struct report *report, const struct profile *profile,
 			       enum group group)
 {
-	struct ranking *ranking = ranking_create(profile, group);
+	struct ranking *ranking = ranking_create(profile, SUBJECT_ALL, group);
 
 	if (report->by_total)
 		ranking_sort_by_total(ranking);
@@ -29,6 +29,7 @@ struct report_trees report_trees(const struct report *report, const struct profi
 	struct tree_options options = {
 		.inverted = report->kind == REPORT_CALLERS,
 		.root = report->group,
+		.min_percent = report->style.min_percent,
 	};
 
 	if (!report->function) {
@@ -82,7 +83,7 @@ static void print_stacks(FILE *out, const struct report *report, const struct pr
 			 size_t limit)
 {
 	struct chains *chains __scoped(chains_destroy) =
-		chains_create(profile, (struct subject){}, report->group);
+		chains_create(profile, SUBJECT_ALL, report->group);
 	struct listing listing = {};
 
 	if (report->kind == REPORT_OVERVIEW)

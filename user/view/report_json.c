@@ -29,7 +29,7 @@ static void add_stacks(struct json_object *root, const struct report *report,
 		       const struct profile *profile)
 {
 	struct chains *chains __scoped(chains_destroy) =
-		chains_create(profile, (struct subject){}, report->group);
+		chains_create(profile, SUBJECT_ALL, report->group);
 	struct json_object *stacks = json_add_array(root, "stacks");
 
 	for (size_t i = 0; i < min(chains->list.count, report->limit ?: REPORT_STACKS_LIMIT); i++) {

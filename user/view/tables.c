@@ -193,6 +193,7 @@ static void head_ranks(struct listing *listing, const struct layout *layout)
 static void add_rank(struct listing *listing, const struct layout *layout, const struct rank *rank)
 {
 	const struct profile *profile = layout->profile;
+	char *name __free = subject_brief(&rank->subject);
 	u64 whole = profile->totals.weight;
 
 	listing_add(listing, &rank->subject);
@@ -210,7 +211,7 @@ static void add_rank(struct listing *listing, const struct layout *layout, const
 	if (layout->module_columns)
 		listing_printf(listing, "%s%*s  ", module_of(rank),
 			       layout->module_columns - columns_of(module_of(rank)), "");
-	listing_printf(listing, "%s", rank->subject.name);
+	listing_printf(listing, "%s", name);
 }
 
 void list_ranking(struct listing *listing, const struct profile *profile,

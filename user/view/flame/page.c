@@ -91,8 +91,9 @@ static void print_frames(struct html *page)
 	vector_for_each(item, &page->frame_list) {
 		struct json_object *frame __scoped(json_object_put) = json_object_new_object();
 		const struct subject *subject = *item;
+		char *name __free = subject_brief(subject);
 
-		json_add_string(frame, "name", subject->name);
+		json_add_string(frame, "name", name);
 		json_add_string(frame, "module",
 				subject->function ? subject->function->module : "");
 		json_add_count(frame, "shade", shade_of(subject));

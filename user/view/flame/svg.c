@@ -194,6 +194,7 @@ static void print_box(const struct graph *graph, const struct box *box)
 	const struct tree_node *node = node_of(box);
 	u32 y = graph->top +
 		ROW * (graph->flame->inverted ? node->depth : graph->rows - 1 - node->depth);
+	char *name __free = subject_brief(&node->subject);
 	double width = width_of(graph, box);
 	u32 colour =
 		graph->flame->before ?
@@ -205,7 +206,7 @@ static void print_box(const struct graph *graph, const struct box *box)
 	fprintf(graph->out,
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
 		box->x, y, width > 2 ? width - 0.6 : width, ROW - 1, colour);
-	print_text(graph->out, "name", box->x + 3, y + 12, node->subject.name, width - 5);
+	print_text(graph->out, "name", box->x + 3, y + 12, name, width - 5);
 	fputs("</g>\n", graph->out);
 }
 

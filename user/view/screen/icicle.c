@@ -227,11 +227,12 @@ void icicle_draw(struct icicle *icicle, struct area area, const struct search *s
 	vector_for_each(box, &icicle->boxes) {
 		int row = (int)box->node->depth - first_depth;
 		enum style style = style_of(icicle, box->node, search);
+		char *name __free = NULL;
 
 		if (row < 0 || row >= rows)
 			continue;
+		name = subject_brief(&box->node->subject);
 		terminal_put(area.top + 1 + row, box->column, 1, style, "|");
-		terminal_put(area.top + 1 + row, box->column + 1, box->columns - 1, style,
-			     box->node->subject.name);
+		terminal_put(area.top + 1 + row, box->column + 1, box->columns - 1, style, name);
 	}
 }

@@ -66,10 +66,15 @@ static void open_whole(struct screen *screen, int kind)
 	page_push(screen, kind, (struct subject){});
 }
 
+/* A row of one of the labels that stand for many tasks opens into those, and any other into stacks. */
 static void enter(struct screen *screen, int unused)
 {
+	struct subject subject = selection(screen);
+
 	if (in_flame(screen))
 		icicle_zoom_in(&screen->icicle);
+	else if (subject.value && label_kinds[group_label(subject.group)].has_parts)
+		page_push(screen, PAGE_PARTS, subject);
 	else
 		open_selection(screen, PAGE_STACKS);
 }
@@ -105,14 +110,13 @@ static void invert(struct screen *screen, int unused)
 
 static void regroup(struct screen *screen, int direction)
 {
-	struct page *page = open_page(screen);
+	const struct page *page = open_page(screen);
+	enum group group = page->group;
 
 	do
-		page->group = (page->group + GROUP_COUNT + direction) % GROUP_COUNT;
-	while (page->kind == PAGE_OVERVIEW && page->group == GROUP_FUNCTION);
-	if (page->kind == PAGE_OVERVIEW)
-		screen->groups.cursor = 0;
-	page_fill(screen);
+		group = (group + GROUP_COUNT + direction) % GROUP_COUNT;
+	while (page->kind == PAGE_OVERVIEW && group == GROUP_FUNCTION);
+	page_regroup(screen, group);
 }
 
 static void resort(struct screen *screen, int unused)
@@ -165,7 +169,7 @@ static const struct binding bindings[] = {
 	{ { 'q', KEY_F(10) }, "q", "quit", "quit", quit, 0 },
 	{ { '\n', KEY_ENTER },
 	  "Enter",
-	  "the selection's stacks; in a flame graph, zoom",
+	  "open the row into its tasks or stacks; in a flame graph, zoom",
 	  "open",
 	  enter,
 	  0 },
@@ -252,6 +256,18 @@ void keys_handle(struct screen *screen, int key)
 		for (size_t j = 0; j < ARRAY_SIZE(bindings[i].keys); j++)
 			if (bindings[i].keys[j] == key)
 				bindings[i].act(screen, bindings[i].argument);
+	for_each_label(label)
+		if (key && label_kinds[label].key == key)
+			page_regroup(screen, group_of_label(label));
+}
+
+static void list_label_keys(struct listing *listing)
+{
+	listing_line(listing, "%-12s or at once:", "");
+	for_each_label(label)
+		if (label_kinds[label].key)
+			listing_printf(listing, " %c %s", label_kinds[label].key,
+				       label_kinds[label].name);
 }
 
 void keys_list_help(struct listing *listing)
@@ -268,6 +284,8 @@ void keys_list_help(struct listing *listing)
 			continue;
 		listing_add(listing, NULL);
 		listing_printf(listing, "%-12s %s", bindings[i].label, bindings[i].help);
+		if (bindings[i].act == regroup)
+			list_label_keys(listing);
 	}
 	listing_add(listing, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(legend); i++) {

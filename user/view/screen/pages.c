@@ -2,44 +2,82 @@
 #include "view/calls.h"
 #include "view/screen/state.h"
 #include "view/tables.h"
+#include "base/append.h"
 
 /* Live, every line is made again each second, and the coldest are not worth that. */
 #define LIVE_RANKS 200
 #define LIVE_STACKS 30
 #define FILE_STACKS 1000
 
+static enum group first_group(enum page_kind kind, const struct subject *subject)
+{
+	if (kind == PAGE_PARTS)
+		return group_of_label(label_kinds[group_label(subject->group)].parts);
+	if (kind == PAGE_STACKS || (kind == PAGE_FLAME && !subject->name))
+		return GROUP_TASK;
+	return GROUP_FUNCTION;
+}
+
 void page_push(struct screen *screen, enum page_kind kind, struct subject subject)
 {
 	struct page *page = open_page(screen);
-	bool under_tasks = kind == PAGE_STACKS || (kind == PAGE_FLAME && !subject.name);
 
 	if (page->kind == kind && subject_equal(&page->subject, &subject))
 		return;
+	value_get(subject.value);
 	listing_clear(&page->panel.listing);
-	if (screen->nr_pages == MAX_PAGES)
+	if (screen->nr_pages == MAX_PAGES) {
+		value_put(screen->pages[1].subject.value);
 		memmove(&screen->pages[1], &screen->pages[2],
 			(--screen->nr_pages - 1) * sizeof(*page));
+	}
 	screen->pages[screen->nr_pages++] = (struct page){
 		.kind = kind,
 		.subject = subject,
-		.group = under_tasks ? GROUP_TASK : GROUP_FUNCTION,
+		.group = first_group(kind, &subject),
 	};
 	page_fill(screen);
+}
+
+static void close_page(struct screen *screen)
+{
+	listing_clear(&open_page(screen)->panel.listing);
+	value_put(open_page(screen)->subject.value);
+	screen->nr_pages--;
 }
 
 void page_pop(struct screen *screen)
 {
 	if (screen->nr_pages == 1)
 		return;
-	listing_clear(&open_page(screen)->panel.listing);
-	screen->nr_pages--;
+	close_page(screen);
+	page_fill(screen);
+}
+
+void pages_deinit(struct screen *screen)
+{
+	while (screen->nr_pages)
+		close_page(screen);
+}
+
+void page_regroup(struct screen *screen, enum group group)
+{
+	struct page *page = open_page(screen);
+
+	page->group = group;
+	if (page->kind == PAGE_OVERVIEW)
+		screen->groups.cursor = 0;
+	if (page->kind == PAGE_PARTS)
+		page->panel.cursor = 0;
 	page_fill(screen);
 }
 
 /* A cursor that the user has moved follows its line as the order changes. */
-static void fill_ranking(const struct screen *screen, struct panel *panel, enum group group)
+static void fill_ranking(const struct screen *screen, struct panel *panel, struct subject focus,
+			 enum group group)
 {
-	struct ranking *ranking __scoped(ranking_destroy) = ranking_create(screen->profile, group);
+	struct ranking *ranking __scoped(ranking_destroy) =
+		ranking_create(screen->profile, focus, group);
 	struct subject selected = panel_subject(panel);
 
 	if (screen->by_total)
@@ -56,8 +94,16 @@ static void fill_overview(struct screen *screen, struct page *page)
 {
 	listing_clear(&screen->cpus.listing);
 	list_cpus(&screen->cpus.listing, screen->profile, max(LINES / 3 - 4, 1));
-	fill_ranking(screen, &screen->groups, page->group);
-	fill_ranking(screen, &page->panel, GROUP_FUNCTION);
+	fill_ranking(screen, &screen->groups, SUBJECT_ALL, page->group);
+	fill_ranking(screen, &page->panel, SUBJECT_ALL, GROUP_FUNCTION);
+}
+
+static void fill_parts(const struct screen *screen, struct page *page)
+{
+	char *whole __free = subject_brief(&page->subject);
+
+	fill_ranking(screen, &page->panel, page->subject, page->group);
+	append(&page->panel.listing.heading, " in %s %s", group_name(page->subject.group), whole);
 }
 
 static void fill_stacks(const struct screen *screen, struct page *page)
@@ -82,6 +128,7 @@ static struct tree_options tree_options_of(const struct page *page)
 		.markers = page->kind == PAGE_FLAME,
 		.root = page->group,
 		.focus = page->subject,
+		.min_percent = page->kind == PAGE_FLAME ? 0 : DEFAULT_MIN_PERCENT,
 	};
 }
 
@@ -91,7 +138,7 @@ void page_fill(struct screen *screen)
 	struct listing *listing = &page->panel.listing;
 	struct tree_options options = tree_options_of(page);
 
-	if (page->kind != PAGE_OVERVIEW)
+	if (page->kind != PAGE_OVERVIEW && page->kind != PAGE_PARTS)
 		listing_clear(listing);
 	switch (page->kind) {
 	case PAGE_OVERVIEW:
@@ -99,6 +146,9 @@ void page_fill(struct screen *screen)
 		break;
 	case PAGE_CPUS:
 		list_cpus(listing, screen->profile, SIZE_MAX);
+		break;
+	case PAGE_PARTS:
+		fill_parts(screen, page);
 		break;
 	case PAGE_STACKS:
 		fill_stacks(screen, page);

@@ -38,6 +38,24 @@ static int draw_losses(const struct screen *screen, int row)
 	return row;
 }
 
+/* Returns the next free row. */
+static int draw_lack(const struct screen *screen, int row)
+{
+	enum group group = screen->pages[screen->nr_pages - 1].group;
+	char *text __free = NULL;
+
+	if (!(group_needs(group) & ~screen->profile->origin->labels))
+		return row;
+	if (screen->live)
+		text = xasprintf(
+			"This run cannot tell the %s; see 'fpstat doctor', or --binder for clients.",
+			group_name(group));
+	else
+		text = xasprintf("This file %s", label_kinds[group_label(group)].lacking);
+	terminal_put(row, 0, COLS, STYLE_WARNING, text);
+	return row + 1;
+}
+
 /* Returns its height. */
 static int draw_header(const struct screen *screen)
 {
@@ -53,7 +71,7 @@ static int draw_header(const struct screen *screen)
 			terminal_put(row++, 0, COLS, STYLE_WARNING, advice[i]);
 	if (unexplained)
 		terminal_put(row++, 0, COLS, STYLE_PLAIN, unexplained);
-	return row;
+	return draw_lack(screen, row);
 }
 
 static char *status_text(const struct screen *screen)
@@ -140,6 +158,16 @@ bool screen_is_paused(const struct screen *screen)
 	return screen->paused;
 }
 
+u32 screen_labels(const struct screen *screen)
+{
+	u32 labels = 0;
+
+	for (size_t i = 0; i < screen->nr_pages; i++)
+		labels |= group_needs(screen->pages[i].group) |
+			  group_needs(screen->pages[i].subject.group);
+	return labels;
+}
+
 bool screen_is_possible(void)
 {
 	return terminal_is_usable();
@@ -169,7 +197,7 @@ struct screen *screen_create(const struct profile *profile, const struct report 
 void screen_destroy(struct screen *screen)
 {
 	terminal_close();
-	listing_clear(&open_page(screen)->panel.listing);
+	pages_deinit(screen);
 	listing_clear(&screen->cpus.listing);
 	listing_clear(&screen->groups.listing);
 	icicle_clear(&screen->icicle);

@@ -27,6 +27,9 @@ int screen_fd(const struct screen *screen);
 void screen_wait(const struct screen *screen);
 /* Acts on some of the keys that have come, without waiting. False once the user has quit. */
 bool screen_handle_keys(struct screen *screen);
+/* A LABEL_BIT() for each that its pages show, those on the way back too. */
+u32 screen_labels(const struct screen *screen);
+
 /* Whether the user wants the profile to stand still. */
 bool screen_is_paused(const struct screen *screen);
 

@@ -11,6 +11,7 @@
 enum page_kind {
 	PAGE_OVERVIEW,
 	PAGE_CPUS,
+	PAGE_PARTS, /* a table of what a cgroup or the like is made of */
 	PAGE_STACKS,
 	PAGE_CALLERS,
 	PAGE_CALLEES,
@@ -20,11 +21,10 @@ enum page_kind {
 
 struct page {
 	enum page_kind kind;
-	struct subject subject;
-	enum group
-		group; /* that the overview ranks beside functions; else the root of the stacks */
-	bool inverted; /* of a flame graph */
-	struct panel panel; /* of the overview, the functions. Only the open page holds lines */
+	struct subject subject; /* with a reference to its value */
+	enum group group;	/* that a table ranks, or else the root of the stacks */
+	bool inverted;		/* of a flame graph */
+	struct panel panel;	/* of the overview, the functions. Only the open page holds lines */
 };
 
 struct screen {
@@ -61,6 +61,8 @@ static inline struct panel *active_panel(struct screen *screen)
 /* pages.c */
 void page_push(struct screen *screen, enum page_kind kind, struct subject subject);
 void page_pop(struct screen *screen);
+void page_regroup(struct screen *screen, enum group group);
+void pages_deinit(struct screen *screen);
 /* Fills the open page from the profile. */
 void page_fill(struct screen *screen);
 void page_draw(struct screen *screen, struct area area);
