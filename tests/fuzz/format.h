@@ -18,6 +18,15 @@ static int check_event(struct sink *sink, struct event *event)
 	if (event->type == EVENT_LOSS || event->type == EVENT_MARK)
 		return 0;
 	assert(event->task->id && strlen(event->task->name) < SIZE_MAX / 2);
+	for_each_label(label) {
+		const struct value *value = event->task->labels.of[label];
+
+		if (value) {
+			assert(*value->name && !strchr(value->name, '\033'));
+			label_matches(label, value, "*.service");
+			free(label_brief(label, value));
+		}
+	}
 	if (event->type == EVENT_BINDER)
 		return 0;
 	assert(event->sample.context < CONTEXT_COUNT);

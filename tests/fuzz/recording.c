@@ -25,5 +25,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	mend_checksums(mended, size);
 	read_as(&recording_format, data, size);
 	read_as(&recording_format, mended, size);
+	assert(!value_count());
 	return 0;
 }

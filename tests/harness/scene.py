@@ -4,7 +4,7 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Optional, Union
 
 from harness import host
 
@@ -12,6 +12,7 @@ Item = dict[str, Any]
 Stack = Union[str, list[Union[str, Item]]]
 
 CONTEXTS = "user task softirq idle hardirq sleeping uninterruptible runnable".split()
+LABELS = "task pid parent cgroup cause".split()
 TEXT = 0xffffffc080000000
 START_NS = 100 * 10**9
 MS = 10**6
@@ -47,6 +48,16 @@ def handler(at_ms: float, irq: int, name: str, *inside: Union[str, Item], **fiel
                   irq_name=name, late_ns=100_000, **fields)
 
 
+def process(pid: int, command: str, creator: Optional[Item] = None, start_ns: int = 1) -> Item:
+    return dict(pid=pid, command=command, creator=creator, start_ns=start_ns)
+
+
+def by(who: Item, cgroup: str = "/", **labels: Any) -> Item:
+    """The fields of a sample that WHO, a process, took."""
+    return dict(pid=who["pid"], tid=who["pid"], task=who["command"].split()[0],
+                labels=dict(pid=who, parent=who["creator"], cgroup=cgroup) | labels)
+
+
 def wait(end_ms: float, length_ms: float, stack: Stack, state: str, **fields: Any) -> Item:
     return sample(end_ms, stack, state, type=1, weight=round(length_ms * MS), **fields)
 
@@ -60,8 +71,10 @@ def mark(at_ms: float, text: str) -> Item:
 
 
 def record(path: Path, events: list[Item], release: str = "6.12.0-test") -> Path:
-    """A recording at 1000 Hz, with times, lateness, named interrupts and waits."""
-    scene = dict(features=15, hz=1000, start_ns=START_NS, kernel_release=release, events=events)
+    """A recording at 1000 Hz, with times, lateness, named interrupts, waits and any labels."""
+    labels = {name for event in events for name in event.get("labels", ())}
+    scene = dict(features=15, hz=1000, start_ns=START_NS, kernel_release=release, events=events,
+                 labels=sum(1 << LABELS.index(name) for name in labels))
     host.Program(host.build("tools/compose", "asan"))(
         path, input=json.dumps(scene, ensure_ascii=False))
     return path
@@ -85,6 +98,32 @@ def bit_of_everything(path: Path) -> Path:
         wait(50, 30, "el0t_64_sync vfs_read schedule", "uninterruptible"),
         wait(70, 20, "el0t_64_sync vfs_read schedule", "runnable"),
     ])
+
+
+WEB = "/system.slice/web\\x2dapp.service"
+CRON = "/system.slice/cron.service"
+CONTAINER = f"/system.slice/docker-{'0123456789abcdef' * 4}.scope"
+
+
+def home_server(path: Path, web_samples: int = 30) -> Path:
+    """Two Pythons, a script's short commands with a reused pid, a container, and their work."""
+    init = process(1, "/sbin/init")
+    web, poll = process(100, "python3 a.py", init), process(101, "python3 b.py", init)
+    script = process(200, "/bin/sh /srv/thumbs.sh", process(20, "cron -f", init))
+    commands = [process(300 + i % 19, f"convert {i}.png", script, start_ns=i + 1) for i in range(20)]
+    worker, redis = process(7, "kworker/0:1"), process(400, "redis-server", init)
+    flush = ["process_one_work", frame("sd_flush", image="sd_mod", build_id="ab" * 20, base=0)]
+    rows = [
+        *[("el0t_64_sync vfs_read", "task", by(web, WEB, cause=web))] * web_samples,
+        *[([], "user", by(poll, WEB + "/poll", cause=poll))] * 10,
+        *[("el0t_64_sync do_exit", "task", by(each, CRON, cause=each)) for each in commands],
+        *[([], "user", by(redis, CONTAINER, cause=redis))] * 5,
+        *[(flush, "task", by(worker, cause=cause)) for cause in [web] * 6 + ["[unknown]"] * 2],
+        *[("vfs_read [exception] handle_softirqs net_rx_action", "softirq",
+           by(web, WEB, cause="[irq/33:eth0]"))] * 4,
+    ]
+    return record(path, [sample(i, stack, context, **fields)
+                         for i, (stack, context, fields) in enumerate(rows)])
 
 
 def hostile_names(path: Path) -> Path:

@@ -12,6 +12,8 @@ import time
 import pytest
 from view_inputs import MACHINE, READ, hostile_folded, perf_text, save
 
+from harness.scene import home_server
+
 # Reports how the program ended, and whether it left the terminal's modes as they were.
 WRAPPER = """ulimit -c 0; trap : INT; modes=$(stty -g); {}; status=$?
 [ "$modes" = "$(stty -g)" ] && echo "restored $status" || echo "broken $status"; read line"""
@@ -131,6 +133,28 @@ def test_grouping_and_sorting(top):
     top.press("g g g", "samples  syscall$", "40  read$")
     top.press("g", "8  NET_RX$")
     top.press("s", "function\n +0.00% +50.00% .* el0_svc$")
+    top.quit()
+
+
+def test_a_cgroup_opens_into_its_processes_and_those_into_stacks(terminal):
+    home_server(terminal.folder / "server.fps")
+    terminal.start("", "server.fps")
+    terminal.expect("40  python3$")
+    terminal.press("P", "samples  pid$", "30  100 python3 a.py$")
+    terminal.press("W", "samples  cause$", "36  100 python3 a.py$")
+    terminal.press("C", "30  web-app.service$", "20  cron.service$")
+    screen = terminal.press("Tab j Enter", "pid in cgroup cron.service$", "300 convert 0.png$")
+    assert "python3" not in screen
+    terminal.press("R", "parent in cgroup cron.service$", "20  200 /bin/sh /srv/thumbs.sh$")
+    terminal.press("Enter", "task in parent 200 /bin/sh", "20  convert$")
+    terminal.press("Enter", "stacks of convert", "do_exit")
+    terminal.press("Escape Escape Escape", "samples  cgroup$")
+    terminal.quit()
+
+
+def test_a_group_that_the_file_lacks_says_so(top):
+    top.press("C", "^This file lacks cgroups", r"75  \[none\]$")
+    assert "lacks cgroups" not in top.press("P", "samples  pid$", r"\d+ dd$")
     top.quit()
 
 

@@ -39,6 +39,21 @@ static struct frame read_frame(struct json_object *frame)
 	return (struct frame){ number(frame, "address"), symbol_intern(&symbol) };
 }
 
+/* A string, or an object for a process. */
+static const struct value *read_value(struct json_object *about)
+{
+	const struct value *process, *creator;
+
+	if (!json_object_is_type(about, json_type_object))
+		return about ? value_get_text(json_object_get_string(about)) : NULL;
+	creator = read_value(json_object_object_get(about, "creator"));
+	process = value_get_process(number(about, "pid"), number(about, "start_ns"));
+	value_set_command(process, string(about, "command"));
+	value_set_creator(process, creator);
+	value_put(creator);
+	return process;
+}
+
 static int put_sample(struct sink *sink, struct event event, struct json_object *about)
 {
 	struct json_object *list = json_object_object_get(about, "frames");
@@ -46,9 +61,13 @@ static int put_sample(struct sink *sink, struct event event, struct json_object 
 		task_new(number(about, "pid"), number(about, "tid"), string(about, "task"));
 	struct frame frames[STACK_MAX_DEPTH];
 	struct stack stack = { event_new_id(), json_object_array_length(list), frames };
+	int status;
 
 	for (u32 i = 0; i < stack.depth; i++)
 		frames[i] = read_frame(json_object_array_get_idx(list, i));
+	for_each_label(label)
+		task.labels.of[label] = read_value(json_object_object_get(
+			json_object_object_get(about, "labels"), label_kinds[label].name));
 	event.task = &task;
 	event.sample = (struct sample){
 		.stack = &stack,
@@ -61,7 +80,9 @@ static int put_sample(struct sink *sink, struct event event, struct json_object 
 		.irq_name =
 			string(about, "irq_name") ? text_intern(string(about, "irq_name")) : NULL,
 	};
-	return sink_put(sink, &event);
+	status = sink_put(sink, &event);
+	labels_put(&task.labels);
+	return status;
 }
 
 static int put_event(struct sink *sink, struct json_object *about)
@@ -93,6 +114,7 @@ static int compose(const char *path, struct json_object *scene)
 		return -1;
 	writer->origin = (struct origin){
 		.features = number(scene, "features"),
+		.labels = number(scene, "labels"),
 		.hz = number(scene, "hz"),
 		.start_ns = number(scene, "start_ns"),
 		.kernel_release = string(scene, "kernel_release"),

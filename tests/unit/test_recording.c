@@ -37,6 +37,7 @@ struct file {
 
 static const struct origin origin = {
 	.features = ORIGIN_TIMES | ORIGIN_BINDER,
+	.labels = 0x16,
 	.hz = 997,
 	.depth = 127,
 	.min_wait_ns = 5,
@@ -61,6 +62,13 @@ static void transcribe_sample(FILE *out, const struct sample *sample)
 			sample->stack->frames[i].symbol->id);
 }
 
+static void transcribe_labels(FILE *out, const struct labels *labels)
+{
+	/* The tasks hold their values, so the same id is the same value. */
+	for_each_label(label)
+		fprintf(out, " %" PRIu64, labels->of[label] ? labels->of[label]->id : 0);
+}
+
 static int transcribe(struct sink *sink, struct event *event)
 {
 	struct transcript *self = container_of(sink, struct transcript, sink);
@@ -71,9 +79,11 @@ static int transcribe(struct sink *sink, struct event *event)
 		return 0;
 	}
 	fprintf(self->out, "%d %u %" PRIu64, event->type, event->cpu, event->time_ns);
-	if (event->type != EVENT_LOSS && event->type != EVENT_MARK)
+	if (event->type != EVENT_LOSS && event->type != EVENT_MARK) {
 		fprintf(self->out, " %d %d %s", event->task->pid, event->task->tid,
 			event->task->name);
+		transcribe_labels(self->out, &event->task->labels);
+	}
 	if (event->type == EVENT_LOSS)
 		fprintf(self->out,
 			" %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
@@ -122,6 +132,18 @@ static struct frame any_frame(void)
 	};
 }
 
+static const struct value *any_value(void)
+{
+	char *text __free = xasprintf("\377/%ld", random() % 5);
+	const struct value *process;
+
+	if (random() % 2)
+		return random() % 2 ? value_get_text(text) : NULL;
+	process = value_get_process(random() % 2 ? random() % 3 : INT32_MAX, any_number());
+	value_set_command(process, text);
+	return process;
+}
+
 static int invent_stacks_and_tasks(void **state)
 {
 	srandom(1);
@@ -141,6 +163,9 @@ static int invent_stacks_and_tasks(void **state)
 					  .pid = i - 1,
 					  .tid = i % 2 ? -1 : INT32_MAX,
 					  .name = i % 3 ? "\377 x" : "" };
+	for (int i = 0; i < TASKS; i++)
+		for_each_label(label)
+			tasks[i].labels.of[label] = any_value();
 	return 0;
 }
 
@@ -252,6 +277,7 @@ static char *read_back(const void *bytes, size_t size, u64 *chunks_lost)
 	assert_int_equal(source->origin.start_unix_ns, origin.start_unix_ns);
 	assert_string_equal(source->origin.machine, origin.machine);
 	assert_null(source->origin.kernel_version);
+	assert_int_equal(source->origin.labels, origin.labels);
 	transcript_init(&read);
 	while ((more = source->read(source, &read.sink)) > 0)
 		;

@@ -10,6 +10,7 @@
 #include "profile/recent.h"
 #include "view/report.h"
 #include "view/summary.h"
+#include "base/append.h"
 
 #define assert_holds(text, part)                                 \
 	do {                                                     \
@@ -156,6 +157,77 @@ static void work_is_grouped_by_binder_client(void **state)
 	assert_holds(text, "       1  [none]\n");
 }
 
+static void put_in_cgroup(struct profile *profile, int number, u64 weight)
+{
+	char *path __free = xasprintf("/%d", number);
+
+	labels.of[LABEL_CGROUP] = value_get_text(path);
+	put(&profile->sink, "f", ticks(CONTEXT_TASK, weight));
+	value_put(take(labels.of[LABEL_CGROUP]));
+}
+
+static void a_long_run_keeps_its_heavy_names_and_all_its_weight(void **state)
+{
+	const struct origin origin = { .labels = LABEL_BIT(LABEL_CGROUP) };
+	struct profile *profile =
+		profile_create(&origin, &(struct charge_options){ .labels = ~0U });
+	struct ranking *ranking;
+
+	for (int i = 1; i <= 100000; i++) {
+		put_in_cgroup(profile, i, 1);
+		if (i % 100 == 0) {
+			put_in_cgroup(profile, 0, 3);
+			profile_thin(profile);
+		}
+		assert_in_range(value_count(), 1, 5 * PROFILE_KEPT_VALUES);
+	}
+	ranking = ranking_create(profile, SUBJECT_ALL, group_of_label(LABEL_CGROUP));
+	assert_string_equal(ranking->ranks.items[0]->subject.name, MARKER_OTHERS);
+	assert_int_equal(ranking->ranks.items[0]->total, 100000 - (ranking->ranks.count - 2));
+	assert_string_equal(ranking->ranks.items[1]->subject.name, "/0");
+	assert_int_equal(ranking->ranks.items[1]->total, 3000);
+	ranking_destroy(ranking);
+	profile_destroy(profile);
+	assert_int_equal(value_count(), 0);
+}
+
+static void assert_same_branches(const struct tree *pruned, const struct tree *whole, double least)
+{
+	for (const struct tree_node *node = &whole->root; node; node = tree_next(node)) {
+		const struct tree_node *same = tree_nearest(pruned, node);
+
+		if (100.0 * node->total < least * whole->root.total)
+			continue;
+		assert_int_equal(same->depth, node->depth);
+		assert_int_equal(same->total, node->total);
+		assert_int_equal(same->self, node->self);
+	}
+}
+
+static void a_pruned_tree_has_every_heavy_branch_exactly(void **state)
+{
+	struct profile *profile __scoped(profile_destroy) = profile_create(&live, &usual);
+
+	srandom(1);
+	for (int i = 0; i < 5000; i++) {
+		char *names __free = NULL;
+
+		for (long depth = 1 + random() % 8; depth--;)
+			append(&names, "f%ld ", random() % (1 + random() % 9));
+		put(&profile->sink, names, ticks(CONTEXT_TASK, 1 + random() % 5));
+	}
+	for (int inverted = 0; inverted < 2; inverted++) {
+		struct tree_options options = { .inverted = inverted };
+		struct tree *whole __scoped(tree_destroy) = tree_create(profile, &options);
+		struct tree *pruned __scoped(tree_destroy) = NULL;
+
+		options.min_percent = 0.1;
+		pruned = tree_create(profile, &options);
+		assert_same_branches(pruned, whole, options.min_percent);
+		assert_in_range(pruned->count, 50, whole->count / 10);
+	}
+}
+
 static void bare_addresses_do_not_differ_across_boots(void **state)
 {
 	struct side *before __scoped(side_destroy) = side_create(&live, &usual);
@@ -235,6 +307,8 @@ int main(void)
 		cmocka_unit_test(waits_are_shown_in_time_and_by_kind),
 		cmocka_unit_test(a_trace_is_shown_in_instructions_without_a_masked_column),
 		cmocka_unit_test(work_is_grouped_by_binder_client),
+		cmocka_unit_test(a_long_run_keeps_its_heavy_names_and_all_its_weight),
+		cmocka_unit_test(a_pruned_tree_has_every_heavy_branch_exactly),
 		cmocka_unit_test(bare_addresses_do_not_differ_across_boots),
 		cmocka_unit_test(absolute_changes_allow_for_the_rate),
 		cmocka_unit_test(recent_time_is_three_to_five_steps),
