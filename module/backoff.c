@@ -11,6 +11,7 @@
 #define CLOCK_READS_A_CALL 3
 /* A measurement above this was held up, and must not turn a trickle of interrupts into a storm. */
 #define MAX_CALL_NS 500
+#define MAX_RECORD_NS (20 * NSEC_PER_USEC)
 
 DEFINE_PER_CPU(struct fpsample_backoff, fpsample_backoff);
 
@@ -62,4 +63,13 @@ u64 fpsample_backoff_pay_probes(u32 calls, u64 now_ns)
 	paid_ns += (u64)calls * backoff->call_ns * 100 / FPSAMPLE_PROBE_SHARE_PERCENT;
 	backoff->probes_paid_ns = paid_ns;
 	return paid_ns;
+}
+
+u32 fpsample_backoff_count_record(u64 start_ns)
+{
+	/* The tracepoint and the clock, which lie outside the measurement, add about half. */
+	u32 spent_ns = min_t(u64, (ktime_get_ns() - start_ns) * 3 / 2, MAX_RECORD_NS);
+
+	this_cpu_ptr(&fpsample_backoff)->probes_ns += spent_ns;
+	return spent_ns;
 }

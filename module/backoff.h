@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Keeps the ticks and probes of all streams from taking over a CPU. Called in hard interrupts. */
+/* Keeps the ticks and probes of all streams from taking over a CPU. Interrupts must be off. */
 #ifndef FPSAMPLE_BACKOFF_H
 #define FPSAMPLE_BACKOFF_H
 
 #include <linux/minmax.h>
 #include <linux/percpu.h>
 
-/* The most that a CPU gives to the probes on handlers and to ticks, each from its expiry on. */
+/* The most that a CPU gives to probes and to ticks, each from its expiry on. */
 #define FPSAMPLE_MAX_SHARE_PERCENT 25
 #define FPSAMPLE_BACKOFF_WINDOW 64
 /* The most of that for the probes while they watch. Nobody chose their rate, so it is small. */
@@ -31,6 +31,8 @@ void fpsample_backoff_close_window(struct fpsample_backoff *backoff, u64 tick_st
 void fpsample_backoff_count_probes(u32 calls);
 /* Counts a batch of calls by probes that watch. Returns the time until which they must rest. */
 u64 fpsample_backoff_pay_probes(u32 calls, u64 now_ns);
+/* Counts a probe that has written a record since @start_ns. Returns what it cost. */
+u32 fpsample_backoff_count_record(u64 start_ns);
 
 /* Counts a tick whose work is done. Returns the time before which no other may fall due. */
 static inline u64 fpsample_backoff_count(u64 tick_start_ns, u32 late_ns)

@@ -12,13 +12,13 @@
 	for ((channel) = (buffer)->channels; \
 	     (channel) < (buffer)->channels + (buffer)->layout.nr_rings; (channel)++)
 
-/* A sample has a delay or an interrupt, never both. */
-u32 fpsample_largest_record(u32 depth)
+u32 fpsample_largest_record(const struct fpsample_config *config)
 {
-	return max(sizeof(struct fpsample_sample) + depth * sizeof(u64) +
-			   sizeof(struct fpsample_irq),
-		   sizeof(struct fpsample_symbol) + FPSAMPLE_MODULE_NAME_LEN +
-			   FPSAMPLE_SYMBOL_NAME_LEN);
+	u32 symbol = sizeof(struct fpsample_symbol) + FPSAMPLE_MODULE_NAME_LEN +
+		     FPSAMPLE_SYMBOL_NAME_LEN;
+	u32 description = config->flags & FPSAMPLE_CONFIG_TASKS ? FPSAMPLE_LARGEST_DESCRIPTION : 0;
+
+	return max3(fpsample_largest_with_stack(config->depth), symbol, description);
 }
 
 u64 fpsample_buffer_plan(struct fpsample_layout *layout, const struct fpsample_config *config)
@@ -32,7 +32,7 @@ u64 fpsample_buffer_plan(struct fpsample_layout *layout, const struct fpsample_c
 	layout->data_offset = SMP_CACHE_BYTES;
 	layout->data_size = config->buffer_kb * SZ_1K;
 	layout->ring_stride = PAGE_ALIGN(layout->data_offset + layout->data_size +
-					 fpsample_largest_record(config->depth));
+					 fpsample_largest_record(config));
 	layout->period_ns = NSEC_PER_SEC / config->hz;
 
 	rings_size = (u64)layout->nr_rings * layout->ring_stride;

@@ -31,8 +31,18 @@ struct fpsample_buffer {
 	ktime_t flush_period;
 };
 
-/* The largest record of a stream with stacks of @depth words. */
-u32 fpsample_largest_record(u32 depth);
+#define FPSAMPLE_LARGEST_DESCRIPTION                                                    \
+	(sizeof(struct fpsample_description) +                                          \
+	 FPSAMPLE_MAX_ANCESTORS * sizeof(struct fpsample_process) + FPSAMPLE_MAX_ARGS + \
+	 FPSAMPLE_MAX_CGROUP)
+
+/* A sample has a delay or an interrupt, never both. */
+static inline u32 fpsample_largest_with_stack(u32 depth)
+{
+	return sizeof(struct fpsample_sample) + depth * sizeof(u64) + sizeof(struct fpsample_irq);
+}
+
+u32 fpsample_largest_record(const struct fpsample_config *config);
 
 /* Works out the geometry alone. Returns the bytes that it needs. */
 u64 fpsample_buffer_plan(struct fpsample_layout *layout, const struct fpsample_config *config);
@@ -62,20 +72,6 @@ static inline void fpsample_channel_commit(struct fpsample_channel *channel,
 	/* Only on crossing. Where a report of loss does the crossing, the next flush wakes. */
 	if (unlikely(channel->watermark - 1 - ring->used < size))
 		irq_work_queue(&channel->wake);
-}
-
-/* Reserves room for a record that stands for so many @ticks, or counts them as lost. */
-static inline void *fpsample_channel_reserve_ticks(struct fpsample_channel *channel, u32 size,
-						   u32 ticks, u64 time_ns)
-{
-	struct fpsample_ring *ring = &channel->ring;
-	void *record = fpsample_ring_reserve(ring, size, time_ns);
-
-	if (unlikely(!record)) {
-		fpsample_ring_count_loss(ring, &ring->loss.full, 1);
-		fpsample_ring_count_loss(ring, &ring->loss.missed, ticks - 1);
-	}
-	return record;
 }
 
 /* Reserves room for a record that is not a tick's, or counts it as lost. */

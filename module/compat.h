@@ -72,6 +72,9 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 #define fpsample_expiry_t \
 	typeof(__builtin_choose_expr(FPSAMPLE_EXPIRY_IS_VALUE, (ktime_t)0, (ktime_t *)NULL))
 
+/* 6.15, "kernfs: Use RCU to access kernfs_node::name." For a node that is never renamed. */
+#define fpsample_kernfs_name(node) ((__force const char *)(node)->name)
+
 /* 6.3, "mm: introduce vma->vm_flags wrapper functions". */
 static inline void fpsample_vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
 {

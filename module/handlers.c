@@ -12,9 +12,9 @@
 #include <trace/events/irq.h>
 
 #include "backoff.h"
-#include "capture.h"
 #include "compat.h"
 #include "probes.h"
+#include "tasks.h"
 
 /* A handler may run timers, or the handlers of a controller that hangs off its line. */
 #define MAX_NESTING 4
@@ -63,10 +63,9 @@ static void put_handler(struct fpsample_ticker *ticker, const struct handler *ha
 	u32 ticks = fpsample_slots_take_due(&ticker->slots, now_ns);
 	struct fpsample_handler *out;
 
-	out = fpsample_channel_reserve_ticks(ticker->writer->channel, sizeof(*out), ticks, now_ns);
+	out = fpsample_task_reserve_ticks(ticker->writer, sizeof(*out), ticks, now_ns);
 	if (!out)
 		return;
-	fpsample_capture_task(&out->task, ticker->writer->pid_ns);
 	out->late_ns = fpsample_saturate_ns(late_ns);
 	out->missed = ticks - 1;
 	describe_irq(&out->irq, handler);

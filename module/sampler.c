@@ -9,9 +9,9 @@
 #include <linux/smp.h>
 
 #include "backoff.h"
-#include "capture.h"
 #include "compat.h"
 #include "handlers.h"
+#include "tasks.h"
 
 /* HARD, or PREEMPT_RT would run the tick in a thread, with nothing interrupted to look at. */
 #define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
@@ -76,12 +76,11 @@ static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
 					 backlog->ticks);
 		return;
 	}
-	out = fpsample_channel_reserve_ticks(channel, writer->record_size, backlog->ticks, now_ns);
+	out = fpsample_task_reserve_ticks(writer, writer->record_size, backlog->ticks, now_ns);
 	if (unlikely(!out))
 		return;
 
 	words = (void *)(out + 1) + (tells_causes ? sizeof(struct fpsample_delay) : 0);
-	fpsample_capture_task(&out->task, writer->pid_ns);
 	out->late_ns = fpsample_saturate_ns(now_ns - backlog->due_ns);
 	out->missed = backlog->ticks - 1;
 	out->context = FPSAMPLE_CONTEXT_USER;

@@ -22,7 +22,7 @@ void fpsample_sampler_deinit(struct fpsample_sampler *sampler);
 
 /* Returns the start of the first slot. */
 u64 fpsample_sampler_start(struct fpsample_sampler *sampler, const struct fpsample_config *config);
-/* Counts the last slots into the rings' losses, so no other writer may still run. */
+/* Counts the last slots into the rings' losses. */
 void fpsample_sampler_stop(struct fpsample_sampler *sampler);
 
 static inline bool fpsample_config_has_cpu(const struct fpsample_config *config, unsigned int cpu)

@@ -11,9 +11,10 @@
 
 #include "sampler.h"
 
-#define KNOWN_FLAGS                                                               \
-	(FPSAMPLE_CONFIG_IRQS | FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_MODULES | \
-	 FPSAMPLE_CONFIG_CAUSES | FPSAMPLE_CONFIG_OWN_PIDS)
+#define KNOWN_FLAGS                                                                  \
+	(FPSAMPLE_CONFIG_IRQS | FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_MODULES |    \
+	 FPSAMPLE_CONFIG_CAUSES | FPSAMPLE_CONFIG_OWN_PIDS | FPSAMPLE_CONFIG_TASKS | \
+	 (IS_ENABLED(CONFIG_CGROUPS) ? FPSAMPLE_CONFIG_CGROUPS : 0))
 #define MAX_STREAMS 8
 #define MAX_TOTAL_HZ 50000
 
@@ -185,6 +186,8 @@ int fpsample_config_complete(struct fpsample_config *config)
 	int err;
 
 	memset(config->refusal, 0, sizeof(config->refusal));
+	if (config->flags & ~KNOWN_FLAGS & FPSAMPLE_CONFIG_CGROUPS)
+		return refuse(config, -EINVAL, "this kernel was built without cgroups");
 	if (config->flags & ~KNOWN_FLAGS || config->reserved)
 		return refuse(config, -EINVAL, "unknown flags or reserved bits are set");
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
@@ -196,7 +199,7 @@ int fpsample_config_complete(struct fpsample_config *config)
 	if (err)
 		return err;
 
-	least_kb = DIV_ROUND_UP(4 * fpsample_largest_record(config->depth), SZ_1K);
+	least_kb = DIV_ROUND_UP(4 * fpsample_largest_record(config), SZ_1K);
 	config->buffer_kb = config->buffer_kb ?: default_buffer_kb(config);
 	config->buffer_kb = roundup_pow_of_two(max(config->buffer_kb, least_kb));
 	return 0;

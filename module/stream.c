@@ -7,6 +7,7 @@
 
 #include "handlers.h"
 #include "settings.h"
+#include "tasks.h"
 #include "waits.h"
 
 static void set_state(struct fpsample_stream *stream, enum fpsample_state state)
@@ -60,6 +61,17 @@ put_quota:
 	return err;
 }
 
+static int attach(struct fpsample_stream *stream, u32 flag, const struct fpsample_probe *probes)
+{
+	return wants(stream, flag) ? fpsample_probes_attach(probes, &stream->writers) : 0;
+}
+
+static void detach(struct fpsample_stream *stream, u32 flag, const struct fpsample_probe *probes)
+{
+	if (wants(stream, flag))
+		fpsample_probes_detach(probes, &stream->writers);
+}
+
 static int start(struct fpsample_stream *stream)
 {
 	int err = 0;
@@ -68,16 +80,20 @@ static int start(struct fpsample_stream *stream)
 		err = fpsample_handlers_get();
 	if (err)
 		return err;
-	if (wants(stream, FPSAMPLE_CONFIG_WAITS))
-		err = fpsample_probes_attach(fpsample_wait_probes, &stream->writers);
+	err = attach(stream, FPSAMPLE_CONFIG_TASKS, fpsample_task_probes);
 	if (err)
 		goto put_handlers;
+	err = attach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
+	if (err)
+		goto detach_tasks;
 
 	stream->buffer.layout.start_ns = fpsample_sampler_start(&stream->sampler, &stream->config);
 	fpsample_buffer_start(&stream->buffer);
 	set_state(stream, FPSAMPLE_STARTED);
 	return 0;
 
+detach_tasks:
+	detach(stream, FPSAMPLE_CONFIG_TASKS, fpsample_task_probes);
 put_handlers:
 	if (wants(stream, FPSAMPLE_WATCH_FLAGS))
 		fpsample_handlers_put();
@@ -88,9 +104,10 @@ put_handlers:
 static void stop(struct fpsample_stream *stream)
 {
 	if (stream->state == FPSAMPLE_STARTED) {
-		if (wants(stream, FPSAMPLE_CONFIG_WAITS))
-			fpsample_probes_detach(fpsample_wait_probes, &stream->writers);
+		detach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
+		/* Before the probes that explain its samples. */
 		fpsample_sampler_stop(&stream->sampler);
+		detach(stream, FPSAMPLE_CONFIG_TASKS, fpsample_task_probes);
 		if (wants(stream, FPSAMPLE_WATCH_FLAGS))
 			fpsample_handlers_put();
 	}

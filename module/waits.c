@@ -4,8 +4,7 @@
 
 #include <trace/events/sched.h>
 
-#include "capture.h"
-#include "writer.h"
+#include "tasks.h"
 
 static enum fpsample_wait wait_of(bool preempted, unsigned int state)
 {
@@ -26,10 +25,9 @@ static void on_switch(void *data, bool preempted, struct task_struct *prev,
 	u64 now_ns = ktime_get_ns();
 	struct fpsample_switch *out;
 
-	out = fpsample_channel_reserve_event(writer->channel, writer->record_size, now_ns);
+	out = fpsample_task_reserve_event(writer, writer->record_size, now_ns);
 	if (!out)
 		return;
-	fpsample_capture_task(&out->task, writer->pid_ns);
 	out->next_tid = next->pid;
 	out->prev_tid = prev->pid;
 	out->wait = wait_of(preempted, prev_state);

@@ -2,6 +2,7 @@
 #include "writer.h"
 
 #include <linux/pid_namespace.h>
+#include <linux/slab.h>
 
 int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsample_config *config,
 			  struct fpsample_buffer *buffer)
@@ -12,15 +13,25 @@ int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsampl
 	*writers = (struct fpsample_writers){ .of_cpu = alloc_percpu(struct fpsample_writer) };
 	if (!writers->of_cpu)
 		return -ENOMEM;
+	if (config->flags & FPSAMPLE_CONFIG_TASKS) {
+		writers->stamps = kvcalloc(nr_cpu_ids * FPSAMPLE_TASK_SLOTS,
+					   sizeof(*writers->stamps), GFP_KERNEL);
+		if (!writers->stamps) {
+			free_percpu(writers->of_cpu);
+			return -ENOMEM;
+		}
+	}
 	if (config->flags & FPSAMPLE_CONFIG_OWN_PIDS && pid_ns != &init_pid_ns)
 		writers->pid_ns = get_pid_ns(pid_ns);
 	for_each_possible_cpu(cpu) {
 		*per_cpu_ptr(writers->of_cpu, cpu) = (struct fpsample_writer){
 			.channel = &buffer->channels[cpu],
 			.pid_ns = writers->pid_ns,
+			.described = writers->stamps ? writers->stamps + cpu * FPSAMPLE_TASK_SLOTS :
+						       NULL,
 			.flags = config->flags,
 			.depth = config->depth,
-			.record_size = fpsample_largest_record(config->depth),
+			.record_size = fpsample_largest_with_stack(config->depth),
 		};
 	}
 	return 0;
@@ -30,5 +41,6 @@ void fpsample_writers_deinit(struct fpsample_writers *writers)
 {
 	if (writers->pid_ns)
 		put_pid_ns(writers->pid_ns);
+	kvfree(writers->stamps);
 	free_percpu(writers->of_cpu);
 }

@@ -12,10 +12,21 @@
 
 struct pid_namespace;
 
+/* What was so of a task when it was described. If any of it differs, it is described again. */
+struct fpsample_stamp {
+	u64 start_ns;
+	u64 tid_and_execs;
+	u64 program;
+	u64 cgroup_id;
+	u64 comm[2];
+};
+
 struct fpsample_writer {
 	struct fpsample_channel *channel;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
-	u32 flags;		      /* the stream's FPSAMPLE_CONFIG_* */
+	struct fpsample_stamp
+		*described; /* one for each slot; NULL without FPSAMPLE_CONFIG_TASKS */
+	u32 flags;	    /* the stream's FPSAMPLE_CONFIG_* */
 	u32 depth;
 	u32 record_size; /* the most that a record with a stack can need */
 };
@@ -23,7 +34,8 @@ struct fpsample_writer {
 /* The data of a stream's own probes. */
 struct fpsample_writers {
 	struct fpsample_writer __percpu *of_cpu;
-	struct pid_namespace *pid_ns; /* holds the reference for all */
+	struct pid_namespace *pid_ns;  /* holds the reference for all */
+	struct fpsample_stamp *stamps; /* of all CPUs */
 };
 
 int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsample_config *config,
