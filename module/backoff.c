@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "backoff.h"
 
+#include <linux/jiffies.h>
 #include <linux/ktime.h>
 
 #define MAX_PAUSE_NS NSEC_PER_SEC
@@ -12,6 +13,10 @@
 /* A measurement above this was held up, and must not turn a trickle of interrupts into a storm. */
 #define MAX_CALL_NS 500
 #define MAX_RECORD_NS (20 * NSEC_PER_USEC)
+/* Steps are of use only in unbroken runs, so a rest is long enough to pay for one. */
+#define JOBS_REST_JIFFIES (HZ / 10)
+/* A call that writes no record still pays for the tracepoint. */
+#define SKIPS_A_RECORD 3
 
 DEFINE_PER_CPU(struct fpsample_backoff, fpsample_backoff);
 
@@ -53,16 +58,22 @@ void fpsample_backoff_count_probes(u32 calls)
 	backoff->probes_ns += (u64)calls * backoff->call_ns;
 }
 
+/* Returns by when a share of so many @percent will have paid for @spent_ns too. */
+static u64 pay(u64 paid_ns, u64 spent_ns, u32 percent, u64 now_ns)
+{
+	return max(paid_ns, now_ns - min_t(u64, now_ns, PROBE_CREDIT_NS)) +
+	       spent_ns * 100 / percent;
+}
+
 u64 fpsample_backoff_pay_probes(u32 calls, u64 now_ns)
 {
 	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
-	u64 paid_ns = max(backoff->probes_paid_ns, now_ns - min_t(u64, now_ns, PROBE_CREDIT_NS));
 
 	backoff->call_ns = measure_call_ns();
 	fpsample_backoff_count_probes(calls);
-	paid_ns += (u64)calls * backoff->call_ns * 100 / FPSAMPLE_PROBE_SHARE_PERCENT;
-	backoff->probes_paid_ns = paid_ns;
-	return paid_ns;
+	backoff->probes_paid_ns = pay(backoff->probes_paid_ns, (u64)calls * backoff->call_ns,
+				      FPSAMPLE_PROBE_SHARE_PERCENT, now_ns);
+	return backoff->probes_paid_ns;
 }
 
 u32 fpsample_backoff_count_record(u64 start_ns)
@@ -72,4 +83,26 @@ u32 fpsample_backoff_count_record(u64 start_ns)
 
 	this_cpu_ptr(&fpsample_backoff)->probes_ns += spent_ns;
 	return spent_ns;
+}
+
+void fpsample_backoff_pay_job(u64 start_ns)
+{
+	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
+
+	backoff->job_ns = fpsample_backoff_count_record(start_ns);
+	backoff->jobs_paid_ns =
+		pay(backoff->jobs_paid_ns, backoff->job_ns, FPSAMPLE_JOB_SHARE_PERCENT, start_ns);
+	if (backoff->jobs_paid_ns > start_ns)
+		backoff->jobs_resume_jiffies = get_jiffies_64() + JOBS_REST_JIFFIES;
+}
+
+/* By jiffies, which cost less to read than the clock. */
+bool fpsample_backoff_skips_job(void)
+{
+	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
+
+	if (time_after_eq64(get_jiffies_64(), backoff->jobs_resume_jiffies))
+		return false;
+	backoff->probes_ns += backoff->job_ns / SKIPS_A_RECORD;
+	return true;
 }

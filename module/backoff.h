@@ -12,6 +12,8 @@
 /* The most of that for the probes while they watch. Nobody chose their rate, so it is small. */
 #define FPSAMPLE_PROBE_SHARE_PERCENT 2
 #define FPSAMPLE_PROBE_BATCH 1024
+/* The same for the probes on jobs. It is apart, so that a storm of those costs no handler its ticks. */
+#define FPSAMPLE_JOB_SHARE_PERCENT 5
 
 struct fpsample_backoff {
 	u64 window_start_ns;
@@ -21,6 +23,9 @@ struct fpsample_backoff {
 	u64 probes_ns;	    /* spent in this window */
 	u64 probes_paid_ns; /* by when their share will have paid for all their calls */
 	u32 call_ns;	    /* what one costs */
+	u32 job_ns;	    /* what the last record of a job cost */
+	u64 jobs_paid_ns;
+	u64 jobs_resume_jiffies;
 };
 
 DECLARE_PER_CPU(struct fpsample_backoff, fpsample_backoff);
@@ -33,6 +38,10 @@ void fpsample_backoff_count_probes(u32 calls);
 u64 fpsample_backoff_pay_probes(u32 calls, u64 now_ns);
 /* Counts a probe that has written a record since @start_ns. Returns what it cost. */
 u32 fpsample_backoff_count_record(u64 start_ns);
+/* The same for a job's record, which may set those probes to rest. */
+void fpsample_backoff_pay_job(u64 start_ns);
+/* Whether they rest. If so, the call is counted. */
+bool fpsample_backoff_skips_job(void);
 
 /* Counts a tick whose work is done. Returns the time before which no other may fall due. */
 static inline u64 fpsample_backoff_count(u64 tick_start_ns, u32 late_ns)

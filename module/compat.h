@@ -72,6 +72,11 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 #define fpsample_expiry_t \
 	typeof(__builtin_choose_expr(FPSAMPLE_EXPIRY_IS_VALUE, (ktime_t)0, (ktime_t *)NULL))
 
+/* After 6.1, timer_start lost its last argument. */
+#define FPSAMPLE_TIMER_START_HAS_FLAGS        \
+	__same_type(&__traceiter_timer_start, \
+		    int (*)(void *, struct timer_list *, unsigned long, unsigned int))
+
 /* 6.15, "kernfs: Use RCU to access kernfs_node::name." For a node that is never renamed. */
 #define fpsample_kernfs_name(node) ((__force const char *)(node)->name)
 

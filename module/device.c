@@ -87,6 +87,7 @@ union request {
 	struct fpsample_config config;
 	struct fpsample_layout layout;
 	struct fpsample_lookup lookup;
+	struct fpsample_jobs jobs;
 };
 
 static int get_info(struct fpsample_stream *stream, union request *request)
@@ -108,6 +109,13 @@ static int get_layout(struct fpsample_stream *stream, union request *request)
 static int look_up(struct fpsample_stream *stream, union request *request)
 {
 	return fpsample_lookup_address(&request->lookup);
+}
+
+static int tell_jobs(struct fpsample_stream *stream, union request *request)
+{
+	if (request->jobs.enable > 1)
+		return -EINVAL;
+	return fpsample_stream_tell_jobs(stream, request->jobs.enable);
 }
 
 /* Copies a request of any size in, and the answer out, also when it is a refusal. */
@@ -144,6 +152,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return serve(stream, request, sizeof(struct fpsample_layout), get_layout);
 	case FPSAMPLE_IOC_LOOKUP:
 		return serve(stream, request, sizeof(struct fpsample_lookup), look_up);
+	case FPSAMPLE_IOC_JOBS:
+		return serve(stream, request, sizeof(struct fpsample_jobs), tell_jobs);
 	case FPSAMPLE_IOC_START:
 		return argument ? -EINVAL : fpsample_stream_start(stream);
 	case FPSAMPLE_IOC_STOP:

@@ -328,3 +328,16 @@ void fpsample_handlers_drop_unwatched(u64 now_ns)
 	if (unlikely(!watch->is_awake))
 		drop_ticks(watch, now_ns);
 }
+
+bool fpsample_handlers_describe(struct fpsample_job_handler *out)
+{
+	const struct watch *watch = this_cpu_ptr(&watches);
+	const struct handler *handler = watch->innermost;
+
+	if (!is_watching(watch) || !is_in_handler(watch))
+		return false;
+	describe_irq(&out->irq, handler);
+	out->callback = (u64)handler->callback;
+	strscpy_pad(out->ipi, handler->ipi ?: "", sizeof(out->ipi));
+	return true;
+}

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "handlers.h"
+#include "jobs.h"
 #include "settings.h"
 #include "tasks.h"
 #include "waits.h"
@@ -86,12 +87,18 @@ static int start(struct fpsample_stream *stream)
 	err = attach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
 	if (err)
 		goto detach_tasks;
+	if (wants(stream, FPSAMPLE_CONFIG_JOBS))
+		err = fpsample_jobs_start(&stream->writers);
+	if (err)
+		goto detach_waits;
 
 	stream->buffer.layout.start_ns = fpsample_sampler_start(&stream->sampler, &stream->config);
 	fpsample_buffer_start(&stream->buffer);
 	set_state(stream, FPSAMPLE_STARTED);
 	return 0;
 
+detach_waits:
+	detach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
 detach_tasks:
 	detach(stream, FPSAMPLE_CONFIG_TASKS, fpsample_task_probes);
 put_handlers:
@@ -107,6 +114,7 @@ static void stop(struct fpsample_stream *stream)
 		detach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
 		/* Before the probes that explain its samples. */
 		fpsample_sampler_stop(&stream->sampler);
+		fpsample_jobs_stop(&stream->writers);
 		detach(stream, FPSAMPLE_CONFIG_TASKS, fpsample_task_probes);
 		if (wants(stream, FPSAMPLE_WATCH_FLAGS))
 			fpsample_handlers_put();
@@ -196,6 +204,20 @@ int fpsample_stream_stop(struct fpsample_stream *stream)
 	err = expect_state(stream, FPSAMPLE_STARTED);
 	if (!err)
 		stop(stream);
+	mutex_unlock(&stream->lock);
+	return err;
+}
+
+int fpsample_stream_tell_jobs(struct fpsample_stream *stream, bool enable)
+{
+	int err;
+
+	mutex_lock(&stream->lock);
+	err = expect_state(stream, FPSAMPLE_STARTED);
+	if (!err && enable)
+		err = fpsample_jobs_start(&stream->writers);
+	else if (!err)
+		fpsample_jobs_break_off(&stream->writers);
 	mutex_unlock(&stream->lock);
 	return err;
 }

@@ -45,6 +45,7 @@ int fpsample_stream_configure(struct fpsample_stream *stream, struct fpsample_co
 int fpsample_stream_get_layout(struct fpsample_stream *stream, struct fpsample_layout *layout);
 int fpsample_stream_start(struct fpsample_stream *stream);
 int fpsample_stream_stop(struct fpsample_stream *stream);
+int fpsample_stream_tell_jobs(struct fpsample_stream *stream, bool enable);
 
 /* Does whichever of configuring and starting is left to do. Returns an ERR_PTR() on failure. */
 struct fpsample_text *fpsample_stream_as_text(struct fpsample_stream *stream);

@@ -10,7 +10,10 @@ int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsampl
 	struct pid_namespace *pid_ns = task_active_pid_ns(current);
 	unsigned int cpu;
 
-	*writers = (struct fpsample_writers){ .of_cpu = alloc_percpu(struct fpsample_writer) };
+	*writers = (struct fpsample_writers){
+		.of_cpu = alloc_percpu(struct fpsample_writer),
+		.flush = &buffer->flush,
+	};
 	if (!writers->of_cpu)
 		return -ENOMEM;
 	if (config->flags & FPSAMPLE_CONFIG_TASKS) {

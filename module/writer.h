@@ -28,7 +28,9 @@ struct fpsample_writer {
 		*described; /* one for each slot; NULL without FPSAMPLE_CONFIG_TASKS */
 	u32 flags;	    /* the stream's FPSAMPLE_CONFIG_* */
 	u32 depth;
-	u32 record_size; /* the most that a record with a stack can need */
+	u32 record_size;		    /* the most that a record with a stack can need */
+	bool is_losing_jobs;		    /* since the last JOB record */
+	const struct work_struct *due_work; /* whose delay is expiring on this CPU */
 };
 
 /* The data of a stream's own probes. */
@@ -36,6 +38,8 @@ struct fpsample_writers {
 	struct fpsample_writer __percpu *of_cpu;
 	struct pid_namespace *pid_ns;  /* holds the reference for all */
 	struct fpsample_stamp *stamps; /* of all CPUs */
+	const struct hrtimer *flush;   /* the stream's own */
+	bool tells_jobs;
 };
 
 int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsample_config *config,
