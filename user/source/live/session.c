@@ -80,6 +80,8 @@ const char *session_missing_features(u32 flags)
 		{ FPSAMPLE_CONFIG_CAUSES,
 		  "timer callbacks, kinds of IPI, KVM guests, exact masked time" },
 		{ FPSAMPLE_CONFIG_OWN_PIDS, "pid namespaces" },
+		/* These came together, and a kernel may have no cgroups. */
+		{ FPSAMPLE_CONFIG_TASKS, "command lines, parents, cgroups, causes of work" },
 	};
 	char *list __free = NULL;
 
