@@ -96,6 +96,12 @@ def test_context_comes_from_frames_and_task(frames, comm, tid, context):
     assert Events(sample(frames, comm, tid)).samples[0].context == context
 
 
+def test_a_programs_function_has_no_role_of_the_kernels(fpstat):
+    text = sample(kernel("__arm64_sys_read")) + sample("\t7f00 __arm64_sys_write (/bin/lkl)\n")
+    groups = fpstat("report", "-g", "syscall", "-", input=text).stdout
+    assert "read" in groups and "write" not in groups
+
+
 def test_one_line_samples_and_source_lines():
     one_line = "      dd 42 [000] 1.000000: 1 cpu-clock:  ffff800080000100 f+0x4 ([drv])\n"
     with_source = sample(kernel("g") + "  read_write.c:476\n" + USER + "  libc.so.6[7f00]\n")

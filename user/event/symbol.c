@@ -50,8 +50,11 @@ static bool matches(const char *pattern, const char *name)
 	return !fnmatch(pattern, name, 0);
 }
 
-static enum function_role role_of(const char *name)
+static enum function_role role_of(const struct symbol *symbol, const char *name)
 {
+	/* A program may have a schedule() too. One known by name alone is also the kernel's. */
+	if (symbol->kind == SYMBOL_USER && !symbol->by_name)
+		return ROLE_NONE;
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
 		if (matches(roles[i].pattern, name))
 			return roles[i].role;
@@ -136,7 +139,7 @@ static const struct function *function_intern(const struct symbol *symbol, size_
 			.module = module,
 			.id = functions.count - 1,
 			.kind = symbol->kind,
-			.role = symbol->function ? symbol->function->role : role_of(name),
+			.role = symbol->function ? symbol->function->role : role_of(symbol, name),
 		};
 	if (function->kind == SYMBOL_UNPLACED)
 		function->kind = symbol->kind;
