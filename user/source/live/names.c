@@ -61,8 +61,9 @@ void names_expire(struct names *names)
 {
 	if (!names->has_fleeting)
 		return;
-	cache_for_each(slot, &names->cache) if (slot->value.is_fleeting)
-		memset(slot, 0, sizeof(*slot));
+	cache_for_each(slot, &names->cache)
+		if (slot->value.is_fleeting)
+			memset(slot, 0, sizeof(*slot));
 	names->has_fleeting = false;
 }
 
