@@ -33,6 +33,9 @@ No view or export overwrites one of its inputs, or any recording. A file changes
 only once its new content is whole. *record* moves the earlier file to
 _FILE_*.old*.
 
+A recording holds kernel addresses, and the start of each sampled process's command
+line, with those of the processes that started it.
+
 ; The build puts what commands.sh prints here.
 
 # EXIT STATUS
@@ -45,6 +48,11 @@ the command line, and 3 if *diff --fail-above* finds growth.
 See what the kernel is busy with:
 
 	sudo fpstat top
+
+See which service it works for, and which script starts all those commands:
+
+	sudo fpstat top -g cgroup++
+	sudo fpstat top -g parent --cgroup cron.service
 
 Record ten seconds, and draw them:
 

@@ -224,4 +224,5 @@ def main():
                 bench(machine)
 
 
-main()
+if __name__ == "__main__":
+    main()

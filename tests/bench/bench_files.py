@@ -6,6 +6,7 @@ import resource
 import statistics
 import subprocess
 from pathlib import Path
+from typing import Optional
 
 from guest.sampling import MIXED_LOAD
 from harness.bench import cpu_time_ns, row, timed
@@ -56,9 +57,10 @@ def children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def report_on_host(path: Path) -> tuple[float, float]:
+def report_on_host(path: Path, *flags: str,
+                   fpstat: Optional[Path] = None) -> tuple[float, float]:
     """CPU seconds and peak MiB. GNU time starts it, so that this script's memory does not count."""
-    command = ["/usr/bin/time", "-f", "%M", build("fpstat"), "report", path]
+    command = ["/usr/bin/time", "-f", "%M", fpstat or build("fpstat"), "report", *flags, path]
     before_s = children_cpu_s()
     result = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
     return children_cpu_s() - before_s, int(result.stderr.split()[-1]) / 1024
@@ -85,4 +87,5 @@ def main() -> None:
         read_millions(guest.share / "mixed.fps")
 
 
-main()
+if __name__ == "__main__":
+    main()
