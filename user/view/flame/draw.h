@@ -5,7 +5,9 @@
 
 #include <stdio.h>
 
-#include "view/flame/flame.h"
+#include "profile/tree.h"
+
+struct flame;
 
 /* Colours are 0xRRGGBB, and all light enough for dark text. */
 enum shade {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "view/flame/flame.h"
+
 #include <fnmatch.h>
 
 #include "base/error.h"

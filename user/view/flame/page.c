@@ -2,6 +2,7 @@
 /* Writes the page, with the profile in it as JSON. page.js describes the data, and draws it. */
 #include "base/text.h"
 #include "view/flame/draw.h"
+#include "view/flame/flame.h"
 #include "view/summary.h"
 
 #define EMBED(name, file)                                                          \

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "view/flame/draw.h"
+#include "view/flame/flame.h"
 #include "view/summary.h"
 
 /* In pixels. */
