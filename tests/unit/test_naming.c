@@ -249,6 +249,17 @@ static void the_parent_is_the_creator_past_any_subshells(void **state)
 	expect(&worker, PARENT, "pool: sh job");
 }
 
+static void a_kernel_thread_is_never_its_creators_copy(void **state)
+{
+	struct actor kthreadd = actor(PID(1), "kthreadd", KERNEL, ""), thread, helper;
+
+	thread = spawn(&kthreadd, PID(2));
+	thread.process.flags = KERNEL;
+	helper = spawn(&thread, PID(3));
+	expect(&helper, PARENT, "kthreadd");
+	assert_int_equal(seen.of[LABEL_PARENT]->pid, PID(2));
+}
+
 static u64 own_start_ns(void)
 {
 	FILE *stat = fopen("/proc/self/stat", "r");
@@ -487,6 +498,7 @@ int main(void)
 		test(a_command_line_is_the_best_that_is_known),
 		test(a_reused_pid_is_another_process_even_before_the_first_is_gone),
 		test(the_parent_is_the_creator_past_any_subshells),
+		test(a_kernel_thread_is_never_its_creators_copy),
 		test(proc_is_believed_only_about_the_same_process),
 		test(an_outsider_has_a_cgroup_and_no_process),
 		test(work_keeps_its_asker_when_it_moves_and_is_queued_again),

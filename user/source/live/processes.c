@@ -29,6 +29,11 @@ struct process {
 	UT_hash_handle hh;
 };
 
+static bool is_kernel(const struct process *process)
+{
+	return process->flags & FPSAMPLE_PROCESS_KERNEL;
+}
+
 static void set_args(struct process *process, const char *args, size_t size, bool is_cut)
 {
 	char *command = process->command;
@@ -85,13 +90,24 @@ static bool started_at(const struct process *process, u64 ticks)
 	return llabs(start_ns - (s64)ticks * tick_ns - tick_ns / 2) <= tick_ns;
 }
 
+/* A kernel thread's name may be longer than its comm. A worker's changes all the time. */
+static bool proc_knows_more(const struct process *process)
+{
+	if (!process->value || *process->command || process->flags & FPSAMPLE_PROCESS_WORKER)
+		return false;
+	return !is_kernel(process) || strlen(process->comm) == COMM_LENGTH;
+}
+
 /* By now the pid may be another's, and /proc may be that of another namespace. */
 static void ask_proc(struct process *process)
 {
 	char args[FPSAMPLE_MAX_ARGS + 2], stat[1024];
-	size_t size = read_proc(process->value->pid, "cmdline", args, sizeof(args));
 	char *name, *field;
+	size_t size;
 
+	if (!proc_knows_more(process))
+		return;
+	size = read_proc(process->value->pid, "cmdline", args, sizeof(args));
 	read_proc(process->value->pid, "stat", stat, sizeof(stat));
 	name = strchr(stat, '(');
 	field = strrchr(stat, ')');
@@ -105,7 +121,7 @@ static void ask_proc(struct process *process)
 	if (!field || !started_at(process, strtoull(field, NULL, 10)) ||
 	    strncmp(name, process->comm, COMM_LENGTH))
 		return;
-	if (process->flags & FPSAMPLE_PROCESS_KERNEL)
+	if (is_kernel(process))
 		set_args(process, name, strlen(name), false);
 	else
 		set_args(process, args, size, false);
@@ -168,7 +184,7 @@ static bool update(struct process *process, const struct fpsample_process *raw)
 /* Such as a shell's subshell. What it starts counts as started by the original. */
 static bool is_mere_copy(const struct process *process)
 {
-	return process->flags & FPSAMPLE_PROCESS_FORKED && process->has_creator &&
+	return process->flags & FPSAMPLE_PROCESS_FORKED && !is_kernel(process) &&
 	       !strcmp(process->comm, process->first_comm);
 }
 
@@ -195,7 +211,7 @@ static const struct process *add_ancestors(struct processes *processes,
 			(const void *)(ancestors + i * record->ancestor_size);
 		struct process *process = find_or_add(processes, raw);
 
-		if (process && update(process, raw) && process->value)
+		if (process && update(process, raw))
 			ask_proc(process);
 		if (process && outer)
 			set_creator(process, outer, outer->comm);
@@ -209,15 +225,13 @@ static const struct process *add_ancestors(struct processes *processes,
 static void describe(struct processes *processes, struct process *process,
 		     const struct fpsample_description *record)
 {
-	u32 kind = record->process.flags & (FPSAMPLE_PROCESS_KERNEL | FPSAMPLE_PROCESS_WORKER);
 	const struct process *parent =
 		process->has_creator ? NULL : add_ancestors(processes, record);
 
 	if (parent)
 		set_creator(process, parent, parent->comm);
-	/* A kernel thread's name may be longer than its comm. A worker's changes all the time. */
-	if (update(process, &record->process) && process->value &&
-	    kind == FPSAMPLE_PROCESS_KERNEL && strlen(process->comm) == COMM_LENGTH)
+	update(process, &record->process);
+	if (is_kernel(process))
 		ask_proc(process);
 	if (record->args_size)
 		set_args(process, (const char *)record + record->args_offset, record->args_size,
@@ -251,10 +265,10 @@ void processes_fork(struct processes *processes, u32 creator_host_pid,
 	if (!child)
 		return;
 	update(child, raw);
-	if (creator) {
+	if (creator)
 		set_creator(child, creator, child->comm);
+	if (creator && !is_kernel(creator))
 		memmove(child->command, creator->command, sizeof(child->command));
-	}
 	show(child);
 }
 
