@@ -5,7 +5,9 @@ struct chain chain_of(const struct profile_entry *entry, enum group root)
 {
 	const struct profile_key *key = entry->key;
 	const char *marker = state_marker(key->context, key->masked);
-	struct chain chain = { .path = key->path, .weight = entry->weight };
+	struct chain chain = { .path = key->path,
+			       .weight = entry->weight,
+			       .squares = entry->squares };
 
 	if (marker)
 		chain.marker = symbol_for_marker(marker)->function;
@@ -55,6 +57,7 @@ static void add_chain(struct chains *chains, struct chain chain)
 	if (added)
 		*vector_add(&chains->list) = sum;
 	chain.weight += sum->weight;
+	chain.squares += sum->squares;
 	*sum = chain;
 }
 
@@ -77,11 +80,10 @@ void chains_destroy(struct chains *chains)
 	free(chains);
 }
 
-u64 chains_weigh(const struct chains *chains, const struct chain *other)
+bool chains_hold(const struct chains *chains, const struct chain *other)
 {
 	const void *key[] = { other->marker, paths_find(&chains->profile->paths, other->path),
 			      other->root.name };
-	const struct chain *found = table_find(&chains->table, key, sizeof(key));
 
-	return found ? found->weight : 0;
+	return table_find(&chains->table, key, sizeof(key));
 }

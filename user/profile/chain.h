@@ -10,7 +10,7 @@ struct chain {
 	const struct function *marker; /* of masked time or of the kind of wait; or NULL */
 	const struct path *path;
 	struct subject root; /* the stack's group; all zeroes for none */
-	u64 weight;
+	u64 weight, squares;
 };
 
 /* GROUP_FUNCTION gives no root, nor does GROUP_TASK if the source has no tasks. */
@@ -33,7 +33,7 @@ struct chains *chains_create(const struct profile *profile, struct subject focus
 void chains_destroy(struct chains *chains);
 DEFINE_SCOPED(struct chains *, chains_destroy)
 
-/* The weight in @chains of what equals @other, a chain of another profile. */
-u64 chains_weigh(const struct chains *chains, const struct chain *other);
+/* Whether one of @chains equals @other, a chain of another profile. */
+bool chains_hold(const struct chains *chains, const struct chain *other);
 
 #endif

@@ -6,6 +6,108 @@
 
 #include "profile/noise.h"
 #include "profile/ranking.h"
+#include "base/units.h"
+
+static bool has_address(const struct stack *stack)
+{
+	for (u32 i = 0; i < stack->depth; i++)
+		if (stack->frames[i].symbol->kind == SYMBOL_ADDRESS)
+			return true;
+	return false;
+}
+
+/* The result lasts until the next call. */
+static struct stack without_addresses(struct side *side, const struct stack *stack)
+{
+	if (!has_address(stack))
+		return *stack;
+	side->frames.count = 0;
+	for (u32 i = 0; i < stack->depth; i++) {
+		const struct symbol *symbol = stack->frames[i].symbol;
+
+		if (symbol->kind == SYMBOL_ADDRESS)
+			symbol = symbol_intern(&(struct symbol){ .name = MARKER_UNKNOWN,
+								 .image = symbol->image,
+								 .kind = SYMBOL_ADDRESS });
+		*vector_add(&side->frames) = (struct frame){ .symbol = symbol };
+	}
+	return (struct stack){ stack->id, stack->depth, side->frames.items };
+}
+
+/* The squares of nanoseconds and of periods would overflow. */
+static u64 square_root_of_scale(const struct profile *profile)
+{
+	if (profile->unit == UNIT_EVENTS)
+		return max(profile->origin->period / 1024, (u64)1);
+	return profile->unit == UNIT_NANOSECONDS ? NSEC_PER_USEC : 1;
+}
+
+/* Elsewhere, as in folded stacks, a weight counts separate samples, each of which squares to 1. */
+static u64 square_of(const struct profile *profile, u64 weight)
+{
+	u64 step = square_root_of_scale(profile), root = (weight + step - 1) / step;
+	bool is_one_sample = profile->unit == UNIT_NANOSECONDS || profile->unit == UNIT_EVENTS ||
+			     profile->origin->features & ORIGIN_LATENESS;
+
+	return is_one_sample && !profile->origin->sums_periods ? root * root : weight;
+}
+
+static int side_put(struct sink *sink, struct event *event)
+{
+	struct side *side = container_of(sink, struct side, sink);
+	struct profile_entry *entry;
+	struct event copy = *event;
+	struct stack stack;
+	u64 square;
+
+	if (!charge_counts(&side->profile->options, event))
+		return sink_put(&side->profile->sink, event);
+
+	stack = without_addresses(side, event->sample.stack);
+	copy.sample.stack = &stack;
+	entry = profile_add(side->profile, &copy);
+	square = square_of(side->profile, event->sample.weight);
+	side->squares += square;
+	if (entry)
+		entry->squares += square;
+	return 0;
+}
+
+struct side *side_create(const struct origin *origin, const struct charge_options *options)
+{
+	struct side *side = xcalloc(1, sizeof(*side));
+	double root;
+
+	side->sink.put = side_put;
+	side->profile = profile_create(origin, options);
+	root = square_root_of_scale(side->profile);
+	side->squares_scale = origin->sums_periods ? origin->period : root * root;
+	return side;
+}
+
+void side_destroy(struct side *side)
+{
+	profile_destroy(side->profile);
+	free(side->frames.items);
+	free(side);
+}
+
+bool side_knows_samples(const struct side *side)
+{
+	const struct origin *origin = side->profile->origin;
+
+	return !origin->sums_periods || origin->period;
+}
+
+/* What a usual sample weighs, where that is not about the same in every file. Otherwise 1. */
+static double side_sample_weight(const struct side *side)
+{
+	const struct profile *profile = side->profile;
+
+	if (profile->origin->sums_periods)
+		return profile->origin->period ?: 1;
+	return profile->unit == UNIT_EVENTS ? (double)profile->totals.weight / profile->count : 1;
+}
 
 /* How many of perf's events one of @side's weight is. Without a period, its samples are like @other's. */
 static double events_in_weight(const struct side *side, const struct side *other)
@@ -51,7 +153,7 @@ static struct trial trial_of(const struct comparison *comparison, enum when when
 
 	if (!comparison->options.absolute)
 		trial.outside = tally_of(side, side->profile->totals.weight - weight,
-					 side->squares->totals.weight - squares);
+					 side->squares - squares);
 	return trial;
 }
 
@@ -97,57 +199,41 @@ static bool is_outside_kernel(const struct subject *subject)
 	return false;
 }
 
-struct rankings {
-	struct ranking *weights[2], *squares[2];
-};
-
-static void judge_subject(const struct comparison *comparison, const struct rankings *rankings,
+static void judge_subject(const struct comparison *comparison, struct ranking *const rankings[2],
 			  struct subject_change *change)
 {
 	size_t nr_tests = comparison->subjects.count * (1 + group_nests(comparison->options.group));
-	u64 self[2], self_squares[2], total[2], total_squares[2], busy = 0;
+	const struct rank *a = ranking_find(rankings[BEFORE], &change->subject);
+	const struct rank *b = ranking_find(rankings[AFTER], &change->subject);
 
-	for (enum when when = BEFORE; when <= AFTER; when++) {
-		const struct rank *rank = ranking_find(rankings->weights[when], &change->subject);
-		const struct rank *square = ranking_find(rankings->squares[when], &change->subject);
-
-		self[when] = rank->self.weight;
-		self_squares[when] = square->self.weight;
-		total[when] = rank->total;
-		total_squares[when] = square->total;
-		busy += rank->total - rank->total_idle;
-	}
-	change->self = judge(comparison, self, self_squares, nr_tests);
-	change->total = judge(comparison, total, total_squares, nr_tests);
-	change->spare = !busy || is_outside_kernel(&change->subject);
+	change->self = judge(comparison, (u64[]){ a->self.weight, b->self.weight },
+			     (u64[]){ a->self_squares, b->self_squares }, nr_tests);
+	change->total = judge(comparison, (u64[]){ a->total, b->total },
+			      (u64[]){ a->total_squares, b->total_squares }, nr_tests);
+	change->spare = (a->total == a->total_idle && b->total == b->total_idle) ||
+			is_outside_kernel(&change->subject);
 }
 
 static void compare_subjects(struct comparison *comparison)
 {
-	enum group group = comparison->options.group;
-	struct rankings rankings;
+	struct ranking *rankings[2];
 
 	for (enum when when = BEFORE; when <= AFTER; when++) {
-		rankings.weights[when] =
-			ranking_create(comparison->sides[when]->profile, SUBJECT_ALL, group);
-		rankings.squares[when] =
-			ranking_create(comparison->sides[when]->squares, SUBJECT_ALL, group);
-		vector_for_each(rank, &rankings.weights[when]->ranks) {
+		rankings[when] = ranking_create(comparison->sides[when]->profile, SUBJECT_ALL,
+						comparison->options.group);
+		vector_for_each(rank, &rankings[when]->ranks) {
 			const struct subject *subject = &(*rank)->subject;
-			bool is_new =
-				when == BEFORE ||
-				!ranking_find(rankings.weights[BEFORE], subject)->subject.name;
+			bool is_new = when == BEFORE ||
+				      !ranking_find(rankings[BEFORE], subject)->subject.name;
 
 			if (is_new && is_wanted(comparison, subject))
 				vector_add(&comparison->subjects)->subject = *subject;
 		}
 	}
 	vector_for_each(change, &comparison->subjects)
-		judge_subject(comparison, &rankings, change);
-	for (enum when when = BEFORE; when <= AFTER; when++) {
-		ranking_destroy(rankings.weights[when]);
-		ranking_destroy(rankings.squares[when]);
-	}
+		judge_subject(comparison, rankings, change);
+	ranking_destroy(rankings[BEFORE]);
+	ranking_destroy(rankings[AFTER]);
 }
 
 static bool chain_is_wanted(const struct comparison *comparison, struct chain chain)
@@ -158,29 +244,20 @@ static bool chain_is_wanted(const struct comparison *comparison, struct chain ch
 	return false;
 }
 
-static struct chains *chains_of(const struct comparison *comparison, const struct profile *profile)
-{
-	enum group group = comparison->options.group;
-
-	return chains_create(profile, SUBJECT_ALL, group_nests(group) ? GROUP_FUNCTION : group);
-}
-
 static void find_unmatched(struct comparison *comparison, enum when when)
 {
-	struct chains *squares __scoped(chains_destroy) =
-		chains_of(comparison, comparison->sides[when]->squares);
 	const struct chains *own = comparison->chains[when];
 
 	vector_for_each(chain, &own->list) {
-		u64 weights[2] = {}, its_squares[2] = {};
+		u64 weights[2] = {}, squares[2] = {};
 
-		if (chains_weigh(comparison->chains[!when], *chain) ||
+		if (chains_hold(comparison->chains[!when], *chain) ||
 		    !chain_is_wanted(comparison, **chain))
 			continue;
 		weights[when] = (*chain)->weight;
-		its_squares[when] = chains_weigh(squares, *chain);
+		squares[when] = (*chain)->squares;
 		*vector_add(&comparison->unmatched[when].stacks) =
-			(struct stack_change){ *chain, judge(comparison, weights, its_squares,
+			(struct stack_change){ *chain, judge(comparison, weights, squares,
 							     own->list.count) };
 	}
 }
@@ -189,11 +266,12 @@ struct comparison *comparison_create(const struct side *before, const struct sid
 				     const struct comparison_options *options)
 {
 	struct comparison *comparison = xmalloc(sizeof(*comparison));
+	enum group root = group_nests(options->group) ? GROUP_FUNCTION : options->group;
 
 	*comparison = (struct comparison){ .sides = { before, after }, .options = *options };
 	compare_subjects(comparison);
-	comparison->chains[BEFORE] = chains_of(comparison, before->profile);
-	comparison->chains[AFTER] = chains_of(comparison, after->profile);
+	comparison->chains[BEFORE] = chains_create(before->profile, SUBJECT_ALL, root);
+	comparison->chains[AFTER] = chains_create(after->profile, SUBJECT_ALL, root);
 	find_unmatched(comparison, BEFORE);
 	find_unmatched(comparison, AFTER);
 	return comparison;

@@ -4,7 +4,6 @@
 #define FPSTAT_PROFILE_COMPARISON_H
 
 #include "profile/chain.h"
-#include "profile/side.h"
 
 /* The chance that two runs of the same thing show any significant change of a function at all. */
 #define COMPARISON_RISK 0.01
@@ -14,6 +13,24 @@ enum when {
 	AFTER
 };
 
+/* One of the two runs: its profile, and what tells its noise. */
+struct side {
+	struct sink sink;
+	/* Bare addresses differ from boot to boot, so here they are all "[unknown]". */
+	struct profile *profile;
+	/* Of all the weights, divided by @squares_scale like those of the entries. */
+	u64 squares;
+	double squares_scale;
+	/* private */
+	VECTOR(struct frame) frames;
+};
+
+struct side *side_create(const struct origin *origin, const struct charge_options *options);
+void side_destroy(struct side *side);
+DEFINE_SCOPED(struct side *, side_destroy)
+
+/* Whether the file shows how many samples its weights stand for. Without that, noise is unknown. */
+bool side_knows_samples(const struct side *side);
 struct comparison_options {
 	enum group group;
 	/* Both runs did the same job: compare weights, as shares of the first run's total. */

@@ -26,6 +26,7 @@ static inline const char *profile_key_task(const struct profile_key *key)
 struct profile_entry {
 	const struct profile_key *key;
 	u64 weight;
+	u64 squares; /* of its samples' weights, if a side of a comparison has added them up */
 };
 
 /* Unlike the entries, these always include idle samples. */

@@ -35,12 +35,14 @@ static void add_total(struct rank *rank, const struct profile_entry *entry)
 		return;
 	rank->last_entry = entry;
 	rank->total += entry->weight;
+	rank->total_squares += entry->squares;
 	rank->total_idle += entry->key->context == CONTEXT_IDLE ? entry->weight : 0;
 }
 
 static void add_self(struct rank *rank, const struct profile_entry *entry)
 {
 	rank->self.weight += entry->weight;
+	rank->self_squares += entry->squares;
 	rank->self.by_context[entry->key->context] += entry->weight;
 	rank->self.masked += entry->key->masked ? entry->weight : 0;
 	add_total(rank, entry);

@@ -10,6 +10,7 @@ struct rank {
 	struct profile_totals self; /* as the innermost frame */
 	u64 total;		    /* anywhere in the stack, where recursion counts once */
 	u64 total_idle;		    /* the part of that which was idle */
+	u64 self_squares, total_squares;
 	/* private */
 	const struct profile_entry *last_entry;
 };
