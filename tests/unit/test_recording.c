@@ -8,8 +8,7 @@
 
 #include "base/text.h"
 #include "recording/encoder.h"
-#include "recording/stack_decoder.h"
-#include "recording/stack_encoder.h"
+#include "recording/frames.h"
 #include "cmd/formats.h"
 
 #include <cmocka.h>

@@ -52,7 +52,8 @@ static int print_each_second(struct input *input, struct output *output,
 		if (!more)
 			return 0;
 		fputc('\n', output->file);
-		profile_reset(profile);
+		profile_destroy(profile);
+		profile = profile_create(input->origin, charge);
 	}
 	return -1;
 }

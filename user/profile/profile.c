@@ -144,16 +144,18 @@ static int profile_put(struct sink *sink, struct event *event)
 	return 0;
 }
 
-static void profile_init(struct profile *profile, const struct origin *origin,
-			 struct charge_options options)
+struct profile *profile_create(const struct origin *origin, const struct charge_options *options)
 {
+	struct profile *profile = xmalloc(sizeof(*profile));
+
 	*profile = (struct profile){
 		.sink.put = profile_put,
 		.origin = origin,
-		.options = options,
-		.unit = options.off_cpu ? UNIT_NANOSECONDS : origin->unit,
+		.options = *options,
+		.unit = options->off_cpu ? UNIT_NANOSECONDS : origin->unit,
 		.shortcuts = xcalloc(1, sizeof(*profile->shortcuts)),
 	};
+	return profile;
 }
 
 static void drop_entries(struct profile *profile)
@@ -167,32 +169,13 @@ static void drop_entries(struct profile *profile)
 	free(profile->entries.items);
 }
 
-static void profile_deinit(struct profile *profile)
+void profile_destroy(struct profile *profile)
 {
 	drop_entries(profile);
 	paths_clear(&profile->paths);
 	free(profile->cpus.items);
 	free(profile->shortcuts);
-}
-
-struct profile *profile_create(const struct origin *origin, const struct charge_options *options)
-{
-	struct profile *profile = xmalloc(sizeof(*profile));
-
-	profile_init(profile, origin, *options);
-	return profile;
-}
-
-void profile_destroy(struct profile *profile)
-{
-	profile_deinit(profile);
 	free(profile);
-}
-
-void profile_reset(struct profile *profile)
-{
-	profile_deinit(profile);
-	profile_init(profile, profile->origin, profile->options);
 }
 
 static int by_falling_weight(const void *a, const void *b)

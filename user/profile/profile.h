@@ -63,9 +63,6 @@ struct profile *profile_create(const struct origin *origin, const struct charge_
 void profile_destroy(struct profile *profile);
 DEFINE_SCOPED(struct profile *, profile_destroy)
 
-/* Forgets everything that was counted. */
-void profile_reset(struct profile *profile);
-
 /*
  * Keeps a profile that grows for days from growing with the names that come and go. Once there are
  * thousands, all but the PROFILE_KEPT_VALUES heaviest of each label become MARKER_OTHERS. Entries

@@ -2,7 +2,7 @@
 #include "recording/decoder.h"
 
 #include "base/arena.h"
-#include "recording/stack_decoder.h"
+#include "recording/frames.h"
 #include "recording/values.h"
 
 struct state {

@@ -6,7 +6,7 @@
  */
 #include "recording/encoder.h"
 
-#include "recording/stack_encoder.h"
+#include "recording/frames.h"
 #include "recording/values.h"
 
 /* Together they keep a chunk under CHUNK_MAX_BYTES, even if nothing compresses. */

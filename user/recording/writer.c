@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <sys/syscall.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -52,9 +54,37 @@ static int writer_put(struct chunk_sink *sink, const void *sections, size_t size
 	return writer->output->is_draft && !writer->only_whole ? output_commit(writer->output) : 0;
 }
 
+/* Takes the result of the pending sync, if it comes within @timeout. A pipe gives EINVAL. */
+static int reap_sync(struct writer *writer, struct timespec *timeout)
+{
+	struct io_event done;
+
+	if (!writer->is_syncing ||
+	    syscall(SYS_io_getevents, writer->aio, 1L, 1L, &done, timeout) != 1)
+		return 0;
+	writer->is_syncing = false;
+	errno = -done.res;
+	return done.res < 0 && errno != EINVAL ? fail_to_write(writer) : 0;
+}
+
+static int sync_now(const struct writer *writer)
+{
+	return fdatasync(writer->fd) && errno != EINVAL ? fail_to_write(writer) : 0;
+}
+
+/* A card can stall for seconds. The kernel's asynchronous fdatasync wakes no thread of ours. */
 int writer_sync(struct writer *writer)
 {
-	return writeback_start(&writer->writeback, writer->fd) ? fail_to_write(writer) : 0;
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_FDSYNC, .aio_fildes = writer->fd };
+	struct iocb *requests[] = { &request };
+
+	if (reap_sync(writer, &(struct timespec){}))
+		return -1;
+	if (writer->is_syncing)
+		return 0;
+	if (writer->aio || !syscall(SYS_io_setup, 1L, &writer->aio))
+		writer->is_syncing = syscall(SYS_io_submit, writer->aio, 1L, requests) == 1;
+	return writer->is_syncing ? 0 : sync_now(writer);
 }
 
 int writer_finish(struct writer *writer)
@@ -63,7 +93,9 @@ int writer_finish(struct writer *writer)
 		return -1;
 	if (writer->output->is_draft)
 		return output_commit(writer->output);
-	return writeback_finish(&writer->writeback, writer->fd) ? fail_to_write(writer) : 0;
+	if (reap_sync(writer, NULL))
+		return -1;
+	return sync_now(writer);
 }
 
 /* Kernel addresses are secrets. Only whoever asked, through sudo or not, may read the file. */
@@ -106,7 +138,8 @@ struct writer *writer_create(const char *path)
 
 void writer_destroy(struct writer *writer)
 {
-	writeback_deinit(&writer->writeback);
+	if (writer->aio)
+		syscall(SYS_io_destroy, writer->aio);
 	if (writer->fd >= 0)
 		close(writer->fd);
 	if (writer->output)

@@ -6,9 +6,10 @@
 #ifndef FPSTAT_RECORDING_WRITER_H
 #define FPSTAT_RECORDING_WRITER_H
 
+#include <linux/aio_abi.h>
+
 #include "base/output.h"
 #include "recording/chunk.h"
-#include "recording/writeback.h"
 
 struct writer {
 	struct chunk_sink sink;
@@ -20,7 +21,8 @@ struct writer {
 	int fd;
 	u32 sequence;
 	struct buffer chunk;
-	struct writeback writeback;
+	aio_context_t aio;
+	bool is_syncing;
 };
 
 /* With "-" it takes standard output for itself, and sends what others print there to stderr. */

@@ -5,12 +5,6 @@
 
 #include "base/cache.h"
 
-enum verdict {
-	UNTRIED,
-	MATCHES,
-	DIFFERS
-};
-
 /* The ticks of one CPU that were dropped, and not yet reported. */
 struct dropped {
 	u64 ticks;
@@ -24,20 +18,21 @@ struct filter_stage {
 	bool by_cpu, by_name;
 	bool has_passed_any;
 	u64 start_ns;
-	VECTOR(u8) verdicts;			 /* by symbol id */
 	VECTOR(struct dropped) dropped;		 /* by CPU */
 	CACHE(struct likeness, bool, 10) scenes; /* whether their names pass */
+	CACHE(u64, bool, 14) symbols;		 /* likewise, by id plus 1 */
 };
 
 static bool symbol_passes(struct filter_stage *self, const struct symbol *symbol)
 {
-	u8 *verdict;
+	const u64 key = symbol->id + UINT64_C(1);
+	__auto_type slot = cache_slot(&self->symbols, &key);
 
-	vector_reserve(&self->verdicts, symbol->id + 1);
-	verdict = &self->verdicts.items[symbol->id];
-	if (*verdict == UNTRIED)
-		*verdict = symbol_matches(symbol, self->filter->function) ? MATCHES : DIFFERS;
-	return *verdict == MATCHES;
+	if (!cache_holds(slot, &key)) {
+		slot->key = key;
+		slot->value = symbol_matches(symbol, self->filter->function);
+	}
+	return slot->value;
 }
 
 static bool stack_passes(struct filter_stage *self, const struct stack *stack)
@@ -212,7 +207,6 @@ static void filter_destroy(struct stage *stage)
 {
 	struct filter_stage *self = container_of(stage, struct filter_stage, stage);
 
-	free(self->verdicts.items);
 	free(self->dropped.items);
 	free(self);
 }

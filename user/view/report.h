@@ -35,18 +35,4 @@ void report_print(FILE *out, const struct report *report, const struct profile *
 /* One object, with the summary. */
 void report_print_json(FILE *out, const struct report *report, const struct profile *profile);
 
-/* What both forms share: */
-
-#define REPORT_STACKS_LIMIT 20
-
-struct ranking *report_ranking(const struct report *report, const struct profile *profile,
-			       enum group group);
-
-struct report_trees {
-	VECTOR(struct tree_options) options;
-};
-
-/* The trees that a report of callers or callees holds. The caller frees options.items. */
-struct report_trees report_trees(const struct report *report, const struct profile *profile);
-
 #endif

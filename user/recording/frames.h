@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes each chunk's stacks as one tree of frames, and the symbols that they use. */
-#ifndef FPSTAT_RECORDING_STACK_ENCODER_H
-#define FPSTAT_RECORDING_STACK_ENCODER_H
+/* A chunk's stacks as one tree of frames, and the symbols that they use, in both directions. */
+#ifndef FPSTAT_RECORDING_FRAMES_H
+#define FPSTAT_RECORDING_FRAMES_H
 
 #include "event/event.h"
-#include "recording/bytes.h"
+#include "recording/chunk.h"
 #include "base/cache.h"
 
 struct node_key {
@@ -37,5 +37,28 @@ void stack_encoder_next_chunk(struct stack_encoder *self);
 
 /* Writes @stack as a node of the tree and the frames that the tree still lacks. */
 void stack_encoder_put(struct stack_encoder *self, const struct stack *stack);
+
+struct stack_node {
+	struct frame frame;
+	u32 parent, depth;
+	u64 stack_id;
+};
+
+/* All zeroes is a new one. */
+struct stack_decoder {
+	VECTOR(const struct symbol *) symbols; /* by number; they outlast their chunk */
+	VECTOR(struct stack_node) nodes;
+	struct stack stack;
+	struct frame frames[STACK_MAX_DEPTH];
+};
+
+/* Returns whether the chunk's symbols are well formed. */
+bool stack_decoder_begin_chunk(struct stack_decoder *self, struct sections *sections);
+/* Reads a new scene's stack. Returns its node, or -1 if it is malformed. */
+ssize_t stack_decoder_read(struct stack_decoder *self, struct sections *sections);
+/* It lasts until the next call. */
+const struct stack *stack_decoder_stack(struct stack_decoder *self, u32 node);
+void stack_decoder_forget_symbols(struct stack_decoder *self);
+void stack_decoder_deinit(struct stack_decoder *self);
 
 #endif
