@@ -12,6 +12,19 @@ enum unit {
 	UNIT_EVENTS, /* of perf, such as cycles; never stored */
 };
 
+static const struct {
+	const char *name;
+	const char *perf_event; /* by these, the importer knows that the period is a weight */
+	const char *counter;	/* in Perfetto */
+	const char *pprof_type, *pprof_unit;
+} unit_names[] = {
+	[UNIT_SAMPLES] = { "samples", "fpstat-samples", "samples", "samples", "count" },
+	[UNIT_INSTRUCTIONS] = { "instructions", "fpstat-instructions", "instructions",
+				"instructions", "count" },
+	[UNIT_NANOSECONDS] = { "nanoseconds", "fpstat-wait-ns", "wait-ns", "wait", "nanoseconds" },
+	[UNIT_EVENTS] = { "events", "fpstat-events", "events", "events", "count" },
+};
+
 /* Recordings store these values. */
 enum origin_features {
 	ORIGIN_TIMES = 1 << 0,

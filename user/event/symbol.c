@@ -240,8 +240,3 @@ bool symbol_matches(const struct symbol *symbol, const char *pattern)
 	       function_matches(symbol->clone, pattern) ||
 	       (symbol->kind == SYMBOL_ADDRESS && !strcmp(pattern, MARKER_UNKNOWN));
 }
-
-u32 function_count(void)
-{
-	return functions.count;
-}

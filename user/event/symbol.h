@@ -77,9 +77,6 @@ bool function_matches(const struct function *function, const char *pattern);
 /* By any name that a view may show for it. */
 bool symbol_matches(const struct symbol *symbol, const char *pattern);
 
-/* One more than the greatest id so far, to size arrays by. */
-u32 function_count(void);
-
 /* The length of @name without its clone suffixes. */
 size_t symbol_base_length(const char *name);
 

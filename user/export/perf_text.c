@@ -7,7 +7,6 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "event/perf_names.h"
 #include "export/export.h"
 
 /* Readers take a leading '#' for a comment, and a word that starts with a digit for the pid. */
@@ -69,7 +68,7 @@ static void print_sample(struct exporter *exporter, const struct event *event)
 		fprintf(out, "[%03u] ", event->cpu);
 	fprintf(out, "%" PRIu64 ".%06" PRIu64 ": %" PRIu64 " %s: \n", event->time_ns / NSEC_PER_SEC,
 		event->time_ns % NSEC_PER_SEC / NSEC_PER_USEC, sample->weight,
-		perf_event_names[exporter->unit]);
+		unit_names[exporter->unit].perf_event);
 
 	/* Readers drop a sample that has no frame. */
 	if (!stack.depth)

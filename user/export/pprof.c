@@ -246,14 +246,9 @@ static Pprof__ValueType write_sample_type(struct pprof *self, const char *type, 
 
 static void write_units(struct pprof *self)
 {
-	static const char *const units[][2] = {
-		[UNIT_SAMPLES] = { "samples", "count" },
-		[UNIT_INSTRUCTIONS] = { "instructions", "count" },
-		[UNIT_NANOSECONDS] = { "wait", "nanoseconds" },
-		[UNIT_EVENTS] = { "events", "count" },
-	};
-	const char *const *unit = units[self->exporter.unit];
-	Pprof__ValueType type = write_sample_type(self, unit[0], unit[1]);
+	enum unit unit = self->exporter.unit;
+	Pprof__ValueType type =
+		write_sample_type(self, unit_names[unit].pprof_type, unit_names[unit].pprof_unit);
 
 	write_profile(self, .has_default_sample_type = true, .default_sample_type = type.type);
 	if (period_ns(self))

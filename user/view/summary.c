@@ -4,13 +4,6 @@
 #include "base/append.h"
 #include "base/text.h"
 
-static const char *const unit_names[] = {
-	[UNIT_SAMPLES] = "samples",
-	[UNIT_INSTRUCTIONS] = "instructions",
-	[UNIT_NANOSECONDS] = "nanoseconds",
-	[UNIT_EVENTS] = "events",
-};
-
 struct formatted format_weight(enum unit unit, u64 weight)
 {
 	struct formatted count;
@@ -23,12 +16,12 @@ struct formatted format_weight(enum unit unit, u64 weight)
 
 const char *unit_heading(enum unit unit)
 {
-	return unit == UNIT_NANOSECONDS ? "time" : unit_names[unit];
+	return unit == UNIT_NANOSECONDS ? "time" : unit_names[unit].name;
 }
 
 char *describe_weight(enum unit unit, u64 weight)
 {
-	const char *name = unit_names[unit];
+	const char *name = unit_names[unit].name;
 
 	if (unit == UNIT_NANOSECONDS)
 		return xstrdup(format_duration(weight).text);
@@ -192,7 +185,7 @@ void summary_add_json(struct json_object *object, const struct profile *profile)
 	json_add_string(object, "source", origin->name);
 	json_add_string(object, "kernel", origin->kernel_release);
 	json_add_string(object, "machine", origin->machine);
-	json_add_string(object, "unit", unit_names[profile->unit]);
+	json_add_string(object, "unit", unit_names[profile->unit].name);
 	if (profile->unit == UNIT_EVENTS)
 		json_add_count(object, "samples", profile->count);
 	json_add_count(object, "hz", origin->hz);

@@ -165,15 +165,8 @@ static void timeline_event(struct exporter *exporter, const struct event *event)
 
 static int timeline_begin(struct exporter *exporter)
 {
-	static const char *const counters[] = {
-		[UNIT_SAMPLES] = "samples",
-		[UNIT_INSTRUCTIONS] = "instructions",
-		[UNIT_NANOSECONDS] = "wait-ns",
-		[UNIT_EVENTS] = "events",
-	};
-
 	writer_init(&timeline_of(exporter)->writer, exporter->out, &exporter->options.charge,
-		    counters[exporter->unit]);
+		    unit_names[exporter->unit].counter);
 	return 0;
 }
 

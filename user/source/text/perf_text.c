@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the output of 'perf script', and of the tools that imitate it. */
-#include "event/perf_names.h"
 #include "source/text/perf_frame.h"
 #include "source/text/perf_header.h"
 
@@ -63,9 +62,9 @@ static void periods_decide(struct periods *periods, const char *event, struct or
 	periods->are_weights = true;
 	origin->period = usual;
 	if (text_starts_with(event, "offcpu-time"))
-		event = perf_event_names[UNIT_NANOSECONDS];
-	for (enum unit unit = 0; unit < ARRAY_SIZE(perf_event_names); unit++) {
-		if (text_starts_with(event, perf_event_names[unit])) {
+		event = unit_names[UNIT_NANOSECONDS].perf_event;
+	for (enum unit unit = 0; unit < ARRAY_SIZE(unit_names); unit++) {
+		if (text_starts_with(event, unit_names[unit].perf_event)) {
 			origin->unit = unit;
 			return;
 		}
