@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The guide's first job leads where the guide says."""
+
+import re
+import shutil
+
+import pytest
+from sampling import LOAD
+
+from harness.host import ROOT
+
+
+def leaders(table):
+    """The names of its rows that hold over a quarter, without pids."""
+    rows = re.findall(r"^ *([\d.]+)% +[\d.]+% +[\d.]+% +\d+  (?:\d+ )?(.*)$", table, re.M)
+    assert rows, table
+    return {name for share, name in rows if float(share) > 25}
+
+
+@pytest.mark.vm(icount=True)
+def test_a_busy_pi_leads_to_the_service_and_its_script(guest):
+    job = (ROOT / "docs/guide.md").read_text().split("\n## ")[1]
+    steps = re.findall(r"^    # (.*)\n((?:    [^#].*\n)*)", job, re.M)
+    shutil.copy(ROOT / "tests/lab/busy-pi.sh", guest.share)
+    guest.run(LOAD)
+    found = []
+    for command, shown in steps:
+        printed = guest.run(f"cd /tmp; {command}").stdout
+        if shown:
+            found.append(leaders(printed))
+            assert found[-1] == leaders(shown), command
+    assert found[1:] == [{"cron.service", "/"}, set(), *[{"sh /srv/thumbnails.sh"}] * 2]
