@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Allocation that succeeds or ends the program, scoped clean-up, and growing arrays. */
+/* Allocation that succeeds or ends the program, scoped clean-up, arenas and growing arrays. */
 #ifndef FPSTAT_BASE_MEMORY_H
 #define FPSTAT_BASE_MEMORY_H
 
@@ -16,6 +16,7 @@ void *xduplicate(const void *memory, size_t size);
 char *xstrdup(const char *string);
 char *xasprintf(const char *format, ...) __printf(1, 2);
 char *xvasprintf(const char *format, va_list args) __printf(1, 0);
+
 #define __cleanup(function) __attribute__((cleanup(function)))
 
 /* Lets "type name __scoped(destroy) = ...;" call destroy(name), unless NULL, at the scope's end. */
@@ -40,6 +41,19 @@ static inline void free_scoped(void *pointer)
 		pointer = NULL;               \
 		taken_;                       \
 	})
+
+/* Many small allocations that never move and are freed together. All zeroes is an empty arena. */
+struct arena {
+	struct arena_block *newest;
+	size_t left;
+	size_t bytes; /* held in all */
+};
+
+/* Zeroed, and aligned to 8 bytes. */
+void *arena_alloc(struct arena *arena, size_t size);
+char *arena_strndup(struct arena *arena, const char *string, size_t length);
+/* Frees everything, and leaves the arena empty and usable. */
+void arena_clear(struct arena *arena);
 
 /* A growing array. All zeroes is an empty one, and free(items) ends it. */
 #define VECTOR(type)                    \

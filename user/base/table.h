@@ -7,7 +7,7 @@
 #ifndef FPSTAT_BASE_TABLE_H
 #define FPSTAT_BASE_TABLE_H
 
-#include "base/arena.h"
+#include "base/memory.h"
 
 struct table_item {
 	u32 hash;

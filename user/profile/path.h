@@ -3,7 +3,7 @@
 #ifndef FPSTAT_PROFILE_PATH_H
 #define FPSTAT_PROFILE_PATH_H
 
-#include "base/arena.h"
+#include "base/memory.h"
 #include "event/symbol.h"
 
 /* Named by its innermost function. Within one struct paths, equal paths are one. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recording/decoder.h"
 
-#include "base/arena.h"
 #include "recording/frames.h"
 #include "recording/values.h"
 

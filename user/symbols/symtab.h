@@ -6,7 +6,6 @@
 #ifndef FPSTAT_SYMBOLS_SYMTAB_H
 #define FPSTAT_SYMBOLS_SYMTAB_H
 
-#include "base/arena.h"
 #include "base/memory.h"
 #include "event/symbol.h"
 
