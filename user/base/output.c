@@ -9,12 +9,51 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+#include <sys/sendfile.h>
 
 #include "base/error.h"
 #include "base/precious.h"
 #include "base/units.h"
+#include "base/signals.h"
 
 #define MAX_LINKS 40 /* the kernel's limit */
+#define COPY_BYTES (1 << 30)
+
+/* The newest draft's name, for a sudden end. */
+static const char *_Atomic unfinished;
+
+/* Also at exit(), which is how a lack of memory ends. */
+static __attribute__((destructor)) void remove_unfinished(void)
+{
+	const char *name = unfinished;
+
+	if (name)
+		unlink(name);
+}
+
+static void on_fatal_signal(int number)
+{
+	remove_unfinished();
+	raise(number);
+}
+
+static void remove_at_fatal_signals(const char *name)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
+	const struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND };
+	struct sigaction old;
+
+	unfinished = name;
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
+		if (!sigaction(fatal[i], NULL, &old) && old.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &action, NULL);
+}
+
+static void forget_draft_name(struct output *output)
+{
+	unfinished = NULL;
+	free(take(output->draft_name));
+}
 
 int output_fail(const struct output *output)
 {
@@ -88,11 +127,51 @@ static int descriptor_of(const char *path)
 static int open_stream(struct output *output, bool standard)
 {
 	output->fd = standard ? STDOUT_FILENO : descriptor_of(output->path);
-	if (output->fd >= 0)
-		return 0;
-	output->fd = open(output->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
-	output->owns_fd = output->fd >= 0;
-	return output->owns_fd ? 0 : -1;
+	output->borrows_fd = output->fd >= 0;
+	if (!output->borrows_fd)
+		output->fd = open(output->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+	return output->fd < 0 ? -1 : 0;
+}
+
+/* A draft that will take the file's name in one step. */
+static int open_draft_beside(struct output *output, mode_t mode)
+{
+	const char *path = output->path;
+	/* Not the file's own name and a suffix, which could be too long. */
+	char *name __free = xasprintf("%.*s.fpstat-XXXXXX", (int)(basename(path) - path), path);
+
+	/* The file exists before a handler can know of it. */
+	guard_signals();
+	output->fd = mkostemp(name, O_CLOEXEC);
+	if (output->fd < 0)
+		return -1;
+	output->draft_name = take(name);
+	remove_at_fatal_signals(output->draft_name);
+	/* FAT has no modes, and the file is good without one. */
+	(void)fchmod(output->fd, mode);
+	return 0;
+}
+
+static int open_nameless(void)
+{
+	char *name __free = xasprintf("%s/fpstat-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	int fd;
+
+	guard_signals();
+	fd = mkostemp(name, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(name);
+	return fd;
+}
+
+/* A draft that will be copied in, for a file that must stay the same file. */
+static int open_draft_apart(struct output *output)
+{
+	output->target_fd = open(output->path, O_RDWR | O_CLOEXEC);
+	if (output->target_fd < 0)
+		return -1;
+	output->fd = open_nameless();
+	return output->fd < 0 ? -1 : 0;
 }
 
 static mode_t default_mode(void)
@@ -126,14 +205,14 @@ static int open_draft(struct output *output, const char *given)
 		return -1;
 	}
 	if (output->is_recording)
-		return draft_start_beside(&output->draft, path, 0600);
+		return open_draft_beside(output, 0600);
 	if (!exists)
-		return draft_start_beside(&output->draft, path, default_mode());
+		return open_draft_beside(output, default_mode());
 	if (!is_ours_to_replace(path, &old))
-		return draft_start_apart(&output->draft, path);
-	if (access(path, W_OK) || draft_start_beside(&output->draft, path, old.stx_mode & 0777))
+		return open_draft_apart(output);
+	if (access(path, W_OK) || open_draft_beside(output, old.stx_mode & 0777))
 		return -1;
-	(void)!fchown(output->draft.fd, -1, old.stx_gid);
+	(void)!fchown(output->fd, -1, old.stx_gid);
 	return 0;
 }
 
@@ -168,15 +247,13 @@ static struct output *create(const char *path, bool is_recording)
 	output->path = follow_links(standard ? "/proc/self/fd/1" : path);
 	output->is_recording = is_recording;
 	output->is_draft = !output_is_stream(path);
-	output->draft = DRAFT_NONE;
+	output->fd = output->target_fd = -1;
 	if (check_precious(output))
 		return NULL;
 	if (output->is_draft ? open_draft(output, path) : open_stream(output, standard)) {
 		output_fail(output);
 		return NULL;
 	}
-	if (output->is_draft)
-		output->fd = output->draft.fd;
 	output->file = fopencookie(output, "w", (cookie_io_functions_t){ .write = write_all });
 	if (!output->file) {
 		output_fail(output);
@@ -218,6 +295,68 @@ static char *choose_old_path(const char *path)
 	return old_path;
 }
 
+/* It truncates last, so that no block is given up before the copy has succeeded. */
+static int copy(int to, int from)
+{
+	off_t size = 0;
+	ssize_t count;
+
+	if (lseek(to, 0, SEEK_SET))
+		return -1;
+	do
+		count = sendfile(to, from, &size, COPY_BYTES);
+	while (count > 0);
+	return count < 0 || fsync(to) ? -1 : ftruncate(to, size);
+}
+
+static int overwrite(int target, int draft, int backup)
+{
+	int cause;
+
+	guard_signals();
+	if (copy(backup, target))
+		return -1;
+	if (!copy(target, draft))
+		return 0;
+	cause = errno;
+	copy(target, backup);
+	errno = cause;
+	return -1;
+}
+
+static int publish_by_copy(const struct output *output)
+{
+	int backup = open_nameless(), status;
+
+	if (backup < 0)
+		return -1;
+	status = overwrite(output->target_fd, output->fd, backup);
+	close(backup);
+	return status;
+}
+
+/* With @aside, the file that had the name moves there. */
+static int publish_by_rename(struct output *output, const char *aside)
+{
+	const char *path = output->path;
+	int cause;
+
+	if (fsync(output->fd))
+		return -1;
+	guard_signals();
+	if (aside && rename(path, aside))
+		return -1;
+	if (!rename(output->draft_name, path)) {
+		forget_draft_name(output);
+		return 0;
+	}
+	cause = errno;
+	if (aside)
+		rename(aside, path);
+	errno = cause;
+	return -1;
+}
+
 static int publish(struct output *output)
 {
 	char *old_path __free = output->is_recording ? choose_old_path(output->path) : NULL;
@@ -225,7 +364,7 @@ static int publish(struct output *output)
 	/* A trace opens its programs as it goes, so there may be more inputs by now. */
 	if (check_precious(output))
 		return -1;
-	if (draft_publish(&output->draft, output->path, old_path))
+	if (output->draft_name ? publish_by_rename(output, old_path) : publish_by_copy(output))
 		return output_fail(output);
 	if (!output->is_recording)
 		precious_add_path(output->path, "another output");
@@ -248,9 +387,14 @@ void output_destroy(struct output *output)
 {
 	if (output->file)
 		fclose(output->file);
-	if (output->owns_fd)
+	if (output->draft_name) {
+		unlink(output->draft_name);
+		forget_draft_name(output);
+	}
+	if (output->fd >= 0 && !output->borrows_fd)
 		close(output->fd);
-	draft_deinit(&output->draft);
+	if (output->target_fd >= 0)
+		close(output->target_fd);
 	free(output->old_path);
 	free(output->path);
 	free(output->name);

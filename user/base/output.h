@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The one door to everything that fpstat writes. A regular file changes only when its new content
- * is whole. Anything else, and whatever is named by a descriptor, is written to as it stands.
+ * is whole: until then, and after any failure, it is as it was. Anything else, and whatever is
+ * named by a descriptor, is written to as it stands.
  */
 #ifndef FPSTAT_BASE_OUTPUT_H
 #define FPSTAT_BASE_OUTPUT_H
 
 #include <stdio.h>
 
-#include "base/draft.h"
 #include "base/memory.h"
 
 struct output {
@@ -18,10 +18,11 @@ struct output {
 	bool is_draft;	/* nobody sees it before output_commit() */
 	char *old_path; /* where the file that a recording displaced has gone, or NULL */
 	/* private */
-	char *path; /* with links followed */
-	bool is_recording, owns_fd;
+	char *path;	  /* with links followed */
+	char *draft_name; /* beside @path; NULL if the draft will be copied into @target_fd */
+	int target_fd;
+	bool is_recording, borrows_fd;
 	int error;
-	struct draft draft;
 };
 
 /* NULL and "-" are standard output. It refuses precious files, so open the inputs first. */
