@@ -21,6 +21,12 @@ static inline void json_add_count(struct json_object *object, const char *key, u
 	json_object_object_add(object, key, json_object_new_uint64(value));
 }
 
+/* A negative @value gives null. */
+static inline void json_add_if_known(struct json_object *object, const char *key, s64 value)
+{
+	json_object_object_add(object, key, value < 0 ? NULL : json_object_new_int64(value));
+}
+
 static inline void json_add_bool(struct json_object *object, const char *key, bool value)
 {
 	json_object_object_add(object, key, json_object_new_boolean(value));

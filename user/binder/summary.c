@@ -74,23 +74,19 @@ static int by_time_sent(const void *a, const void *b)
 static void keep_if_slow(struct binder_summary *summary, const struct binder_call *call,
 			 const struct binder_nested *nested)
 {
-	size_t at = summary->slowest.count;
-	struct binder_slow_call *slow, **list;
+	size_t limit = summary->selection->nr_slowest;
+	size_t at = vector_partition(other, &summary->slowest,
+				     (*other)->call.latency_ns >= call->latency_ns);
+	struct binder_slow_call *slow;
 
-	if (at < summary->selection->nr_slowest)
-		slow = *vector_add(&summary->slowest) = xmalloc(sizeof(*slow));
-	else if (at && summary->slowest.items[at - 1]->call.latency_ns < call->latency_ns)
-		slow = summary->slowest.items[--at];
-	else
+	if (at == limit)
 		return;
+	if (summary->slowest.count == limit)
+		free(summary->slowest.items[--summary->slowest.count]);
+	slow = *vector_splice(&summary->slowest, at, 0, 1) = xmalloc(sizeof(*slow));
 	slow->call = *call;
 	slow->nested = nested ? *nested : (struct binder_nested){};
 	qsort(slow->nested.slowest, slow->nested.count, sizeof(*call), by_time_sent);
-
-	list = summary->slowest.items;
-	for (; at && list[at - 1]->call.latency_ns < call->latency_ns; at--)
-		list[at] = list[at - 1];
-	list[at] = slow;
 }
 
 static void add_call(struct binder_observer *observer, const struct binder_call *call,

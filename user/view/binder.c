@@ -5,21 +5,32 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "view/listing.h"
+#include "base/json.h"
 
 #define MAX_NAME_COLUMNS 32
 #define MAX_INDENT 16
 
-static const char *const outcome_words[OUTCOME_COUNT] = {
-	[OUTCOME_UNKNOWN] = "end not seen", [OUTCOME_UNFINISHED] = "unfinished",
-	[OUTCOME_FAILED] = "failed",	    [OUTCOME_DEAD] = "dead",
-	[OUTCOME_FROZEN] = "frozen",	    [OUTCOME_CALLER_DIED] = "caller died",
+/* A name for JSON, and words for the text, which says nothing of a call that went well. */
+struct wording {
+	const char *name, *words;
 };
 
-static const char *const progress_words[PROGRESS_COUNT] = {
-	[PROGRESS_REFUSED] = "before sending",
-	[PROGRESS_SENT] = "before delivery",
-	[PROGRESS_RECEIVED] = "in service",
-	[PROGRESS_SERVED] = "at the reply",
+static const struct wording outcome_wordings[OUTCOME_COUNT] = {
+	[OUTCOME_UNKNOWN] = { "unknown", "end not seen" },
+	[OUTCOME_UNFINISHED] = { "unfinished", "unfinished" },
+	[OUTCOME_REPLIED] = { "replied" },
+	[OUTCOME_DELIVERED] = { "delivered" },
+	[OUTCOME_FAILED] = { "failed", "failed" },
+	[OUTCOME_DEAD] = { "dead", "dead" },
+	[OUTCOME_FROZEN] = { "frozen", "frozen" },
+	[OUTCOME_CALLER_DIED] = { "caller_died", "caller died" },
+};
+
+static const struct wording progress_wordings[PROGRESS_COUNT] = {
+	[PROGRESS_REFUSED] = { "refused", "before sending" },
+	[PROGRESS_SENT] = { "sent", "before delivery" },
+	[PROGRESS_RECEIVED] = { "received", "in service" },
+	[PROGRESS_SERVED] = { "served", "at the reply" },
 };
 
 static void add_note(char **notes, u64 count, const char *words)
@@ -36,7 +47,7 @@ static char *format_notes(const u64 *outcomes, u64 pending_frozen, u64 spam)
 	for (int i = 0; i < OUTCOME_COUNT; i++) {
 		int outcome = (OUTCOME_FIRST_FAILURE + i) % OUTCOME_COUNT;
 
-		add_note(&notes, outcomes[outcome], outcome_words[outcome]);
+		add_note(&notes, outcomes[outcome], outcome_wordings[outcome].words);
 	}
 	add_note(&notes, pending_frozen, "held until a thaw");
 	add_note(&notes, spam, "suspected as spam");
@@ -214,9 +225,9 @@ static void list_call(struct listing *listing, const struct binder_call *call, u
 	list_route(listing, call);
 	if (!level && call->origin != call->client.name)
 		listing_printf(listing, " for %s", call->origin);
-	if (outcome_words[call->outcome])
-		listing_printf(listing, ": %s %s", outcome_words[call->outcome],
-			       progress_words[call->progress]);
+	if (outcome_wordings[call->outcome].words)
+		listing_printf(listing, ": %s %s", outcome_wordings[call->outcome].words,
+			       progress_wordings[call->progress].words);
 }
 
 static void list_slow_call(struct listing *listing, const struct binder_slow_call *slow)
@@ -247,4 +258,144 @@ void binder_print_text(FILE *out, const struct binder_summary *summary, size_t m
 	vector_for_each(slow, &summary->slowest)
 		list_slow_call(&listing, *slow);
 	listing_flush(&listing, out);
+}
+
+static void add_outcomes(struct json_object *object, const u64 *outcomes)
+{
+	for (int i = 0; i < OUTCOME_COUNT; i++)
+		json_add_count(object, outcome_wordings[i].name, outcomes[i]);
+}
+
+static struct json_object *totals_to_json(const struct binder_totals *totals)
+{
+	struct json_object *object = json_object_new_object();
+	u64 sent = totals->sync + totals->oneway + totals->replies;
+
+	json_add_count(object, "sync", totals->sync);
+	json_add_count(object, "oneway", totals->oneway);
+	json_add_count(object, "replies", totals->replies);
+	json_add_count(object, "pairs", totals->outcomes[OUTCOME_REPLIED]);
+	json_add_count(object, "pair_sum_ns", totals->pair_sum_ns);
+	json_add_count(object, "pair_max_ns", totals->pair_max_ns);
+	json_add_count(object, "max_depth", totals->max_depth);
+	json_add_count(object, "received", totals->received);
+	json_add_count(object, "received_unknown", totals->received_unknown);
+	json_add_count(object, "never_received",
+		       sent - (totals->received - totals->received_unknown));
+	json_add_count(object, "unmatched", totals->unmatched);
+	add_outcomes(json_add_object(object, "outcomes"), totals->outcomes);
+	json_add_count(object, "pending_frozen", totals->pending_frozen);
+	json_add_count(object, "spam", totals->spam);
+	json_add_count(object, "lock_waits", totals->lock_waits);
+	json_add_count(object, "lock_wait_ns", totals->lock_wait_ns);
+	json_add_count(object, "lock_held_ns", totals->lock_held_ns);
+	json_add_count(object, "gaps", totals->gaps);
+	json_add_count(object, "lost_events", totals->lost_events);
+	json_add_count(object, "overflows", totals->overflows);
+	return object;
+}
+
+static void add_percentiles(struct json_object *row, const char *key,
+			    const struct histogram *histogram)
+{
+	struct json_object *object;
+
+	if (!histogram->count) {
+		json_object_object_add(row, key, NULL);
+		return;
+	}
+	object = json_add_object(row, key);
+	json_add_count(object, "median_ns", histogram_percentile(histogram, 50));
+	json_add_count(object, "p99_ns", histogram_percentile(histogram, 99));
+	json_add_count(object, "max_ns", histogram_percentile(histogram, 100));
+}
+
+static struct json_object *row_to_json(const struct binder_row *row, bool knows_bytes)
+{
+	struct json_object *object = json_object_new_object();
+	const struct binder_row_key *key = row->key;
+	bool addressed = key->server_pid >= 0;
+
+	json_add_string(object, "client", key->client);
+	json_add_string(object, "server", row->server);
+	json_add_if_known(object, "server_pid", key->server_pid);
+	json_add_if_known(object, "node", addressed ? (s64)key->node : -1);
+	json_add_if_known(object, "code", addressed ? (s64)key->code : -1);
+	json_add_bool(object, "oneway", key->one_way);
+	json_add_count(object, "count", row->calls);
+	add_outcomes(json_add_object(object, "outcomes"), row->outcomes);
+	json_add_count(object, "pending_frozen", row->pending_frozen);
+	json_add_count(object, "spam", row->spam);
+	json_add_count(object, "request_bytes", row->request_bytes);
+	json_add_count(object, "reply_bytes", row->reply_bytes);
+	json_add_bool(object, "bytes_known", knows_bytes);
+	json_add_count(object, "total_ns", row->total_ns);
+	add_percentiles(object, "latency", &row->latency);
+	add_percentiles(object, "queueing", &row->queue);
+	add_percentiles(object, "service", &row->service);
+	return object;
+}
+
+static void add_party(struct json_object *object, const struct binder_party *party)
+{
+	json_add_string(object, "name", party->name);
+	json_add_if_known(object, "pid", party->pid);
+	json_add_if_known(object, "tid", party->tid);
+}
+
+static void add_call(struct json_object *object, const struct binder_call *call)
+{
+	bool sent = call->progress >= PROGRESS_SENT;
+
+	json_add_if_known(object, "id", sent ? (s64)call->id : -1);
+	add_party(json_add_object(object, "client"), &call->client);
+	add_party(json_add_object(object, "server"), &call->server);
+	json_add_string(object, "origin", call->origin);
+	json_add_if_known(object, "node", sent ? (s64)call->node : -1);
+	json_add_if_known(object, "code", sent ? (s64)call->code : -1);
+	json_add_bool(object, "oneway", call->one_way);
+	json_add_count(object, "depth", call->depth);
+	json_add_string(object, "outcome", outcome_wordings[call->outcome].name);
+	json_add_string(object, "progress", progress_wordings[call->progress].name);
+	json_add_count(object, "sent_ns", call->sent_ns);
+	json_add_count(object, "latency_ns", call->latency_ns);
+	json_add_if_known(object, "queueing_ns",
+			  call->progress >= PROGRESS_RECEIVED ? (s64)call->queue_ns : -1);
+	json_add_if_known(object, "service_ns",
+			  call->progress >= PROGRESS_SERVED ? (s64)call->service_ns : -1);
+}
+
+static struct json_object *slow_call_to_json(const struct binder_slow_call *slow)
+{
+	struct json_object *object = json_object_new_object(), *nested;
+
+	add_call(object, &slow->call);
+	json_add_count(object, "nested_count", slow->nested.total);
+	nested = json_add_array(object, "nested");
+	for (u32 i = 0; i < slow->nested.count; i++)
+		add_call(json_append_object(nested), &slow->nested.slowest[i]);
+	return object;
+}
+
+/* Prints @object on one line after @lead, and frees it. */
+static void print_element(FILE *out, const char *lead, struct json_object *object)
+{
+	int style = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fprintf(out, "%s%s", lead, json_object_to_json_string_ext(object, style));
+	json_object_put(object);
+}
+
+void binder_print_json(FILE *out, const struct binder_summary *summary)
+{
+	print_element(out, "{\n  \"totals\": ", totals_to_json(summary->totals));
+	fputs(",\n  \"calls\": [", out);
+	for (size_t i = 0; i < summary->rows.count; i++)
+		print_element(out, i ? ",\n    " : "\n    ",
+			      row_to_json(summary->rows.items[i], summary->totals->buffers));
+	fputs("\n  ],\n  \"slowest\": [", out);
+	for (size_t i = 0; i < summary->slowest.count; i++)
+		print_element(out, i ? ",\n    " : "\n    ",
+			      slow_call_to_json(summary->slowest.items[i]));
+	fputs("\n  ]\n}\n", out);
 }
