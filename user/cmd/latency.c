@@ -7,27 +7,24 @@
 
 #define DEFAULT_ROWS 10
 
-static struct latency *measure(struct input *input)
+static int measure(struct input *input, struct output *output, bool json, size_t limit)
 {
-	const struct origin *origin = input->origin;
-	struct latency *latency __scoped(latency_destroy) = NULL;
+	struct latency latency __cleanup(latency_deinit);
 
-	if (!(origin->features & ORIGIN_LATENESS) || !origin->hz) {
-		fail("%s does not say how late its samples were; make it with 'fpstat record'",
-		     origin->name);
-		return NULL;
-	}
-	latency = latency_create(origin, &input->arguments->charge);
-	if (input_run(input, &latency->sink) || input_check_found(input, latency->profile))
-		return NULL;
-	return take(latency);
+	latency_init(&latency, input->origin, &input->arguments->charge);
+	if (input_run(input, &latency.sink) || input_check_found(input, latency.profile))
+		return -1;
+	if (json)
+		latency_print_json(output->file, &latency, limit ?: SIZE_MAX);
+	else
+		latency_print(output->file, &latency, limit ?: DEFAULT_ROWS);
+	return output_commit(output);
 }
 
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct output *output __scoped(output_destroy) = NULL;
 	struct input *input __scoped(input_destroy) = NULL;
-	struct latency *latency __scoped(latency_destroy) = NULL;
 	struct arguments arguments;
 	const char *path = NULL;
 	bool json = false;
@@ -49,14 +46,11 @@ static int run(const struct command *command, int argc, char **argv)
 		return -1;
 	if (input->live && !arguments.until.duration_ns && !arguments.until.command)
 		notice("sampling; press Ctrl-C for the result");
-	latency = measure(input);
-	if (!latency)
-		return -1;
-	if (json)
-		latency_print_json(output->file, latency, limit ?: SIZE_MAX);
-	else
-		latency_print(output->file, latency, limit ?: DEFAULT_ROWS);
-	return output_commit(output);
+	if (!(input->origin->features & ORIGIN_LATENESS) || !input->origin->hz)
+		return fail(
+			"%s does not say how late its samples were; make it with 'fpstat record'",
+			input->origin->name);
+	return measure(input, output, json, limit);
 }
 
 const struct command latency_command = {

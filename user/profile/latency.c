@@ -61,16 +61,14 @@ static int latency_put(struct sink *sink, struct event *event)
 	return 0;
 }
 
-struct latency *latency_create(const struct origin *origin, const struct charge_options *options)
+void latency_init(struct latency *latency, const struct origin *origin,
+		  const struct charge_options *options)
 {
-	struct latency *latency = xcalloc(1, sizeof(*latency));
-
-	latency->sink.put = latency_put;
-	latency->profile = profile_create(origin, options);
-	return latency;
+	*latency = (struct latency){ .sink.put = latency_put,
+				     .profile = profile_create(origin, options) };
 }
 
-void latency_destroy(struct latency *latency)
+void latency_deinit(struct latency *latency)
 {
 	profile_destroy(latency->profile);
 	surroundings_deinit(&latency->surroundings);
@@ -78,7 +76,6 @@ void latency_destroy(struct latency *latency)
 		histogram_clear(&latency->lateness[delay]);
 	table_clear(&latency->delayers);
 	free(latency->max_ns.items);
-	free(latency);
 }
 
 static int by_longest(const void *first, const void *second)

@@ -46,10 +46,10 @@ struct latency {
 	struct table delayers; /* by profile key */
 };
 
-/* @origin must have ORIGIN_LATENESS, and outlive the result. */
-struct latency *latency_create(const struct origin *origin, const struct charge_options *options);
-void latency_destroy(struct latency *latency);
-DEFINE_SCOPED(struct latency *, latency_destroy)
+/* @origin must have ORIGIN_LATENESS, and outlive @latency. */
+void latency_init(struct latency *latency, const struct origin *origin,
+		  const struct charge_options *options);
+void latency_deinit(struct latency *latency);
 
 enum latency_order {
 	LATENCY_BY_TIME,

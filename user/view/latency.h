@@ -10,10 +10,4 @@
 void latency_print(FILE *out, const struct latency *latency, size_t limit);
 void latency_print_json(FILE *out, const struct latency *latency, size_t limit);
 
-/* "masked", or the name of the run's context. */
-static inline const char *run_state(const struct run *run)
-{
-	return run->masked ? "masked" : context_names[run->context];
-}
-
 #endif
