@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "coresight/decoder.h"
-#include "view/trace/printer.h"
+#include "view/trace.h"
 
 static char folder[] = "/tmp/fpstat-fuzz-XXXXXX";
 
@@ -64,7 +64,7 @@ static void read_trace(const char *path)
 	struct trace *trace __scoped(trace_destroy) = source ? trace_open(path, &options) : NULL;
 	struct checker checker = { .sink.put = check_event };
 	struct printer printer __cleanup(printer_deinit) = {
-		.listing.stream = stdout, .first = 1, .last = UINT64_MAX, .instructions = true
+		.out = stdout, .first = 1, .last = UINT64_MAX, .instructions = true
 	};
 
 	if (!trace)
@@ -72,7 +72,7 @@ static void read_trace(const char *path)
 	source->read(source, &checker.sink);
 	assert(!checker.open_slices);
 	if (!trace_decode(trace, NULL, false, NULL))
-		trace_print_summary(stdout, trace, true);
+		trace_print_summary_json(stdout, trace);
 	if (!trace_decode(trace, trace->streams.items, true, NULL))
-		printer_calls(&printer, trace->streams.items->history, false);
+		printer_calls(&printer, trace->streams.items->history);
 }

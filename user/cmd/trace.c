@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "cmd/arguments.h"
 #include "coresight/decoder.h"
-#include "view/trace/printer.h"
+#include "view/trace.h"
 
 enum action {
 	SUMMARY,
@@ -87,7 +87,7 @@ static int print_history(struct trace *trace, const struct stream *stream, struc
 		return fail("the range starts at %" PRIu64 ", but the last %s is %" PRIu64,
 			    printer->first, calls ? "segment" : "instruction", count);
 	if (calls)
-		printer_calls(printer, stream->history, request->json);
+		(request->json ? printer_calls_json : printer_calls)(printer, stream->history);
 	return 0;
 }
 
@@ -104,10 +104,10 @@ static int print(FILE *out, struct trace *trace, struct request *request)
 	if (request->action == SUMMARY) {
 		if (trace_decode(trace, stream, false, NULL))
 			return -1;
-		trace_print_summary(out, trace, request->json);
+		(request->json ? trace_print_summary_json : trace_print_summary)(out, trace);
 		return 0;
 	}
-	request->printer.listing.stream = out;
+	request->printer.out = out;
 	status = print_history(trace, stream, request);
 	printer_deinit(&request->printer);
 	trace_notice_missing(trace);

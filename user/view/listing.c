@@ -14,38 +14,22 @@ struct line *listing_add(struct listing *listing, const struct subject *subject)
 	return line;
 }
 
-static __printf(2, 0) void listing_vprintf(struct listing *listing, const char *format,
-					   va_list args)
-{
-	size_t count = listing->lines.count;
-
-	if (listing->stream)
-		vfprintf(listing->stream, format, args);
-	else
-		vappend(count ? &listing->lines.items[count - 1].text : &listing->heading, format,
-			args);
-}
-
 void listing_line(struct listing *listing, const char *format, ...)
 {
 	va_list args;
 
-	if (!listing->stream)
-		listing_add(listing, NULL);
-	else if (listing->in_line)
-		fputc('\n', listing->stream);
-	listing->in_line = listing->stream;
 	va_start(args, format);
-	listing_vprintf(listing, format, args);
+	vappend(&listing_add(listing, NULL)->text, format, args);
 	va_end(args);
 }
 
 void listing_printf(struct listing *listing, const char *format, ...)
 {
+	size_t count = listing->lines.count;
 	va_list args;
 
 	va_start(args, format);
-	listing_vprintf(listing, format, args);
+	vappend(count ? &listing->lines.items[count - 1].text : &listing->heading, format, args);
 	va_end(args);
 }
 
@@ -86,8 +70,6 @@ void listing_flush(struct listing *listing, FILE *out)
 
 void listing_clear(struct listing *listing)
 {
-	if (listing->in_line)
-		fputc('\n', listing->stream);
 	vector_for_each(line, &listing->lines) {
 		free(line->text);
 		free(line->meter);

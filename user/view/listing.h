@@ -18,14 +18,11 @@ struct line {
 struct listing {
 	char *heading;
 	VECTOR(struct line) lines;
-	/* If set, text is printed there as it comes, and none is kept. listing_clear() ends it. */
-	FILE *stream;
-	bool in_line;
 };
 
 /* Starts a line. @subject may be NULL. The line lasts until the next is added. */
 struct line *listing_add(struct listing *listing, const struct subject *subject);
-/* Starts a line that is about nothing, with this text. A stream's lines can start in no other way. */
+/* Starts a line that is about nothing, with this text. */
 void listing_line(struct listing *listing, const char *format, ...) __printf(2, 3);
 /* Appends to the last line, or to the heading while there is none. */
 void listing_printf(struct listing *listing, const char *format, ...) __printf(2, 3);

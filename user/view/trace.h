@@ -1,28 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What 'fpstat trace' prints. */
-#ifndef FPSTAT_VIEW_TRACE_PRINTER_H
-#define FPSTAT_VIEW_TRACE_PRINTER_H
+#ifndef FPSTAT_VIEW_TRACE_H
+#define FPSTAT_VIEW_TRACE_H
+
+#include <stdio.h>
 
 #include "coresight/trace.h"
-#include "view/listing.h"
 
 /* Of the streams that have a history. */
-void trace_print_summary(FILE *out, const struct trace *trace, bool json);
+void trace_print_summary(FILE *out, const struct trace *trace);
+void trace_print_summary_json(FILE *out, const struct trace *trace);
 
-struct file_line {
-	const char *file; /* interned; NULL if there is no line */
-	int number;
-};
-
-struct line_range {
-	const char *file; /* NULL if there are no lines */
-	int low, high;
-};
-
-/* Prints one history to listing.stream, by segments or by instructions. */
+/* Prints one history to @out, by segments or by instructions. */
 struct printer {
 	struct history_observer observer;
-	struct listing listing;
+	FILE *out;
 	u64 first, last;   /* the numbers to print, both included */
 	bool instructions; /* give each segment's range of them */
 	bool lines;
@@ -40,13 +32,9 @@ bool printer_see_instructions(struct history_observer *observer, const struct st
 /* With @lines, printer_calls() needs this as the observer. */
 bool printer_see_lines(struct history_observer *observer, const struct stretch *stretch);
 /* @history must have kept its segments. */
-void printer_calls(struct printer *printer, const struct history *history, bool json);
+void printer_calls(struct printer *printer, const struct history *history);
+void printer_calls_json(struct printer *printer, const struct history *history);
 /* Says so on standard error if lines were wanted, and there were none. */
 void printer_deinit(struct printer *printer);
-
-/* For both. The first prints "7 [gap: missing code at 0x1000 in libc.so.6]". */
-void printer_gap(struct printer *printer, u64 number, const struct gap *gap);
-struct file_line printer_find_line(struct printer *printer, const struct mapping *mapping,
-				   u64 address);
 
 #endif
