@@ -3,16 +3,36 @@
  * Arm's snapshot folders. snapshot.ini lists a file for each device: a core with its memory dumps,
  * or a trace source with its registers. Another file ties cores to sources and sources to buffers.
  */
-#include <strings.h>
+#include <ctype.h>
+#include <errno.h>
+#include <ini.h>
+#include <unistd.h>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "symbols/files.h"
-#include "coresight/ini_file.h"
+#include "base/reader.h"
 #include "coresight/trace.h"
+#include "symbols/files.h"
 
+#define MAX_FILE_BYTES (16 << 20)
 #define MAX_DEVICES (4 * MAX_CPUS)
 #define ALL_REGIMES ((1 << REGIME_COUNT) - 1)
+
+struct ini_entry {
+	const char *section, *key, *value;
+};
+
+/* An .ini file, read whole. Sections and keys match in either case. */
+struct ini_file {
+	char *path; /* for messages */
+	VECTOR(struct ini_entry) entries;
+	struct table values;
+};
+
+struct ini_lines {
+	FILE *file;
+	int number;
+	bool too_long, ends_in_cr;
+};
 
 struct device {
 	struct ini_file *ini;
@@ -50,12 +70,118 @@ static const struct named_value dump_spaces[] = {
 	{},
 };
 
-static const struct named_value *find_named(const struct named_value *table, const char *name)
+static void ini_file_destroy(struct ini_file *file)
 {
-	for (; name && table->name; table++)
-		if (!strcasecmp(table->name, name))
-			return table;
-	return NULL;
+	table_clear(&file->values);
+	free(file->entries.items);
+	free(file->path);
+	free(file);
+}
+DEFINE_SCOPED(struct ini_file *, ini_file_destroy)
+
+static char *full_key(const char *section, const char *key)
+{
+	char *text = xasprintf("%s]%s", section, key);
+
+	for (char *at = text; *at; at++)
+		*at = tolower((u8)*at);
+	return text;
+}
+
+static const char *keep(struct ini_file *file, const char *text)
+{
+	return arena_strndup(&file->values.arena, text, strlen(text));
+}
+
+static int add_entry(void *context, const char *section, const char *key, const char *value)
+{
+	struct ini_file *file = context;
+	char *name __free = full_key(section, key);
+	const char **slot = table_intern(&file->values, name, strlen(name), sizeof(*slot), NULL);
+	size_t length = strlen(value);
+	bool quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
+
+	*slot = arena_strndup(&file->values.arena, value + quoted, length - 2 * quoted);
+	*vector_add(&file->entries) =
+		(struct ini_entry){ keep(file, section), keep(file, key), *slot };
+	return true;
+}
+
+static void cut_out(char *from, const char *to)
+{
+	memmove(from, to, strlen(to) + 1);
+}
+
+/* inih knows only ';' after a value. A '#' that touches a word may be part of a file's name. */
+static void cut_off_comment(char *line)
+{
+	for (char *hash = line; (hash = strchr(hash, '#')); hash++) {
+		if (hash > line && isblank((u8)hash[-1]) && isspace((u8)hash[1])) {
+			*hash = '\0';
+			return;
+		}
+	}
+}
+
+/*
+ * inih would split a long line in two, take an indented one for part of the last value, and end
+ * the key of "TRCIDR0(id:0x78)=1" at the colon.
+ */
+static char *next_line(char *line, int size, void *context)
+{
+	struct ini_lines *lines = context;
+	char *remark, *cr;
+
+	if (!fgets(line, size, lines->file))
+		return NULL;
+	lines->number++;
+	lines->too_long = !strchr(line, '\n') && !feof(lines->file);
+	cr = strchr(line, '\r');
+	lines->ends_in_cr = cr && cr[strspn(cr, "\r\n")];
+	cut_off_comment(line);
+	cut_out(line, line + strspn(line, " \t"));
+	remark = line + strcspn(line, "(=[");
+	if (*remark == '(' && strchr(remark, ')'))
+		cut_out(remark, strchr(remark, ')') + 1);
+	return lines->too_long || lines->ends_in_cr ? NULL : line;
+}
+
+static int ini_file_parse(struct ini_file *file, FILE *stream)
+{
+	struct ini_lines lines = { .file = stream };
+	int bad_line = ini_parse_stream(next_line, &lines, add_entry, file);
+
+	if (ferror(stream))
+		return fail_errno("cannot read %s", file->path);
+	if (lines.ends_in_cr)
+		return fail_cr_line_ends(file->path);
+	if (lines.too_long)
+		return fail("%s:%d: the line is not UTF-8 text of under %d bytes; mend it",
+			    file->path, lines.number, INI_MAX_LINE - 1);
+	if (bad_line)
+		return fail("%s:%d: expected '[section]' or 'key=value'", file->path, bad_line);
+	return 0;
+}
+
+static int ini_file_load(struct ini_file *file, const char *folder, const char *name)
+{
+	u64 size;
+	int fd = folder_open(folder, name, &size), status;
+	FILE *stream;
+
+	if (fd < 0)
+		return fail_within("%s", file->path);
+	stream = fdopen(fd, "r");
+	if (!stream) {
+		close(fd);
+		return fail_errno("cannot read %s", file->path);
+	}
+	if (size > MAX_FILE_BYTES)
+		status = fail("%s is larger than the limit of 16 MiB", file->path);
+	else
+		status = ini_file_parse(file, stream);
+	fclose(stream);
+	return status;
 }
 
 /* Arm's tools also run on Windows. */
@@ -68,11 +194,58 @@ static char *with_forward_slashes(const char *name)
 	return path;
 }
 
-static struct ini_file *read_ini(const struct snapshot *snapshot, const char *name)
+static struct ini_file *ini_file_read(const char *folder, const char *given_name)
 {
-	char *path __free = with_forward_slashes(name);
+	struct ini_file *file __scoped(ini_file_destroy) = xcalloc(1, sizeof(*file));
+	char *name __free = with_forward_slashes(given_name);
 
-	return ini_file_read(snapshot->trace->folder, path);
+	file->path = xasprintf("%s/%s", folder, name);
+	return ini_file_load(file, folder, name) ? NULL : take(file);
+}
+
+/* NULL if there is none. A key's remark, as in "TRCIDR0(0x078)", is no part of it. */
+static const char *ini_file_get(const struct ini_file *file, const char *section, const char *key)
+{
+	char *name __free = full_key(section, key);
+	const char **slot = table_find(&file->values, name, strlen(name));
+
+	return slot ? *slot : NULL;
+}
+
+/* The same, but NULL comes after a fail(). */
+static const char *ini_file_need(const struct ini_file *file, const char *section, const char *key)
+{
+	const char *value = ini_file_get(file, section, key);
+
+	if (value && *value)
+		return value;
+	fail("%s: [%s] has no '%s'; add it", file->path, section, key);
+	return NULL;
+}
+
+/* Leaves @number as it is if an optional key is absent. */
+static int ini_file_number(const struct ini_file *file, const char *section, const char *key,
+			   bool required, u64 *number)
+{
+	const char *value = (required ? ini_file_need : ini_file_get)(file, section, key);
+	char *end;
+
+	if (!value)
+		return required ? -1 : 0;
+	errno = 0;
+	*number = strtoull(value, &end, 0);
+	if (errno || *end || !isdigit((u8)*value))
+		return fail("%s: '%s' in [%s] is '%s'; write a number such as 0x1000", file->path,
+			    key, section, value);
+	return 0;
+}
+
+static const struct named_value *find_named(const struct named_value *table, const char *name)
+{
+	for (; name && table->name; table++)
+		if (!strcasecmp(table->name, name))
+			return table;
+	return NULL;
 }
 
 static int map_dump(struct trace *trace, const struct ini_file *ini, const struct ini_entry *dump)
@@ -231,7 +404,7 @@ static int add_device(struct snapshot *snapshot, const char *name)
 	if (snapshot->devices.count == MAX_DEVICES)
 		return fail("%s has more devices than the limit of %d", snapshot->trace->name,
 			    MAX_DEVICES);
-	ini = read_ini(snapshot, name);
+	ini = ini_file_read(snapshot->trace->folder, name);
 	if (!ini)
 		return -1;
 	device = vector_add(&snapshot->devices);
@@ -243,7 +416,8 @@ static int add_device(struct snapshot *snapshot, const char *name)
 
 static int read_devices(struct snapshot *snapshot)
 {
-	struct ini_file *index __scoped(ini_file_destroy) = read_ini(snapshot, "snapshot.ini");
+	struct ini_file *index __scoped(ini_file_destroy) =
+		ini_file_read(snapshot->trace->folder, "snapshot.ini");
 	const char *ties = index ? ini_file_need(index, "trace", "metadata") : NULL;
 
 	if (!ties)
@@ -253,7 +427,7 @@ static int read_devices(struct snapshot *snapshot)
 		    (!ini_file_need(index, entry->section, entry->key) ||
 		     add_device(snapshot, entry->value)))
 			return -1;
-	snapshot->ties = read_ini(snapshot, ties);
+	snapshot->ties = ini_file_read(snapshot->trace->folder, ties);
 	return snapshot->ties ? 0 : -1;
 }
 
