@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "coresight/perf/records.h"
+#include "coresight/perf_records.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
