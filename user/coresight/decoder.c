@@ -297,7 +297,7 @@ static int decode_chunk(struct decoder *decoder, const struct chunk *chunk)
 	return 0;
 }
 
-static void decoder_destroy(struct decoder *decoder)
+static void decoder_deinit(struct decoder *decoder)
 {
 	struct tree *tree;
 
@@ -306,28 +306,25 @@ static void decoder_destroy(struct decoder *decoder)
 			ocsd_destroy_dcd_tree(tree->handle);
 	table_clear(&decoder->trees);
 	free(decoder->lanes);
-	free(decoder);
 }
-DEFINE_SCOPED(struct decoder *, decoder_destroy)
 
 int trace_decode(struct trace *trace, const struct stream *wanted, bool keep_segments,
 		 struct history_observer *observer)
 {
-	struct decoder *decoder __scoped(decoder_destroy) = xcalloc(1, sizeof(*decoder));
+	struct decoder decoder __cleanup(decoder_deinit) = { .trace = trace };
 
-	decoder->trace = trace;
-	decoder->lanes = xcalloc(trace->streams.count, sizeof(*decoder->lanes));
+	decoder.lanes = xcalloc(trace->streams.count, sizeof(*decoder.lanes));
 	trace_drop_histories(trace);
 	vector_for_each(stream, &trace->streams) {
 		if (!wanted || stream == wanted)
 			stream->history = history_create(trace->kallsyms, keep_segments, observer);
-		decoder->lanes[stream - trace->streams.items] = (struct lane){
+		decoder.lanes[stream - trace->streams.items] = (struct lane){
 			.trace = trace, .stream = stream, .history = stream->history
 		};
 	}
 	world_rewind(&trace->world);
 	vector_for_each(chunk, &trace->chunks)
-		if (!decoder->satisfied && decode_chunk(decoder, chunk))
+		if (!decoder.satisfied && decode_chunk(&decoder, chunk))
 			return -1;
 	vector_for_each(stream, &trace->streams)
 		if (stream->history)
