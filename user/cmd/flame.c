@@ -18,14 +18,13 @@ static int draw(struct input *input, const struct charge_options *charge, struct
 		const char *path)
 {
 	struct profile *profile __scoped(profile_destroy) = profile_create(input->origin, charge);
-	struct strip *strip __scoped(strip_destroy) = NULL;
+	struct strip strip __cleanup(strip_deinit) = {};
 	int page = flame_is_page(&flame, path);
 
 	if (page < 0)
 		return -1;
-	if (page)
-		strip = strip_create(profile);
-	if (input_run(input, strip ? &strip->sink : &profile->sink))
+	strip_init(&strip, profile);
+	if (input_run(input, page ? &strip.sink : &profile->sink))
 		return -1;
 	if (!profile->totals.weight)
 		return fail("found no %s in %s; check the filters",
@@ -33,7 +32,7 @@ static int draw(struct input *input, const struct charge_options *charge, struct
 	if (!profile->entries.count)
 		notice("every sample is idle, so the graph is empty; add --idle to draw them");
 	flame.profile = profile;
-	flame.strip = strip;
+	flame.strip = &strip;
 	return flame_save(&flame, path);
 }
 

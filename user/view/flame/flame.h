@@ -4,10 +4,22 @@
 #define FPSTAT_VIEW_FLAME_FLAME_H
 
 #include "profile/tree.h"
-#include "view/flame/strip.h"
 
 #define FLAME_MIN_WIDTH 400
 #define FLAME_MAX_WIDTH 100000
+
+/* Fills a profile, and notes for the page when each entry got its weight. */
+struct strip {
+	struct sink sink;
+	struct profile *profile;
+	struct table cells; /* a u64 of weight for each entry and time slot */
+	u64 slot_ns;	    /* doubles as needed. A trace's clock counts instructions */
+	u64 first_slot, last_slot;
+};
+
+/* @profile must outlive the strip. */
+void strip_init(struct strip *strip, struct profile *profile);
+void strip_deinit(struct strip *strip);
 
 /* All but @profile may be zero. */
 struct flame {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes the page, with the profile in it as JSON. page.js describes the data, and draws it. */
-#include "base/text.h"
 #include "view/flame/draw.h"
 #include "view/flame/flame.h"
 #include "view/summary.h"
+
+#define STRIP_MAX_SLOTS 256
 
 #define EMBED(name, file)                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"user/view/flame/" file \
@@ -14,6 +15,11 @@ EMBED(flame_page_html, "page.html");
 EMBED(flame_page_css, "page.css");
 EMBED(flame_page_js, "page.js");
 
+struct strip_key {
+	const struct profile_entry *entry; /* NULL for lost ticks */
+	u64 slot;			   /* from the source's start */
+};
+
 struct cell {
 	u32 call;
 	u64 slot, weight;
@@ -22,13 +28,110 @@ struct cell {
 struct html {
 	FILE *out;
 	const struct flame *flame;
-	struct table frames;  /* a subject for each function or name */
+	struct table frames;  /* numbers each function or name */
 	struct table calls;   /* keys of two u32: the caller's index and the frame's */
 	struct table entries; /* the index of each one's innermost call */
-	VECTOR(const struct subject *) frame_list;
-	VECTOR(struct subject) links;
+	VECTOR(struct subject) frame_list, links;
 	VECTOR(struct cell) cells;
 };
+
+static void add_weight(struct table *cells, const struct profile_entry *entry, u64 slot, u64 weight)
+{
+	struct strip_key key;
+
+	memset(&key, 0, sizeof(key));
+	key.entry = entry;
+	key.slot = slot;
+	*(u64 *)table_intern(cells, &key, sizeof(key), sizeof(u64), NULL) += weight;
+}
+
+static void double_slots(struct strip *strip)
+{
+	struct table merged = {};
+	const u64 *weight;
+
+	table_for_each(weight, &strip->cells) {
+		const struct strip_key *key = table_key(weight);
+
+		add_weight(&merged, key->entry, key->slot / 2, *weight);
+	}
+	table_clear(&strip->cells);
+	strip->cells = merged;
+	strip->slot_ns *= 2;
+	strip->first_slot /= 2;
+	strip->last_slot /= 2;
+}
+
+static void cover(struct strip *strip, u64 time_ns)
+{
+	u64 slot = time_ns / strip->slot_ns;
+
+	strip->first_slot = min(strip->first_slot, slot);
+	strip->last_slot = max(strip->last_slot, slot);
+	while (strip->last_slot - strip->first_slot >= STRIP_MAX_SLOTS)
+		double_slots(strip);
+}
+
+/* Each slot gets the part of the wait that fell in it; the first, all that came before the start. */
+static void add_wait(struct strip *strip, const struct profile_entry *entry, u64 end_ns,
+		     u64 left_ns)
+{
+	cover(strip, end_ns - min(end_ns, left_ns));
+	while (left_ns) {
+		u64 slot = end_ns ? (end_ns - 1) / strip->slot_ns : 0;
+		u64 part_ns = slot ? min(left_ns, end_ns - slot * strip->slot_ns) : left_ns;
+
+		add_weight(&strip->cells, entry, slot, part_ns);
+		left_ns -= part_ns;
+		end_ns = slot * strip->slot_ns;
+	}
+}
+
+static void add_loss(struct strip *strip, const struct loss *loss, u64 time_ns)
+{
+	u64 lost = lost_ticks(loss) + loss->events;
+
+	if (!lost)
+		return;
+	cover(strip, time_ns);
+	add_weight(&strip->cells, NULL, time_ns / strip->slot_ns, lost);
+}
+
+static int strip_put(struct sink *sink, struct event *event)
+{
+	struct strip *strip = container_of(sink, struct strip, sink);
+	struct profile *profile = strip->profile;
+	u64 time_ns = event->time_ns - min(event->time_ns, profile->origin->start_ns);
+	const struct profile_entry *entry;
+
+	if (event->type == EVENT_LOSS)
+		add_loss(strip, &event->loss, time_ns);
+	if (!charge_counts(&profile->options, event))
+		return sink_put(&profile->sink, event);
+
+	cover(strip, time_ns);
+	entry = profile_add(profile, event);
+	if (entry && event->type == EVENT_WAIT)
+		add_wait(strip, entry, time_ns, event->sample.weight);
+	else if (entry)
+		add_weight(&strip->cells, entry, time_ns / strip->slot_ns, event->sample.weight);
+	return 0;
+}
+
+void strip_init(struct strip *strip, struct profile *profile)
+{
+	*strip = (struct strip){
+		.sink.put = strip_put,
+		.profile = profile,
+		.slot_ns = profile->unit == UNIT_INSTRUCTIONS ? 1 : NSEC_PER_MSEC,
+		.first_slot = UINT64_MAX,
+	};
+}
+
+void strip_deinit(struct strip *strip)
+{
+	table_clear(&strip->cells);
+}
 
 /* Inside a script element, "</script" and "<!--" have a meaning even in a string. */
 static void print_json(FILE *out, struct json_object *object)
@@ -47,13 +150,10 @@ static u32 frame_index(struct html *page, struct subject subject)
 {
 	const void *identity = subject_identity(&subject);
 	bool added;
-	struct subject *frame =
-		table_intern(&page->frames, &identity, sizeof(identity), sizeof(*frame), &added);
+	void *frame = table_intern(&page->frames, &identity, sizeof(identity), 0, &added);
 
-	if (added) {
-		*frame = subject;
-		*vector_add(&page->frame_list) = frame;
-	}
+	if (added)
+		*vector_add(&page->frame_list) = subject;
 	return table_item_of(frame)->index;
 }
 
@@ -89,9 +189,8 @@ static void print_calls(struct html *page, const struct profile *profile)
 
 static void print_frames(struct html *page)
 {
-	vector_for_each(item, &page->frame_list) {
+	vector_for_each(subject, &page->frame_list) {
 		struct json_object *frame __scoped(json_object_put) = json_object_new_object();
-		const struct subject *subject = *item;
 		char *name __free = subject_brief(subject);
 
 		json_add_string(frame, "name", name);
@@ -99,7 +198,7 @@ static void print_frames(struct html *page)
 				subject->function ? subject->function->module : "");
 		json_add_count(frame, "shade", shade_of(subject));
 		json_add_count(frame, "colour", colour_of(subject));
-		fputs(item == page->frame_list.items ? "" : ",\n", page->out);
+		fputs(subject == page->frame_list.items ? "" : ",\n", page->out);
 		print_json(page->out, frame);
 	}
 }
