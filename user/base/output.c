@@ -10,14 +10,33 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 #include <sys/sendfile.h>
+#include <zlib.h>
 
 #include "base/error.h"
-#include "base/precious.h"
 #include "base/units.h"
 #include "base/signals.h"
+#include "base/magic.h"
 
 #define MAX_LINKS 40 /* the kernel's limit */
 #define COPY_BYTES (1 << 30)
+#define HEAD_BYTES (64 << 10)
+
+struct used_file {
+	dev_t device;
+	ino_t inode;
+	const char *role;
+};
+
+static VECTOR(struct used_file) used_files;
+
+static const struct signature {
+	const char *magic, *what;
+	bool anywhere; /* it still opens when its start is damaged */
+} signatures[] = {
+	{ CHUNK_MAGIC, "a recording", true },
+	{ PERF_DATA_MAGIC, "a recording made by perf", false },
+	{ TRACE_CMD_MAGIC, "a recording made by trace-cmd", false },
+};
 
 /* The newest draft's name, for a sudden end. */
 static const char *_Atomic unfinished;
@@ -231,9 +250,83 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 	return output->error ? 0 : size;
 }
 
+static void protect(const struct stat *file, const char *role)
+{
+	*vector_add(&used_files) = (struct used_file){ file->st_dev, file->st_ino, role };
+}
+
+void output_protect_input(int fd)
+{
+	struct stat file;
+
+	if (!fstat(fd, &file))
+		protect(&file, "an input");
+}
+
+void output_protect_path(const char *path, const char *role)
+{
+	struct stat file;
+
+	if (!stat(path, &file))
+		protect(&file, role);
+}
+
+/* Sets @found, to NULL for none. Returns whether the file could be opened. */
+static bool find_signature(const char *path, const struct signature **found)
+{
+	char *head __free = xmalloc(HEAD_BYTES);
+	gzFile file = gzopen(path, "rbe");
+	size_t size;
+
+	*found = NULL;
+	if (!file)
+		return false;
+	size = gzfread(head, 1, HEAD_BYTES, file);
+	gzclose(file);
+	for (size_t i = 0; i < ARRAY_SIZE(signatures) && !*found; i++) {
+		size_t length = strlen(signatures[i].magic);
+
+		if (memmem(head, signatures[i].anywhere ? size : min(size, length),
+			   signatures[i].magic, length))
+			*found = &signatures[i];
+	}
+	return true;
+}
+
+static bool is_our_recording(const char *path)
+{
+	const struct signature *signature;
+
+	return find_signature(path, &signature) && signature == &signatures[0];
+}
+
+/*
+ * Fails, with the reason alone, if @path is precious. A file that cannot be read may be a
+ * recording, which matters only if it is to be @replaced.
+ */
+static int refuse_precious(const char *path, bool replaced)
+{
+	const struct signature *signature;
+	struct stat file;
+
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
+		return 0;
+	vector_for_each(used, &used_files)
+		if (used->device == file.st_dev && used->inode == file.st_ino)
+			return fail("it is %s of this command; choose another name", used->role);
+	if (!file.st_size)
+		return 0;
+	if (!find_signature(path, &signature) && replaced)
+		return fail("it may be a recording, and cannot be read (%s); choose another name",
+			    strerror(errno));
+	if (signature)
+		return fail("it is %s; choose another name, or remove it first", signature->what);
+	return 0;
+}
+
 static int check_precious(const struct output *output)
 {
-	if (output->is_recording || !precious_check(output->path, output->is_draft))
+	if (output->is_recording || !refuse_precious(output->path, output->is_draft))
 		return 0;
 	return fail_within("will not write %s", output->name);
 }
@@ -286,7 +379,7 @@ static char *choose_old_path(const char *path)
 	if (stat(path, &file) || !file.st_size)
 		return NULL;
 	old_path = xasprintf("%s.old", path);
-	if (!lstat(old_path, &file) && S_ISREG(file.st_mode) && precious_is_ours(old_path))
+	if (!lstat(old_path, &file) && S_ISREG(file.st_mode) && is_our_recording(old_path))
 		return old_path;
 	for (u32 number = 1; !lstat(old_path, &file); number++) {
 		free(old_path);
@@ -367,7 +460,7 @@ static int publish(struct output *output)
 	if (output->draft_name ? publish_by_rename(output, old_path) : publish_by_copy(output))
 		return output_fail(output);
 	if (!output->is_recording)
-		precious_add_path(output->path, "another output");
+		output_protect_path(output->path, "another output");
 	output->old_path = take(old_path);
 	output->is_draft = false;
 	return 0;

@@ -25,6 +25,14 @@ struct output {
 	int error;
 };
 
+/*
+ * No report or export may write over a precious file: one that this run uses, or a recording, which
+ * cannot be made again. They are known by inode and by content, whatever they are called. Whoever
+ * opens an input calls one of these. @role is a constant, such as "an input".
+ */
+void output_protect_input(int fd);
+void output_protect_path(const char *path, const char *role);
+
 /* NULL and "-" are standard output. It refuses precious files, so open the inputs first. */
 struct output *output_create(const char *path);
 /* A recording is private to its owner, and moves the file that had its name to NAME.old. */

@@ -7,7 +7,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "base/precious.h"
+#include "base/output.h"
 
 #define READ_BYTES (64 << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -23,7 +23,7 @@ struct reader *reader_create(const char *path)
 		fail_errno("cannot read %s", path);
 		return NULL;
 	}
-	precious_add_input(fd);
+	output_protect_input(fd);
 	reader = xcalloc(1, sizeof(*reader));
 	reader->name = xstrdup(standard ? "standard input" : path);
 	reader->file = file;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/precious.h"
+#include "base/output.h"
 #include "base/units.h"
 #include "base/text.h"
 
@@ -234,7 +234,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		exit_with_usage(command);
 	/* Only a trace opens it, but it was given as an input. */
 	if (file->kallsyms)
-		precious_add_path(file->kallsyms, "an input");
+		output_protect_path(file->kallsyms, "an input");
 	device->cpus = filter->cpus;
 	device->waits = charge->off_cpu;
 	device->labels = filter_labels(filter);

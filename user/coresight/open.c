@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/precious.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "coresight/decoder.h"
 #include "symbols/files.h"
@@ -41,7 +41,7 @@ static int read_file(struct trace *trace, const char *path, const struct stat *s
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return fail_errno("cannot read %s", path);
-	precious_add_input(fd);
+	output_protect_input(fd);
 	*vector_add(&trace->fds) = fd;
 	return perf_data_read(trace, fd, status->st_size);
 }

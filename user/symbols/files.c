@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/precious.h"
+#include "base/output.h"
 #include "base/text.h"
 
 static bool lies_below(const char *path, const char *root)
@@ -33,7 +33,7 @@ int folder_open(const char *folder, const char *name, u64 *size)
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return fail("%s", strerror(errno));
-	precious_add_input(fd);
+	output_protect_input(fd);
 	*size = status.st_size;
 	return fd;
 }

@@ -11,7 +11,7 @@
 #include <zstd.h>
 
 #include "base/error.h"
-#include "base/precious.h"
+#include "base/output.h"
 
 #define MAX_XZ_MEMORY (256 << 20)
 
@@ -134,7 +134,7 @@ struct unpacked *unpacked_create(const char *path, size_t max_bytes)
 	struct unpacked *file __scoped(unpacked_destroy) =
 		map_file(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), max_bytes);
 
-	precious_add_path(path, "an input");
+	output_protect_path(path, "an input");
 	for (size_t i = 0; file && i < ARRAY_SIZE(packings); i++) {
 		size_t length = strlen(packings[i].magic);
 
