@@ -60,12 +60,18 @@ void listing_add_rest(struct listing *listing, size_t count, size_t limit)
 		listing_line(listing, "    ... and %zu more", count - limit);
 }
 
-void listing_flush(struct listing *listing, FILE *out)
+void listing_print(struct listing *listing, FILE *out)
 {
-	fprintf(out, "\n%s\n", listing->heading);
+	fprintf(out, "%s\n", listing->heading);
 	vector_for_each(line, &listing->lines)
 		fprintf(out, "%s\n", line->text);
 	listing_clear(listing);
+}
+
+void listing_flush(struct listing *listing, FILE *out)
+{
+	putc('\n', out);
+	listing_print(listing, out);
 }
 
 void listing_clear(struct listing *listing)

@@ -33,7 +33,8 @@ void listing_name(struct listing *listing, const struct subject *subject);
 /* Adds a line that says what a limit has left out, if it has. */
 void listing_add_rest(struct listing *listing, size_t count, size_t limit);
 
-/* Prints an empty line and the listing, and then clears it. */
+/* Both print the listing and then clear it, the second after an empty line. */
+void listing_print(struct listing *listing, FILE *out);
 void listing_flush(struct listing *listing, FILE *out);
 void listing_clear(struct listing *listing);
 

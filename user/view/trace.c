@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "symbols/disassemble.h"
 #include "symbols/lines.h"
+#include "view/listing.h"
 
 /* Deeper levels are written as a number, or deep recursion would print gigabytes of spaces. */
 #define MAX_INDENT_LEVELS 200
@@ -34,16 +35,18 @@ static const char *const link_names[] = {
 	[LINK_SWITCH] = "switch",
 };
 
-static void print_stream(FILE *out, const struct stream *stream)
+static void list_stream(struct listing *listing, const struct stream *stream)
 {
 	const struct history_totals *totals = &stream->history->totals;
 
-	fprintf(out, stream->cpu == CPU_UNKNOWN ? "%6u    -" : "%6u %4u", stream->id, stream->cpu);
-	fprintf(out,
-		" %-5s %12" PRIu64 " %10" PRIu64 " %10" PRIu64 " %10" PRIu64 " %5" PRIu64
-		" %7" PRIu64 " %7" PRIu64 "\n",
-		stream->ete ? "ETE" : "ETMv4", totals->instructions, totals->ranges,
-		totals->segments, totals->exceptions, totals->tasks, totals->gaps, totals->bridged);
+	listing_line(listing, stream->cpu == CPU_UNKNOWN ? "%6u    -" : "%6u %4u", stream->id,
+		     stream->cpu);
+	listing_printf(listing,
+		       " %-5s %12" PRIu64 " %10" PRIu64 " %10" PRIu64 " %10" PRIu64 " %5" PRIu64
+		       " %7" PRIu64 " %7" PRIu64,
+		       stream->ete ? "ETE" : "ETMv4", totals->instructions, totals->ranges,
+		       totals->segments, totals->exceptions, totals->tasks, totals->gaps,
+		       totals->bridged);
 }
 
 static void print_gap_counts(FILE *out, const struct stream *stream)
@@ -64,11 +67,15 @@ static void print_gap_counts(FILE *out, const struct stream *stream)
 
 void trace_print_summary(FILE *out, const struct trace *trace)
 {
-	fprintf(out, "%6s %4s %-5s %12s %10s %10s %10s %5s %7s %7s\n", "stream", "cpu", "unit",
-		"instructions", "ranges", "segments", "exceptions", "tasks", "gaps", "bridged");
+	struct listing listing = {};
+
+	listing_printf(&listing, "%6s %4s %-5s %12s %10s %10s %10s %5s %7s %7s", "stream", "cpu",
+		       "unit", "instructions", "ranges", "segments", "exceptions", "tasks", "gaps",
+		       "bridged");
 	vector_for_each(stream, &trace->streams)
 		if (stream->history)
-			print_stream(out, stream);
+			list_stream(&listing, stream);
+	listing_print(&listing, out);
 	vector_for_each(stream, &trace->streams)
 		if (stream->history && stream->history->totals.gaps)
 			print_gap_counts(out, stream);
