@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "backoff.h"
 
-#include <linux/jiffies.h>
 #include <linux/ktime.h>
 
 #define MAX_PAUSE_NS NSEC_PER_SEC
@@ -15,8 +14,6 @@
 #define MAX_RECORD_NS (20 * NSEC_PER_USEC)
 /* Steps are of use only in unbroken runs, so a rest is long enough to pay for one. */
 #define JOBS_REST_JIFFIES (HZ / 10)
-/* A call that writes no record still pays for the tracepoint. */
-#define SKIPS_A_RECORD 3
 
 DEFINE_PER_CPU(struct fpsample_backoff, fpsample_backoff);
 
@@ -94,15 +91,4 @@ void fpsample_backoff_pay_job(u64 start_ns)
 		pay(backoff->jobs_paid_ns, backoff->job_ns, FPSAMPLE_JOB_SHARE_PERCENT, start_ns);
 	if (backoff->jobs_paid_ns > start_ns)
 		backoff->jobs_resume_jiffies = get_jiffies_64() + JOBS_REST_JIFFIES;
-}
-
-/* By jiffies, which cost less to read than the clock. */
-bool fpsample_backoff_skips_job(void)
-{
-	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
-
-	if (time_after_eq64(get_jiffies_64(), backoff->jobs_resume_jiffies))
-		return false;
-	backoff->probes_ns += backoff->job_ns / SKIPS_A_RECORD;
-	return true;
 }

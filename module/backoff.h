@@ -3,6 +3,7 @@
 #ifndef FPSAMPLE_BACKOFF_H
 #define FPSAMPLE_BACKOFF_H
 
+#include <linux/jiffies.h>
 #include <linux/minmax.h>
 #include <linux/percpu.h>
 
@@ -40,8 +41,18 @@ u64 fpsample_backoff_pay_probes(u32 calls, u64 now_ns);
 u32 fpsample_backoff_count_record(u64 start_ns);
 /* The same for a job's record, which may set those probes to rest. */
 void fpsample_backoff_pay_job(u64 start_ns);
-/* Whether they rest. If so, the call is counted. */
-bool fpsample_backoff_skips_job(void);
+
+/* Whether they rest, by jiffies, which cost less to read than the clock. If so, the call is counted. */
+static inline bool fpsample_backoff_skips_job(void)
+{
+	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
+
+	if (time_after_eq64(get_jiffies_64(), backoff->jobs_resume_jiffies))
+		return false;
+	/* It has still paid for the tracepoint, which is about a third. */
+	backoff->probes_ns += backoff->job_ns / 3;
+	return true;
+}
 
 /* Counts a tick whose work is done. Returns the time before which no other may fall due. */
 static inline u64 fpsample_backoff_count(u64 tick_start_ns, u32 late_ns)

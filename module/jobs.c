@@ -11,14 +11,6 @@
 #include "handlers.h"
 #include "tasks.h"
 
-struct step {
-	u8 kind;
-	u8 step;
-	u8 flags;
-	u64 key;
-	const void *function;
-};
-
 static enum fpsample_job_context job_context(void)
 {
 	if (in_hardirq())
@@ -27,7 +19,7 @@ static enum fpsample_job_context job_context(void)
 }
 
 /* The first of a run is reported at once, since other CPUs' records depend on it. */
-static void lose_step(struct fpsample_writer *writer)
+static __always_inline void lose_step(struct fpsample_writer *writer)
 {
 	struct fpsample_ring *ring = &writer->channel->ring;
 
@@ -37,27 +29,15 @@ static void lose_step(struct fpsample_writer *writer)
 	writer->is_losing_jobs = true;
 }
 
-static void put_step(struct fpsample_writer *writer, const struct step *step, u64 now_ns)
+/* Adds the context. */
+static void commit_step(struct fpsample_writer *writer, struct fpsample_job *out, u64 now_ns)
 {
-	struct fpsample_job *out;
-	struct fpsample_job_handler *handler;
+	struct fpsample_job_handler *handler = (void *)(out + 1);
 	u32 size = sizeof(*out);
 
-	out = fpsample_task_reserve(writer, size + sizeof(*handler), now_ns);
-	if (!out) {
-		lose_step(writer);
-		return;
-	}
-	out->key = step->key;
-	out->function = (u64)step->function;
-	out->kind = step->kind;
-	out->step = step->step;
 	out->context = job_context();
-	out->flags = step->flags;
 	out->handler_offset = 0;
 	out->reserved = 0;
-
-	handler = (void *)(out + 1);
 	if (out->context == FPSAMPLE_JOB_IN_HARDIRQ && fpsample_handlers_describe(handler)) {
 		out->handler_offset = size;
 		size += sizeof(*handler);
@@ -66,47 +46,60 @@ static void put_step(struct fpsample_writer *writer, const struct step *step, u6
 	writer->is_losing_jobs = false;
 }
 
-static void put_or_skip(struct fpsample_writer *writer, const struct step *step)
+static noinline void put_step(struct fpsample_writer *writer, u8 kind, u8 step, u64 key,
+			      const void *function, u8 flags)
 {
-	u64 now_ns;
+	u64 now_ns = ktime_get_ns();
+	struct fpsample_job *out;
 
-	if (fpsample_backoff_skips_job()) {
+	out = fpsample_task_reserve(writer, sizeof(*out) + sizeof(struct fpsample_job_handler),
+				    now_ns);
+	if (out) {
+		out->key = key;
+		out->function = (u64)function;
+		out->kind = kind;
+		out->step = step;
+		out->flags = flags;
+		commit_step(writer, out, now_ns);
+	} else {
 		lose_step(writer);
-		return;
 	}
-	now_ns = ktime_get_ns();
-	put_step(writer, step, now_ns);
 	fpsample_backoff_pay_job(now_ns);
 }
 
-static void tell(const struct fpsample_writers *writers, const struct step *step)
+static void tell(const struct fpsample_writers *writers, u8 kind, u8 step, u64 key,
+		 const void *function, u8 flags)
 {
-	unsigned long flags;
+	unsigned long irq_flags;
 
 	/* An NMI could meet the ring's writer. */
 	if (in_nmi())
 		return;
-	local_irq_save(flags);
+	local_irq_save(irq_flags);
 	/* With interrupts off, so that no step follows the loss that breaking off counts. */
-	if (READ_ONCE(writers->tells_jobs))
-		put_or_skip(fpsample_this_writer(writers), step);
-	local_irq_restore(flags);
+	if (READ_ONCE(writers->tells_jobs)) {
+		if (fpsample_backoff_skips_job())
+			lose_step(fpsample_this_writer(writers));
+		else
+			put_step(fpsample_this_writer(writers), kind, step, key, function, flags);
+	}
+	local_irq_restore(irq_flags);
 }
 
 static void tell_work(void *writers, u8 step, const struct work_struct *work, work_func_t function,
 		      u8 flags)
 {
-	tell(writers, &(struct step){ FPSAMPLE_JOB_WORK, step, flags, (u64)work, function });
+	tell(writers, FPSAMPLE_JOB_WORK, step, (u64)work, function, flags);
 }
 
 static void tell_softirq(void *writers, u8 step, unsigned int vector, u8 flags)
 {
-	tell(writers, &(struct step){ FPSAMPLE_JOB_SOFTIRQ, step, flags, vector, NULL });
+	tell(writers, FPSAMPLE_JOB_SOFTIRQ, step, vector, NULL, flags);
 }
 
 static void tell_timer(void *writers, u8 step, const void *timer, const void *function)
 {
-	tell(writers, &(struct step){ FPSAMPLE_JOB_TIMER, step, 0, (u64)timer, function });
+	tell(writers, FPSAMPLE_JOB_TIMER, step, (u64)timer, function, 0);
 }
 
 /* NULL unless @timer is the delay of some work. */
