@@ -36,10 +36,11 @@ def pytest_collect_file(file_path, parent):
 
 
 def expand(names):
+    """The bare kernel lacks too much for any test that does not name it."""
     unknown = set(names) - {"all", *KERNELS}
     if unknown:
         raise pytest.UsageError(f"no kernel {unknown.pop()}; choose from {' '.join(KERNELS)}")
-    return {name for name in KERNELS if name in names or "all" in names}
+    return {name for name in KERNELS if name in names or ("all" in names and name != "bare")}
 
 
 def kernels_for(metafunc):

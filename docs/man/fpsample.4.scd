@@ -41,6 +41,10 @@ A program can instead configure its stream with *ioctl*(2), and read binary
 records in place through *mmap*(2). _<linux/fpsample.h>_ documents the requests
 and the records. A stream is read either as text or through its rings.
 
+Such a reader can ask for records that describe each task: its process, its
+ancestors, the first 128 bytes of its command line, and its cgroup. It can also
+ask who queued each work item and raised each softirq. Text has none of these.
+
 # CONFIGURATION
 
 These parameters are the defaults of new streams.
@@ -61,8 +65,9 @@ A module parameter wins over it.
 
 ## Access without root
 
-Samples reveal kernel addresses and what every task does, so grant this only to
-people who could be root. A reader needs the right to open the device,
+Samples reveal kernel addresses and what every task does, with its command line
+and its cgroup's path on the host, even to a reader in a container. So grant this
+only to people who could be root. A reader needs the right to open the device,
 CAP_PERFMON, and, for *fpstat*, CAP_SYSLOG. For the members of a group _fpsample_,
 put this in _/etc/udev/rules.d/60-fpsample.rules_:
 

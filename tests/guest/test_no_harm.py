@@ -8,7 +8,7 @@ import pytest
 from lab.console import find_warning
 from sampling import LOAD, work
 
-ALL_PROBES = 31
+ALL_PROBES = 255
 SEED = 20261
 LONG = 6 * 3600
 
@@ -47,6 +47,7 @@ def test_loading_and_unloading(guest, stress_scale):
         for cycle in $(seq {stress_scale(10, 1000)}); do
             insmod fpsample.ko hz=$((cycle * 37 % 3000 + 100))
             head -n 1 /dev/fpsample >/dev/null
+            [ $((cycle % 5)) != 0 ] || account 20 997 {ALL_PROBES} >/dev/null
             rmmod fpsample
         done
     """, timeout=LONG)
@@ -58,17 +59,21 @@ def test_cpus_going_and_coming(guest, stress_scale):
     with witness(guest) as sums:
         guest.run(f"""
             (while [ ! -e /tmp/done ]; do head -n 1 /dev/fpsample >/dev/null; done) &
+            pids=$!
+            abuse toggles {stress_scale(6, 600)} {SEED} & pids="$pids $!"
             for cycle in $(seq {stress_scale(10, 1000)}); do
                 echo 0 >/sys/devices/system/cpu/cpu$((cycle % {guest.cpus - 1} + 1))/online
                 echo 1 >/sys/devices/system/cpu/cpu$((cycle % {guest.cpus - 1} + 1))/online
             done
-            touch /tmp/done; wait $!
+            touch /tmp/done
+            for pid in $pids; do wait $pid; done
         """, timeout=LONG)
     assert sums["offline"] > 0
 
 
 @pytest.mark.parametrize("abuse, short, full", [
-    ("readers", 8, 100), ("calls", 6000, 1000000), ("garbage", 200, 2000)])
+    ("readers", 8, 100), ("calls", 6000, 1000000), ("garbage", 200, 2000),
+    ("toggles", 10, 1000)])
 def test_abuse(guest, stress_scale, abuse, short, full):
     guest.run(LOAD)
     with witness(guest):
@@ -125,6 +130,29 @@ def test_storms_of_every_kind_under_readers_that_come_and_go(guest, stress_scale
                 wait $!
             done
         """, timeout=LONG)
+
+
+def test_processes_cgroups_and_jobs_coming_and_going(guest, stress_scale):
+    """Beside the witness, a reader in a pid namespace has the smallest ring and every probe."""
+    guest.run(LOAD + "mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup")
+    with witness(guest) as sums:
+        guest.run(f"""
+            for round in $(seq {stress_scale(1, 40)}); do
+                unshare -pf account 1500 997 {ALL_PROBES} 4 >/dev/null & pids=$!
+                abuse toggles 4 $round & pids="$pids $!"
+                stress-ng -q --temp-path /tmp -t 1 --fork 1 --pthread 1 --pthread-max 8 &
+                pids="$pids $!"
+                {work("tasklets 2000", "queue 3 100 2", "defer 50 10 2000 1")} & pids="$pids $!"
+                for turn in 1 2 3; do
+                    mkdir -p /tmp/cgroup/a/b
+                    sh -c 'echo $$ >/tmp/cgroup/a/b/cgroup.procs; exec /bin/true'
+                    rmdir /tmp/cgroup/a/b /tmp/cgroup/a
+                done
+                for pid in $pids; do wait $pid; done
+            done
+            umount /tmp/cgroup
+        """, timeout=LONG)
+    assert sums["descriptions"] > 0 and sums["jobs"] > 0
 
 
 def test_tracers_and_modules_changing_under_the_sampler(guest, stress_scale):

@@ -40,6 +40,8 @@
  *   timerqueues MS US PERIOD_US BUSY	wl_job, queued by the hard hrtimer callback wl_set_off
  *   defer MS US PERIOD_US HOW	the hard handler "wl_asker", on a made-up line, queues wl_job (0),
  *			raises wl_job_tasklet (1), or wakes its thread, wl_job_thread (2)
+ *   tasklets COUNT	an empty tasklet, as fast as can be
+ *   softtimer US	the empty callback wl_soft_timer, once, in a softirq after US
  *
  * Reading the file gives what stack_trace_save() saw in the last run, in wl_tasklet or else wl_inner.
  * /proc/workload_times has the nanoseconds that each masking function and handler has really taken,

@@ -7,6 +7,7 @@
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
+#include "../../../module/compat.h"
 #include "workload.h"
 
 enum route {
@@ -185,7 +186,42 @@ static int run_defer(const unsigned long *args)
 	return err;
 }
 
-const struct workload workload_jobs[] = { { "queue", .run = run_queue },
-					  { "timerqueues", .run = run_timer_queues },
-					  { "defer", .run = run_defer },
-					  {} };
+static void wl_nothing(struct tasklet_struct *tasklet)
+{
+}
+
+static DECLARE_TASKLET(empty_tasklet, wl_nothing);
+
+static int run_tasklets(const unsigned long *args)
+{
+	for (unsigned long i = 0; i < args[0] && !signal_pending(current); i++) {
+		local_bh_disable();
+		tasklet_schedule(&empty_tasklet);
+		local_bh_enable();
+		cond_resched();
+	}
+	tasklet_kill(&empty_tasklet);
+	return 0;
+}
+
+static enum hrtimer_restart wl_soft_timer(struct hrtimer *timer)
+{
+	return HRTIMER_NORESTART;
+}
+
+static int run_soft_timer(const unsigned long *args)
+{
+	static struct hrtimer timer;
+
+	fpsample_hrtimer_setup(&timer, wl_soft_timer, HRTIMER_MODE_REL_SOFT);
+	hrtimer_start(&timer, args[0] * NSEC_PER_USEC, HRTIMER_MODE_REL_SOFT);
+	while (hrtimer_active(&timer))
+		schedule_timeout_uninterruptible(1);
+	return 0;
+}
+
+const struct workload workload_jobs[] = {
+	{ "tasklets", .run = run_tasklets }, { "softtimer", .run = run_soft_timer },
+	{ "queue", .run = run_queue },	     { "timerqueues", .run = run_timer_queues },
+	{ "defer", .run = run_defer },	     {}
+};

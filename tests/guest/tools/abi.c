@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Checks the promises of uapi/fpsample.h, one by name or all: abi [NAME] */
+#include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "stream.h"
 
@@ -225,7 +228,7 @@ static void the_watermark_wakes_before_the_timer(void)
 static void a_mapping_outlives_its_descriptor(void)
 {
 	struct stream stream = stream_open((struct fpsample_config){});
-	struct tally tallies[65] = {};
+	struct tally tallies[MAX_RINGS] = {};
 
 	stream_start(&stream);
 	close(stream.fd);
@@ -236,6 +239,132 @@ static void a_mapping_outlives_its_descriptor(void)
 		stream_drain(&stream, tallies);
 	}
 	stream_unmap(&stream);
+}
+
+static void only_descriptions_need_a_larger_ring(void)
+{
+	struct fpsample_config config = { .buffer_kb = 4, .depth = 8 };
+	struct stream plain = stream_open(config), described;
+
+	config.flags = FPSAMPLE_CONFIG_TASKS;
+	described = stream_open(config);
+	expect(plain.layout.data_size == 4096 && described.layout.data_size == 8192);
+	stream_close(&plain);
+	stream_close(&described);
+}
+
+static void await_jobs(const struct stream *stream, struct tally *tallies)
+{
+	uint64_t before = tallies[0].jobs;
+
+	for (int tries = 0; tallies[0].jobs == before; tries++) {
+		expect(tries < 1000);
+		usleep(20000);
+		stream_drain(stream, tallies);
+	}
+}
+
+static void jobs_are_turned_on_and_off(void)
+{
+	struct stream stream = stream_open((struct fpsample_config){ .hz = 1 });
+	struct tally tallies[MAX_RINGS] = {};
+
+	expect_errno(tell_jobs(stream.fd, 1), EINVAL);
+	stream_start(&stream);
+	expect_errno(tell_jobs(stream.fd, 2), EINVAL);
+	for (int round = 0; round < 2; round++) {
+		struct tally before;
+
+		stream_drain(&stream, tallies);
+		before = tallies[0];
+		expect(!tell_jobs(stream.fd, 0));
+		usleep(100000);
+		stream_drain(&stream, tallies);
+		expect(tallies[0].jobs == before.jobs && tallies[0].lost_jobs == before.lost_jobs);
+
+		expect(!tell_jobs(stream.fd, 1) && !tell_jobs(stream.fd, 1));
+		await_jobs(&stream, tallies);
+		expect(!tell_jobs(stream.fd, 0));
+		stream_drain(&stream, tallies);
+		expect(tallies[0].lost_jobs > before.lost_jobs);
+	}
+	expect(!ioctl(stream.fd, FPSAMPLE_IOC_STOP, 0));
+	expect_errno(tell_jobs(stream.fd, 1), EBUSY);
+	stream_close(&stream);
+}
+
+/* What the records say of this process. */
+struct portrait {
+	int descriptions, forks;
+	uint32_t flags, args_size;
+	char args[FPSAMPLE_MAX_ARGS];
+};
+
+static void add_to_portrait(void *context, const struct fpsample_record *record)
+{
+	const struct fpsample_description *description = (const void *)record;
+	struct portrait *portrait = context;
+
+	if (record->type != FPSAMPLE_RECORD_TASK && record->type != FPSAMPLE_RECORD_FORK)
+		return;
+	if (description->task.pid != (uint32_t)getpid())
+		return;
+	if (record->type == FPSAMPLE_RECORD_FORK) {
+		portrait->forks++;
+		return;
+	}
+	portrait->descriptions++;
+	portrait->flags = description->flags;
+	portrait->args_size = description->args_size;
+	memcpy(portrait->args, (const char *)record + description->args_offset,
+	       description->args_size);
+}
+
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+/* Makes a thread and then a process, which has this one described. */
+static struct portrait take_portrait(void)
+{
+	struct stream stream =
+		stream_open((struct fpsample_config){ .flags = FPSAMPLE_CONFIG_TASKS, .hz = 1 });
+	struct portrait portrait = {};
+	pthread_t thread;
+
+	stream_start(&stream);
+	expect(!pthread_create(&thread, NULL, do_nothing, NULL) && !pthread_join(thread, NULL));
+	if (!fork())
+		_exit(0);
+	wait(NULL);
+	stream_visit(&stream, add_to_portrait, &portrait);
+	stream_close(&stream);
+	expect(portrait.descriptions && portrait.forks == 1);
+	return portrait;
+}
+
+static void arguments_are_read_as_far_as_they_are_in_memory(void)
+{
+	size_t page = getpagesize();
+	char *pages =
+		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *args = pages + page - 4;
+	struct portrait portrait;
+
+	memcpy(args, "one\0two", 8);
+	expect(!prctl(PR_SET_MM, PR_SET_MM_ARG_START, args, 0, 0));
+	expect(!prctl(PR_SET_MM, PR_SET_MM_ARG_END, args + 8, 0, 0));
+	portrait = take_portrait();
+	expect(portrait.args_size == 8 && !memcmp(portrait.args, args, 8) && !portrait.flags);
+
+	expect(!madvise(pages + page, page, MADV_DONTNEED));
+	portrait = take_portrait();
+	expect(portrait.args_size == 4 && portrait.flags == FPSAMPLE_TASK_ARGS_CUT);
+
+	expect(!mprotect(pages, page, PROT_NONE));
+	expect(!take_portrait().args_size);
+	expect(!munmap(pages, 2 * page));
 }
 
 #define CHECK(function)             \
@@ -260,6 +389,9 @@ static const struct {
 	CHECK(a_signal_ends_a_read),
 	CHECK(the_watermark_wakes_before_the_timer),
 	CHECK(a_mapping_outlives_its_descriptor),
+	CHECK(only_descriptions_need_a_larger_ring),
+	CHECK(jobs_are_turned_on_and_off),
+	CHECK(arguments_are_read_as_far_as_they_are_in_memory),
 };
 
 int main(int argc, char **argv)

@@ -2,7 +2,7 @@
 /*
  * Uses /dev/fpsample as no reader should. The kernel's log tells whether it survived.
  *
- *	abuse calls|garbage|readers|allocations COUNT SEED
+ *	abuse calls|garbage|readers|toggles|allocations COUNT SEED
  */
 #include <pthread.h>
 #include <signal.h>
@@ -13,9 +13,10 @@
 
 #define THREADS 3
 #define FILES 3
-#define ALL_FLAGS                                                                 \
-	(FPSAMPLE_CONFIG_IRQS | FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_MODULES | \
-	 FPSAMPLE_CONFIG_CAUSES | FPSAMPLE_CONFIG_OWN_PIDS)
+#define ALL_FLAGS                                                                    \
+	(FPSAMPLE_CONFIG_IRQS | FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_MODULES |    \
+	 FPSAMPLE_CONFIG_CAUSES | FPSAMPLE_CONFIG_OWN_PIDS | FPSAMPLE_CONFIG_TASKS | \
+	 FPSAMPLE_CONFIG_CGROUPS | FPSAMPLE_CONFIG_JOBS)
 
 static unsigned long count;
 static int shared_fds[FILES];
@@ -42,10 +43,12 @@ static uint32_t any_word(void)
 static void any_ioctl(int fd)
 {
 	static const uint32_t sizes[] = { 0, 8, 32, 48, 56, 288, 608, 1024, 1 << 20 };
-	uint32_t request[256] = { sizes[below(9)] }, number = below(7);
+	uint32_t request[256] = { sizes[below(9)] }, number = below(8);
 
 	for (int i = 1; i < 9; i++)
 		request[i] = any_word();
+	if (number == 6 && below(2))
+		request[1] = 1;
 	if (number == 5 && below(2))
 		request[3] = 0xffff8000 + below(2) * 0x7fc0;
 	ioctl(fd, _IO(0xf5, number), below(number == 3 || number == 4 ? 2 : 50) ? request : NULL);
@@ -115,7 +118,7 @@ static void garbage(void)
 	struct stream stream =
 		stream_open((struct fpsample_config){ .flags = ALL_FLAGS, .buffer_kb = 16 });
 	const struct fpsample_layout *layout = &stream.layout;
-	struct tally tallies[65] = {};
+	struct tally tallies[MAX_RINGS] = {};
 
 	stream_start(&stream);
 	for (unsigned long i = 0; i < count; i++) {
@@ -185,6 +188,21 @@ static void readers(void)
 	}
 }
 
+static void toggles(void)
+{
+	struct stream stream =
+		stream_open((struct fpsample_config){ .flags = ALL_FLAGS, .buffer_kb = 4 });
+	struct tally tallies[MAX_RINGS] = {};
+
+	stream_expect_descriptions(&stream, tallies);
+	stream_start(&stream);
+	for (unsigned long i = 0; i < count; i++) {
+		expect(!tell_jobs(stream.fd, i % 2));
+		usleep(below(20000));
+		stream_drain(&stream, tallies);
+	}
+}
+
 /* Returns what was left of the count before: 0 if the failure has happened. */
 static int fail_nth(int control, int nth)
 {
@@ -234,6 +252,8 @@ int main(int argc, char **argv)
 		garbage();
 	else if (!strcmp(argv[1], "readers"))
 		readers();
+	else if (!strcmp(argv[1], "toggles"))
+		toggles();
 	else if (!strcmp(argv[1], "allocations"))
 		allocations();
 	else

@@ -11,8 +11,6 @@
 
 #include "stream.h"
 
-#define MAX_RINGS 65
-
 static volatile sig_atomic_t terminated;
 
 static void on_term(int number)
@@ -38,6 +36,7 @@ int main(int argc, char **argv)
 
 	expect(layout->nr_rings <= MAX_RINGS);
 	signal(SIGTERM, on_term);
+	stream_expect_descriptions(&stream, tallies);
 	stream_start(&stream);
 	puts("ready");
 	fflush(stdout);
@@ -66,6 +65,9 @@ int main(int argc, char **argv)
 		sum.samples += t->samples;
 		sum.handlers += t->handlers;
 		sum.storm += t->storm;
+		sum.descriptions += t->descriptions;
+		sum.jobs += t->jobs;
+		sum.lost_jobs += t->lost_jobs;
 		sum.full += t->full;
 		sum.missed += t->missed;
 		sum.throttled += t->throttled;
@@ -74,8 +76,9 @@ int main(int argc, char **argv)
 	printf("{\"slots\": %" PRIu64 ", \"slack\": %" PRIu64 ", \"samples\": %" PRIu64
 	       ", \"full\": %" PRIu64 ", \"missed\": %" PRIu64 ", \"throttled\": %" PRIu64
 	       ", \"offline\": %" PRIu64 ", \"wakeups\": %" PRIu64 ", \"handlers\": %" PRIu64
-	       ", \"storm\": %" PRIu64 "}\n",
+	       ", \"storm\": %" PRIu64 ", \"descriptions\": %" PRIu64 ", \"jobs\": %" PRIu64
+	       ", \"lost_jobs\": %" PRIu64 "}\n",
 	       fewest, most - fewest, sum.samples, sum.full, sum.missed, sum.throttled, sum.offline,
-	       wakeups, sum.handlers, sum.storm);
+	       wakeups, sum.handlers, sum.storm, sum.descriptions, sum.jobs, sum.lost_jobs);
 	return 0;
 }

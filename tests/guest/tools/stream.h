@@ -18,6 +18,8 @@
 
 #include "uapi/fpsample.h"
 
+#define MAX_RINGS 65
+
 #define expect(condition) expect_at(condition, #condition, __FILE__, __LINE__)
 #define expect_errno(call, number) expect((long)(call) == -1 && errno == (number))
 
@@ -39,6 +41,9 @@ struct stream {
 /* What one ring has delivered. @handlers are among @samples, and @storm among @throttled. */
 struct tally {
 	uint64_t samples, handlers, full, missed, throttled, offline, events, storm, last_ns;
+	uint64_t descriptions, jobs, lost_jobs;
+	bool expects_descriptions;
+	struct fpsample_task described[FPSAMPLE_TASK_SLOTS];
 };
 
 static inline uint64_t now_ns(void)
@@ -105,8 +110,48 @@ static inline uint32_t stream_head(const struct stream *stream, uint32_t ring)
 		__ATOMIC_ACQUIRE);
 }
 
-static inline void tally_record(struct tally *tally, const struct fpsample_record *record)
+static inline int tell_jobs(int fd, uint32_t enable)
 {
+	return ioctl(fd, FPSAMPLE_IOC_JOBS,
+		     &(struct fpsample_jobs){ sizeof(struct fpsample_jobs), enable });
+}
+
+/* For a reader that sees all of its rings, from the start. */
+static inline void stream_expect_descriptions(const struct stream *stream, struct tally *tallies)
+{
+	for (size_t ring = 0; ring < stream->layout.nr_rings; ring++)
+		tallies[ring].expects_descriptions = stream->config.flags & FPSAMPLE_CONFIG_TASKS;
+}
+
+static inline void tally_task(struct tally *tally, const struct fpsample_record *record)
+{
+	const struct fpsample_description *description = (const void *)record;
+	const struct fpsample_task *task = &description->task;
+
+	switch (record->type) {
+	case FPSAMPLE_RECORD_TASK:
+		expect(task->tid &&
+		       description->args_offset + description->args_size <= record->size);
+		expect(description->cgroup_offset + description->cgroup_size <= record->size);
+		tally->described[task->tid % FPSAMPLE_TASK_SLOTS] = *task;
+		tally->descriptions++;
+		break;
+	case FPSAMPLE_RECORD_SAMPLE:
+	case FPSAMPLE_RECORD_HANDLER:
+	case FPSAMPLE_RECORD_SWITCH:
+	case FPSAMPLE_RECORD_FORK:
+	case FPSAMPLE_RECORD_JOB:
+		if (tally->expects_descriptions && task->tid)
+			expect(!memcmp(&tally->described[task->tid % FPSAMPLE_TASK_SLOTS], task,
+				       sizeof(*task)));
+		break;
+	}
+}
+
+/* @tallies has one for each ring. */
+static inline void tally_record(void *tallies, const struct fpsample_record *record)
+{
+	struct tally *tally = (struct tally *)tallies + record->ring;
 	const struct fpsample_sample *sample = (const void *)record;
 	const struct fpsample_handler *handler = (const void *)record;
 	const struct fpsample_loss *loss = (const void *)record;
@@ -114,6 +159,8 @@ static inline void tally_record(struct tally *tally, const struct fpsample_recor
 	expect(record->size >= sizeof(*record) && record->size % 8 == 0);
 	expect(record->time_ns >= tally->last_ns);
 	tally->last_ns = record->time_ns;
+	tally_task(tally, record);
+	tally->jobs += record->type == FPSAMPLE_RECORD_JOB;
 	if (record->type == FPSAMPLE_RECORD_SAMPLE) {
 		expect(sample->stack.offset + 8 * sample->stack.words <= record->size);
 		expect((sample->context == FPSAMPLE_CONTEXT_USER) == !sample->stack.words);
@@ -133,10 +180,13 @@ static inline void tally_record(struct tally *tally, const struct fpsample_recor
 		tally->throttled += loss->throttled;
 		tally->offline += loss->offline;
 		tally->events += loss->events;
+		tally->lost_jobs += loss->jobs;
 	}
 }
 
-static inline void stream_drain(const struct stream *stream, struct tally *tallies)
+static inline void stream_visit(const struct stream *stream,
+				void (*visit)(void *context, const struct fpsample_record *),
+				void *context)
 {
 	const struct fpsample_layout *layout = &stream->layout;
 
@@ -150,11 +200,16 @@ static inline void stream_drain(const struct stream *stream, struct tally *talli
 				(const void *)(data + tail % layout->data_size);
 
 			expect(record->ring == ring && head - tail >= record->size);
-			tally_record(&tallies[ring], record);
+			visit(context, record);
 			tail += record->size;
 		}
 		__atomic_store_n(shared_tail, tail, __ATOMIC_RELEASE);
 	}
+}
+
+static inline void stream_drain(const struct stream *stream, struct tally *tallies)
+{
+	stream_visit(stream, tally_record, tallies);
 }
 
 #endif
