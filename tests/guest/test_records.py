@@ -208,7 +208,7 @@ def test_each_job_says_who_asked(guest):
 def test_a_full_ring_never_leaves_a_task_undescribed(guest):
     """account checks each record against its slot. It reads nothing for the first half."""
     sums = json.loads(guest.run(LOAD + f"""
-        (while :; do /bin/true; done) &
+        taskset 1 sh -c 'while :; do printf $((name += 1)) >/proc/$$/comm; done' &
         account 1000 997 {TASKS | CGROUPS | JOBS} 4 500 | tail -n 1
     """).stdout)
     assert min(sums[key] for key in ("full", "lost_jobs", "descriptions", "samples", "jobs")) > 0
@@ -244,5 +244,5 @@ def test_a_kernel_without_cgroups_says_so(guest):
     assert json.loads(guest.run("fpstat report -g pid --json /tmp/bare.fps").stdout)["by_pid"]
     for command in "top -g cgroup -d 1", "report -g cgroup /tmp/bare.fps":
         result = guest.run(f"fpstat {command}", check=False)
-        print(result)
-        assert result.returncode == 1 and not result.stdout and "cgroup" in result.stderr
+        assert result.returncode == 1 and not result.stdout
+        assert "without cgroups" in result.stderr and "use -g pid" in result.stderr
