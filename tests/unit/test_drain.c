@@ -123,7 +123,7 @@ static void a_reader_that_stalls_within_a_batch_is_relieved(void **state)
 	fill_rings(NR_RINGS);
 	take_block(monotonic_ns());
 	assert_true(nr_read < nr_written && rings_empty_within(20000));
-	assert_int_equal(poll(&(struct pollfd){ drain_hand_over(drain), POLLIN }, 1, 0), 1);
+	assert_int_equal(poll(&(struct pollfd){ drain_hand_over(drain), POLLIN, 0 }, 1, 0), 1);
 	take_the_rest();
 	assert_int_equal(drain_hand_over(drain), session.fd);
 }

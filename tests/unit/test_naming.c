@@ -78,7 +78,11 @@ static void put(struct fpsample_record *record, u16 type, u16 size)
 
 static struct actor actor(u32 pid, const char *comm, u32 flags, const char *args)
 {
-	struct actor made = { { ++now_ns, pid, pid, flags }, args, "/" };
+	struct actor made = {
+		.process = { .start_ns = ++now_ns, .host_pid = pid, .pid = pid, .flags = flags },
+		.args = args,
+		.cgroup = "/"
+	};
 
 	strcpy(made.process.comm, comm);
 	return made;
@@ -91,18 +95,18 @@ static struct fpsample_task describe(const struct actor *actor)
 		struct fpsample_description head;
 		struct fpsample_process ancestors[4];
 		char args[FPSAMPLE_MAX_ARGS], cgroup[32];
-	} record = { {
-		.task = { actor->process.pid, actor->process.pid },
-		.process = actor->process,
-		.host_tid = actor->process.host_pid,
-		.flags = actor->flags,
-		.ancestors_offset = offsetof(struct described, ancestors),
-		.ancestor_size = sizeof(struct fpsample_process),
-		.args_offset = offsetof(struct described, args),
-		.args_size = strlen(actor->args),
-		.cgroup_offset = offsetof(struct described, cgroup),
-		.cgroup_size = strlen(actor->cgroup),
-	} };
+	} record = { .head = {
+			     .task = { .pid = actor->process.pid, .tid = actor->process.pid },
+			     .process = actor->process,
+			     .host_tid = actor->process.host_pid,
+			     .flags = actor->flags,
+			     .ancestors_offset = offsetof(struct described, ancestors),
+			     .ancestor_size = sizeof(struct fpsample_process),
+			     .args_offset = offsetof(struct described, args),
+			     .args_size = strlen(actor->args),
+			     .cgroup_offset = offsetof(struct described, cgroup),
+			     .cgroup_size = strlen(actor->cgroup),
+		     } };
 
 	strcpy(record.head.task.comm, actor->process.comm);
 	for (const struct actor *outer = actor->parent; outer; outer = outer->parent)
@@ -132,7 +136,8 @@ static void exec(struct actor *actor, const char *comm, const char *args)
 
 static void bury(const struct actor *actor)
 {
-	struct fpsample_gone record = { {}, actor->process.start_ns, actor->process.host_pid };
+	struct fpsample_gone record = { .start_ns = actor->process.start_ns,
+					.host_pid = actor->process.host_pid };
 
 	put(&record.record, FPSAMPLE_RECORD_GONE, sizeof(record));
 }
@@ -187,7 +192,7 @@ static void put_job(const struct actor *actor, struct fpsample_job job,
 #define OTHER_ITEM .key = 0x900, .function = POLL
 #define TASKLET .key = 6
 
-static const struct fpsample_job_handler disk = { { 40, "mmc0" } };
+static const struct fpsample_job_handler disk = { .irq = { 40, "mmc0" } };
 
 static void a_command_line_is_the_best_that_is_known(void **state)
 {
@@ -424,7 +429,7 @@ static void a_wait_has_the_labels_of_its_start(void **state)
 	struct {
 		struct fpsample_switch head;
 		u64 pc;
-	} record = { { .stack = { sizeof(record.head), 1 } }, FLUSH };
+	} record = { { .stack = { .offset = sizeof(record.head), .words = 1 } }, FLUSH };
 
 	step(&a, WORK, ASKED, TASK, ITEM);
 	step(&worker, WORK, BEGAN, TASK, ITEM);
