@@ -110,7 +110,8 @@ def home_server(path: Path, web_samples: int = 30) -> Path:
     init = process(1, "/sbin/init")
     web, poll = process(100, "python3 a.py", init), process(101, "python3 b.py", init)
     script = process(200, "/bin/sh /srv/thumbs.sh", process(20, "cron -f", init))
-    commands = [process(300 + i % 19, f"convert {i}.png", script, start_ns=i + 1) for i in range(20)]
+    commands = [process(300 + i % 19, f"convert {i}.png", script, start_ns=i + 1)
+                for i in range(20)]
     worker, redis = process(7, "kworker/0:1"), process(400, "redis-server", init)
     flush = ["process_one_work", frame("sd_flush", image="sd_mod", build_id="ab" * 20, base=0)]
     rows = [

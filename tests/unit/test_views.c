@@ -181,7 +181,7 @@ static void a_long_run_keeps_its_heavy_names_and_all_its_weight(void **state)
 		}
 		assert_in_range(value_count(), 1, 5 * PROFILE_KEPT_VALUES);
 	}
-	ranking = ranking_create(profile, SUBJECT_ALL, group_of_label(LABEL_CGROUP));
+	ranking = ranking_create(profile, subject_all, group_of_label(LABEL_CGROUP));
 	assert_string_equal(ranking->ranks.items[0]->subject.name, MARKER_OTHERS);
 	assert_int_equal(ranking->ranks.items[0]->total, 100000 - (ranking->ranks.count - 2));
 	assert_string_equal(ranking->ranks.items[1]->subject.name, "/0");

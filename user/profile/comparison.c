@@ -219,7 +219,7 @@ static void compare_subjects(struct comparison *comparison)
 	struct ranking *rankings[2];
 
 	for (enum when when = BEFORE; when <= AFTER; when++) {
-		rankings[when] = ranking_create(comparison->sides[when]->profile, SUBJECT_ALL,
+		rankings[when] = ranking_create(comparison->sides[when]->profile, subject_all,
 						comparison->options.group);
 		vector_for_each(rank, &rankings[when]->ranks) {
 			const struct subject *subject = &(*rank)->subject;
@@ -270,8 +270,8 @@ struct comparison *comparison_create(const struct side *before, const struct sid
 
 	*comparison = (struct comparison){ .sides = { before, after }, .options = *options };
 	compare_subjects(comparison);
-	comparison->chains[BEFORE] = chains_create(before->profile, SUBJECT_ALL, root);
-	comparison->chains[AFTER] = chains_create(after->profile, SUBJECT_ALL, root);
+	comparison->chains[BEFORE] = chains_create(before->profile, subject_all, root);
+	comparison->chains[AFTER] = chains_create(after->profile, subject_all, root);
 	find_unmatched(comparison, BEFORE);
 	find_unmatched(comparison, AFTER);
 	return comparison;

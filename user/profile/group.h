@@ -53,7 +53,7 @@ struct subject subject_of_key(enum group group, const struct profile_key *key);
 /* A marker, such as "[user]", stands for itself. */
 struct subject subject_of_module(const struct function *function);
 
-#define SUBJECT_ALL ((struct subject){})
+static const struct subject subject_all;
 
 static inline struct subject subject_of_function(const struct function *function)
 {

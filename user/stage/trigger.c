@@ -146,9 +146,11 @@ static int check_classified(struct sink *sink, struct event *event)
 
 static bool is_watched(const struct trigger *self, const struct event *event)
 {
+	static const struct charge_options usual;
+
 	if (self->tid >= 0)
 		return event->task->tid == self->tid;
-	return charge_matches(&(struct charge_options){}, event, LABEL_TASK, self->options.thread);
+	return charge_matches(&usual, event, LABEL_TASK, self->options.thread);
 }
 
 static int check_runnable(struct trigger *self, const struct event *event)

@@ -22,7 +22,7 @@ struct report_trees {
 static struct ranking *report_ranking(const struct report *report, const struct profile *profile,
 				      enum group group)
 {
-	struct ranking *ranking = ranking_create(profile, SUBJECT_ALL, group);
+	struct ranking *ranking = ranking_create(profile, subject_all, group);
 
 	if (report->by_total)
 		ranking_sort_by_total(ranking);
@@ -91,7 +91,7 @@ static void print_stacks(FILE *out, const struct report *report, const struct pr
 			 size_t limit)
 {
 	struct chains *chains __scoped(chains_destroy) =
-		chains_create(profile, SUBJECT_ALL, report->group);
+		chains_create(profile, subject_all, report->group);
 	struct listing listing = {};
 
 	if (report->kind == REPORT_OVERVIEW)
@@ -170,7 +170,7 @@ static void add_stacks(struct json_object *root, const struct report *report,
 		       const struct profile *profile)
 {
 	struct chains *chains __scoped(chains_destroy) =
-		chains_create(profile, SUBJECT_ALL, report->group);
+		chains_create(profile, subject_all, report->group);
 	struct json_object *stacks = json_add_array(root, "stacks");
 
 	for (size_t i = 0; i < min(chains->list.count, report->limit ?: STACKS_LIMIT); i++) {

@@ -94,8 +94,8 @@ static void fill_overview(struct screen *screen, struct page *page)
 {
 	listing_clear(&screen->cpus.listing);
 	list_cpus(&screen->cpus.listing, screen->profile, max(LINES / 3 - 4, 1));
-	fill_ranking(screen, &screen->groups, SUBJECT_ALL, page->group);
-	fill_ranking(screen, &page->panel, SUBJECT_ALL, GROUP_FUNCTION);
+	fill_ranking(screen, &screen->groups, subject_all, page->group);
+	fill_ranking(screen, &page->panel, subject_all, GROUP_FUNCTION);
 }
 
 static void fill_parts(const struct screen *screen, struct page *page)
