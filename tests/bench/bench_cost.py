@@ -164,14 +164,16 @@ def bench_interrupts(machine):
 
 
 def bench_footprint(machine):
+    sleeps = """awk '/^voluntary/ { n += $2 } END { print "sleeps", n }' /proc/$!/task/*/status"""
+
     def watch(command):
         return machine.run(f"""
             {command} >/dev/null 2>&1 &
             until grep -q 'fpsample\\|perf_event' /proc/$!/maps; do sleep 0.2; done
             sleep 2
-            {NOW_NS}; grep ^voluntary /proc/$!/status
+            {NOW_NS}; {sleeps}
             {mixed_load(3)}; sleep 8
-            {NOW_NS}; grep -E '^(voluntary|VmHWM)' /proc/$!/status
+            {NOW_NS}; {sleeps}; grep ^VmHWM /proc/$!/status
             grep -A 8 'fpsample$\\|perf_event' /proc/$!/smaps | grep ^Rss
             kill -INT $!; wait $! || true
         """, timeout=3600).stdout
@@ -186,7 +188,7 @@ def bench_footprint(machine):
 
     out = watch("fpstat record -o /tmp/out")
     start, end = map(int, re.findall(r"^\d+$", out, re.M))
-    before, after = map(int, re.findall(r"voluntary\S+\s+(\d+)", out))
+    before, after = map(int, re.findall(r"sleeps (\d+)", out))
     rate = (after - before) * 1e9 / (end - start)
     row("record: wake-ups a second", rate, None, 2, rate <= 2)
 

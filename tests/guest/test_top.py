@@ -59,6 +59,32 @@ def test_the_screen_follows_the_load_and_drains_while_paused(guest):
     """)
 
 
+def test_keys_switch_to_who_asked_and_open_a_row(guest):
+    """The probes for causes start with the key, and the row outlives its process."""
+    guest.run(LOAD + TMUX + r"""
+        echo 'while :; do echo queue 1 50000 0 >/proc/workload; done' >/tmp/job
+        sh /tmp/job &
+        start -F 199
+        expect '[0-9]  kworker:wl_job$'
+        tmux send-keys W
+        expect 'samples  cause$'
+        expect "^ *[5-9][0-9]\.[0-9]+% .*  $! sh /tmp/job$"
+        tmux send-keys Tab Enter
+        expect "task in cause $! sh /tmp/job$"
+        expect '[0-9]  kworker:wl_job$'
+        kill $!
+        is_empty() { ! shows kworker:wl_job; }
+        await is_empty
+        expect "task in cause $! sh /tmp/job$"
+        tmux send-keys Escape
+        expect 'samples  cause$'
+        tmux send-keys C
+        expect '[0-9]  /$'
+        tmux send-keys q
+        expect '^restored 0'
+    """)
+
+
 def test_without_the_module_the_error_comes_before_the_screen(guest):
     screen = guest.run(TMUX + "start; expect '^restored 1'; screen").stdout
     assert screen.startswith("fpstat: ")

@@ -41,6 +41,11 @@ def totals(rows):
     return sums
 
 
+def own(function):
+    """Its own ticks. A softirq on top of it has it in its stack too, and is somebody else's."""
+    return "--function", function, "--context", "task"
+
+
 def install(guest, **scripts):
     """Each is run as "sh /tmp/NAME"."""
     guest.run("".join(f"cat >/tmp/{name} <<'END'\n{text}\nEND\n" for name, text in scripts.items()))
@@ -65,7 +70,7 @@ def check_known_answers(guest, rows, noise):
                                         ("cgroup", "wl_recurse", "/web", "/db"),
                                         ("cause", "wl_recurse", "sh /tmp/a", "sh /tmp/b"),
                                         ("cause", "wl_job", "sh /tmp/a", "sh /tmp/b")):
-        found = totals(rows(group, "--function", function, "--context", "task"))
+        found = totals(rows(group, *own(function)))
         assert found[more] / found[less] == pytest.approx(3, rel=0.1), (group, found)
 
     def causes(function, context="task"):
@@ -106,12 +111,11 @@ def test_a_reused_pid_is_a_new_row_and_hostile_names_stay_text(guest, rows, fpst
         sh -c 'echo $$ >"$0/cgroup.procs"; exec sh /tmp/job $(seq 100)' "$group"; rmdir "$group"
     """)
     guest.run(LOAD + CGROUPS + f"{RECORD} -- sh /tmp/all")
-    first, second, long = sorted(rows("pid", "--function", "wl_outer"),
-                                 key=lambda row: row["start_ns"])
+    first, second, long = sorted(rows("pid", *own("wl_outer")), key=lambda row: row["start_ns"])
     assert first["pid"] == second["pid"] == 5000 and first["name"] != second["name"]
     assert (first["command"], second["command"]) == ("sh /tmp/job one", 'sh /tmp/job two?[2J??"')
     assert re.fullmatch(r"sh /tmp/job 1 2 3 [\d ]+\.\.\.", long["command"])
-    assert set(totals(rows("cgroup", "--function", "wl_outer"))) == {"/", '/x?[2J?"'}
+    assert set(totals(rows("cgroup", *own("wl_outer")))) == {"/", '/x?[2J?"'}
     for group in "pid", "cgroup":
         assert "\033" not in fpstat("report", "-g", group, guest.share / "p.fps").stdout
 
@@ -182,7 +186,7 @@ def test_work_that_was_queued_before_is_unknown_and_waits_have_labels(guest, row
         echo work 60000 >/proc/workload &
         fpstat record -g cause --off-cpu -o /share/p.fps -- sh /tmp/job
     """)
-    assert set(totals(rows("cause", "--function", "wl_work"))) == {"[unknown]"}
+    assert set(totals(rows("cause", *own("wl_work")))) == {"[unknown]"}
     for group in "pid", "cause":
         assert set(totals(rows(group, "--off-cpu", "--function", "wl_sleep"))) == {"sh /tmp/job"}
 
@@ -210,10 +214,10 @@ def test_in_a_pid_namespace_outsiders_are_no_process(guest, rows):
     install(guest, job=work("split 20", "queue 4 5000 0"))
     guest.run(LOAD + BYSTANDER + f"""
         unshare --pid --fork sh -c '{RECORD} -g cause -- sh /tmp/job; true'""")
-    (job,) = rows("pid", "--function", "wl_split", "--context", "task")
+    (job,) = rows("pid", *own("wl_split"))
     assert job["command"] == "sh /tmp/job" and job["pid"] < 10
-    assert set(totals(rows("pid", "--function", "wl_outer", "--context", "task"))) == {"[none]"}
-    assert set(totals(rows("cause", "--function", "wl_job"))) == {"sh /tmp/job"}
+    assert set(totals(rows("pid", *own("wl_outer")))) == {"[none]"}
+    assert set(totals(rows("cause", *own("wl_job")))) == {"sh /tmp/job"}
     # This /proc is the host's, where pid 1 is another process.
     assert "init" not in str(rows("parent"))
 

@@ -49,6 +49,7 @@ static struct input *start_sampling(struct record *self)
 static void report_contents(const char *path, const struct encoder *encoder,
 			    const struct writer *writer)
 {
+	bool has_causes = writer->origin.labels & LABEL_BIT(LABEL_CAUSE);
 	const struct loss *loss = &encoder->loss;
 	char *waits __free =
 		encoder->waits ? xasprintf(" and %" PRIu64 " waits", encoder->waits) : NULL;
@@ -60,8 +61,9 @@ static void report_contents(const char *path, const struct encoder *encoder,
 		notice("the file that was there is now %s", writer->output->old_path);
 	if (loss->full || loss->events)
 		notice("lost %" PRIu64 " samples and %" PRIu64
-		       " other events to a full ring; raise --buffer-kb or lower -F",
-		       loss->full, loss->events);
+		       " other events to a full ring%s; raise --buffer-kb or lower -F",
+		       loss->full, loss->events,
+		       has_causes ? ", or while the probes for causes rested" : "");
 	if (loss->throttled > loss->storm)
 		notice("skipped %" PRIu64 " ticks to spare the CPU; lower -F",
 		       loss->throttled - loss->storm);

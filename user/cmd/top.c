@@ -144,6 +144,7 @@ static int run(const struct command *command, int argc, char **argv)
 	/* On the screen, keys switch between all the groups. */
 	if (!batch)
 		arguments.charge.labels = ~0U;
+	arguments.charge.merge_cpus = batch && report.group != GROUP_CPU;
 	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
 	if (!input)
 		return -1;

@@ -11,6 +11,7 @@ struct charge_options {
 	bool clones;	  /* keep .isra, .part and other clones apart */
 	bool threads;	  /* keep ksoftirqd/0 apart from ksoftirqd/1 */
 	bool interrupted; /* leave softirqs on top of the task that they interrupted */
+	bool merge_cpus;  /* a profile's entries need not tell the CPU */
 	u32 labels;	  /* a LABEL_BIT() for each that a profile keeps apart, besides the task */
 };
 

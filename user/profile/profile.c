@@ -54,7 +54,7 @@ static struct profile_entry *entry_of(struct profile *profile, const struct even
 			labels.of[label] = charge_label(&profile->options, event, label);
 	memset(&key, 0, sizeof(key));
 	key.path = intern_path(profile, shown);
-	key.cpu = event->cpu;
+	key.cpu = profile->options.merge_cpus ? CPU_UNKNOWN : event->cpu;
 	key.context = event->sample.context;
 	key.masked = event->sample.flags & SAMPLE_MASKED;
 	return intern_entry(profile, &key, &labels);

@@ -52,6 +52,8 @@
 
 #include <linux/ktime.h>
 #include <linux/sched/signal.h>
+#include <linux/hrtimer.h>
+#include <linux/version.h>
 
 /* A function of its own, under its own name. */
 #define distinct __attribute__((__noipa__))
@@ -112,6 +114,19 @@ static __always_inline bool goes_on(u64 deadline_ns)
 {
 	cond_resched();
 	return ktime_get_ns() < deadline_ns && !signal_pending(current);
+}
+
+/* These loads are built without the module's sources, and so without its compat.h. */
+static inline void timer_on_stack(struct hrtimer *timer,
+				  enum hrtimer_restart (*function)(struct hrtimer *),
+				  enum hrtimer_mode mode)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	hrtimer_setup_on_stack(timer, function, CLOCK_MONOTONIC, mode);
+#else
+	hrtimer_init_on_stack(timer, CLOCK_MONOTONIC, mode);
+	timer->function = function;
+#endif
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include <linux/hrtimer.h>
 #include <linux/irq.h>
 #include <linux/irq_work.h>
-#include <linux/version.h>
 
 #include "spare_line.h"
 #include "workload.h"
@@ -54,12 +53,7 @@ distinct void workload_repeat_in_timer(void (*action)(u64 length_ns), const unsi
 		.runs_in_a_row = 1 + args[4],
 	};
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-	hrtimer_setup_on_stack(&repeater.timer, function, CLOCK_MONOTONIC, mode);
-#else
-	hrtimer_init_on_stack(&repeater.timer, CLOCK_MONOTONIC, mode);
-	repeater.timer.function = function;
-#endif
+	timer_on_stack(&repeater.timer, function, mode);
 	hrtimer_start(&repeater.timer, repeater.period_ns, mode);
 	if (args[3])
 		for (u64 deadline_ns = deadline_after_ms(args[0]); goes_on(deadline_ns);)

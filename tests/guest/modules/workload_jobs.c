@@ -7,7 +7,6 @@
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
-#include "../../../module/compat.h"
 #include "workload.h"
 
 enum route {
@@ -211,12 +210,13 @@ static enum hrtimer_restart wl_soft_timer(struct hrtimer *timer)
 
 static int run_soft_timer(const unsigned long *args)
 {
-	static struct hrtimer timer;
+	struct hrtimer timer;
 
-	fpsample_hrtimer_setup(&timer, wl_soft_timer, HRTIMER_MODE_REL_SOFT);
+	timer_on_stack(&timer, wl_soft_timer, HRTIMER_MODE_REL_SOFT);
 	hrtimer_start(&timer, args[0] * NSEC_PER_USEC, HRTIMER_MODE_REL_SOFT);
 	while (hrtimer_active(&timer))
 		schedule_timeout_uninterruptible(1);
+	destroy_hrtimer_on_stack(&timer);
 	return 0;
 }
 

@@ -19,7 +19,8 @@ int main(int argc, char **argv)
 		sprintf(name, "%ld", number);
 		for (char *digit = name; *digit; digit++)
 			*digit += 'a' - '0';
-		child = fork();
+		/* It spares the emulator the page tables. */
+		child = vfork();
 		if (!child)
 			_exit(prctl(PR_SET_NAME, name));
 		if (child < 0 || waitpid(child, NULL, 0) != child)
