@@ -64,22 +64,21 @@ def test_keys_switch_to_who_asked_and_open_a_row(guest):
     guest.run(LOAD + TMUX + r"""
         echo 'while :; do echo queue 1 50000 0 >/proc/workload; done' >/tmp/job
         sh /tmp/job &
-        start -F 199
+        start -F 199 --function wl_job --context task
         expect '[0-9]  kworker:wl_job$'
+        leads() { screen | grep -A 1 "samples  $1$" | grep -q "[0-9]  $2$"; }
+        tmux send-keys C
+        await leads cgroup /
         tmux send-keys W
-        expect 'samples  cause$'
-        expect "^ *[5-9][0-9]\.[0-9]+% .*  $! sh /tmp/job$"
+        await leads cause "$! sh /tmp/job"
         tmux send-keys Tab Enter
-        expect "task in cause $! sh /tmp/job$"
-        expect '[0-9]  kworker:wl_job$'
+        await leads "task in cause $! sh /tmp/job" kworker:wl_job
         kill $!
         is_empty() { ! shows kworker:wl_job; }
         await is_empty
         expect "task in cause $! sh /tmp/job$"
         tmux send-keys Escape
         expect 'samples  cause$'
-        tmux send-keys C
-        expect '[0-9]  /$'
         tmux send-keys q
         expect '^restored 0'
     """)
