@@ -2,7 +2,6 @@
 """Time by process, parent, cgroup and cause, on loads whose answers are known."""
 
 import json
-import os
 import re
 
 import pytest
@@ -234,24 +233,27 @@ def test_a_released_module_is_too_old_for_these_groups(guest):
 
 @pytest.mark.stress
 @only_once
-@pytest.mark.vm(packages=["tmux"])
+@pytest.mark.vm(cpus=1, packages=["tmux"])
 def test_memory_is_flat_over_a_million_short_processes(guest):
-    """Ten thousand end too soon to fill the screen's window, or to show every stack."""
-    count = int(os.environ.get("FPSAMPLE_PROCESSES", 1000000))
-    out = guest.run(LOAD + TMUX + f"""
-        start -F 997; expect q:quit; readers=$(pidof fpstat)
-        fpstat top --batch >/dev/null & readers="$readers $!"
-        fpstat top -d 1d >/dev/null & readers="$readers $!"
-        fpstat record -o - >/dev/null & readers="$readers $!"
-        peaks() {{ sleep 2; for pid in $readers; do grep VmHWM /proc/$pid/status; done; }}
+    """
+    Ten thousand take under two seconds, and fill neither the screen's window nor the caches.
+    A hundred thousand do. From there on, one byte for each process would fail.
+    """
+    out = guest.run(LOAD + TMUX + """
+        start -F 9973; expect q:quit; readers=$(pidof fpstat)
+        fpstat top -F 9973 --batch >/dev/null & readers="$readers $!"
+        fpstat top -F 9973 -d 1d >/dev/null & readers="$readers $!"
+        fpstat record -F 9973 -o - >/dev/null & readers="$readers $!"
+        peaks() { sleep 2; for pid in $readers; do grep VmHWM /proc/$pid/status; done; }
         for pid in $readers; do await grep -q fpsample /proc/$pid/maps; done
         short-lived 0 10000; peaks
-        short-lived 10000 {count - 10000}; peaks
+        short-lived 10000 90000; peaks
+        short-lived 100000 900000; peaks
         kill $readers; tmux kill-server
     """, timeout=6 * 3600).stdout
     peaks = list(map(int, re.findall(r"(\d+) kB", out)))
-    growth = dict(zip(("screen", "top --batch", "top -d", "record"), zip(peaks[:4], peaks[4:])))
-    print(growth)
-    slack_kb = {"screen": 2560, "top --batch": 512, "top -d": 2560, "record": 512}
-    assert len(peaks) == 8
-    assert all(late <= early + slack_kb[name] for name, (early, late) in growth.items()), growth
+    assert len(peaks) == 12
+    names = "screen", "top --batch", "top -d", "record"
+    kib = {name: peaks[i::4] for i, name in enumerate(names)}
+    print(kib)
+    assert all((last - filled) * 1024 < 900000 for _, filled, last in kib.values()), kib

@@ -19,8 +19,8 @@
 #define MAX_EVENTS (6 * STEPS)
 
 static const struct task tasks[THREADS] = {
-	{ 1, 1, 1, "a" }, { 2, 2, 2, "b" }, { 3, 3, 3, "c" },
-	{ 4, 4, 4, "d" }, { 5, 5, 5, "e" }, { 6, 6, 6, "f" },
+	{ 1, 1, 1, "a", {} }, { 2, 2, 2, "b", {} }, { 3, 3, 3, "c", {} },
+	{ 4, 4, 4, "d", {} }, { 5, 5, 5, "e", {} }, { 6, 6, 6, "f", {} },
 };
 
 /* An event's time is its index, and a call's id is its index. */
