@@ -11,11 +11,11 @@ from sampling import LOAD, NOW_NS
 
 MODULES, CAUSES, OWN_PIDS, TASKS, CGROUPS, JOBS = 4, 8, 16, 32, 64, 128
 KERNEL, WORKER, FORKED = 1, 2, 4
-ARGS_CUT, ANCESTORS_CUT, CGROUP_CUT = 1, 2, 4
+ARGS_CUT, ANCESTORS_CUT, CGROUP_CUT, REAPED = 1, 2, 4, 8
 WORK, SOFTIRQ, TIMER = range(3)
 ASKED, BEGAN, ENDED, DEFERRED = range(4)
 IN_TASK, IN_SOFTIRQ, IN_HARDIRQ = range(3)
-DELAYED = 1
+DELAYED, PENDING = 1, 2
 TASKLET_VECTOR = 6
 NO_PID = 0xffffffff
 
@@ -61,13 +61,13 @@ def in_order(data):
 class Records:
     """Those of a script's run, with each task looked up in its slot."""
 
-    def __init__(self, guest, flags, script, wrapper=""):
+    def __init__(self, guest, flags, script, wrapper="", hz=100):
         if flags & JOBS:
             # Loaded under the reader, which so learns its functions' names.
             flags, script = flags | MODULES, f"insmod workload.ko\n{script}\nrmmod workload"
         data = guest.run(f"""
             [ -e /dev/fpsample ] || insmod fpsample.ko
-            {wrapper} records {flags} {shlex.quote(script)}
+            {wrapper} records {hz} {flags} {shlex.quote(script)}
         """, text=False).stdout
         self.forks, self.gone, self.jobs, self.tasks, slots, names = [], [], [], [], {}, {}
         for kind, ring, record in in_order(data):
@@ -150,6 +150,23 @@ def test_a_process_is_gone_once(guest):
     assert not any(task.cgroup for task in records.tasks)
 
 
+@pytest.mark.vm(icount=True)
+@pytest.mark.kernels("6.12", "debug", only=True)
+def test_a_reaped_thread_follows_no_links_and_stays_in_its_process(guest, fpstat):
+    """A thread reaps itself, and runs on for a moment. Some ticks fall into that."""
+    job = "short-threads 3000"
+    tasks = Records(guest, TASKS, job, hz=9973).tasks
+    (pid,) = {task.process.host_pid for task in tasks if task.process.comm == "short-threads"}
+    reaped = [task for task in tasks if task.flags & REAPED and task.process.host_pid == pid]
+    assert {(task.process.start_ns, task.process.comm, len(task.ancestors))
+            for task in reaped} == {(0, "brief", 0)}
+
+    guest.run(f"fpstat record -F 9973 -o /share/p.fps -- {job}")
+    report = fpstat("report", "--json", "-g", "pid", "--task", "brief", "--context", "task,user",
+                    guest.share / "p.fps")
+    assert [row.get("command") for row in json.loads(report.stdout)["by_pid"]] == [job]
+
+
 def test_tasks_outside_the_readers_pid_namespace_are_told_apart(guest):
     records = Records(guest, TASKS | JOBS | OWN_PIDS, "echo queue 3 100 1 >/proc/workload",
                       wrapper="unshare -pf")
@@ -203,6 +220,14 @@ def test_each_job_says_who_asked(guest):
                 if (job.kind, job.key) == (SOFTIRQ, TASKLET_VECTOR)} >= {
             (ASKED, IN_HARDIRQ, "wl_asker" if flags else None), (BEGAN, IN_SOFTIRQ, None),
             (ENDED, IN_SOFTIRQ, None)}
+
+
+@pytest.mark.kernels("rt")
+def test_a_softirq_that_is_asked_for_twice_is_pending(guest):
+    jobs = Records(guest, TASKS | JOBS, "echo twotasklets 2 >/proc/workload").jobs
+    assert [(job.step, job.flags) for job in jobs
+            if (job.kind, job.key) == (SOFTIRQ, TASKLET_VECTOR)] == [
+        (ASKED, 0), (ASKED, PENDING), (BEGAN, 0), (ENDED, 0)] * 2
 
 
 def test_a_full_ring_never_leaves_a_task_undescribed(guest):

@@ -41,6 +41,7 @@
  *   defer MS US PERIOD_US HOW	the hard handler "wl_asker", on a made-up line, queues wl_job (0),
  *			raises wl_job_tasklet (1), or wakes its thread, wl_job_thread (2)
  *   tasklets COUNT	an empty tasklet, as fast as can be
+ *   twotasklets COUNT	two empty tasklets, which share one run of their softirq
  *   softtimer US	the empty callback wl_soft_timer, once, in a softirq after US
  *
  * Reading the file gives what stack_trace_save() saw in the last run, in wl_tasklet or else wl_inner.

@@ -203,6 +203,21 @@ static int run_tasklets(const unsigned long *args)
 	return 0;
 }
 
+static DECLARE_TASKLET(second_tasklet, wl_nothing);
+
+static int run_two_tasklets(const unsigned long *args)
+{
+	for (unsigned long i = 0; i < args[0] && !signal_pending(current); i++) {
+		local_bh_disable();
+		tasklet_schedule(&empty_tasklet);
+		tasklet_schedule(&second_tasklet);
+		local_bh_enable();
+		tasklet_kill(&empty_tasklet);
+		tasklet_kill(&second_tasklet);
+	}
+	return 0;
+}
+
 static enum hrtimer_restart wl_soft_timer(struct hrtimer *timer)
 {
 	return HRTIMER_NORESTART;
@@ -220,8 +235,10 @@ static int run_soft_timer(const unsigned long *args)
 	return 0;
 }
 
-const struct workload workload_jobs[] = {
-	{ "tasklets", .run = run_tasklets }, { "softtimer", .run = run_soft_timer },
-	{ "queue", .run = run_queue },	     { "timerqueues", .run = run_timer_queues },
-	{ "defer", .run = run_defer },	     {}
-};
+const struct workload workload_jobs[] = { { "tasklets", .run = run_tasklets },
+					  { "softtimer", .run = run_soft_timer },
+					  { "queue", .run = run_queue },
+					  { "timerqueues", .run = run_timer_queues },
+					  { "defer", .run = run_defer },
+					  { "twotasklets", .run = run_two_tasklets },
+					  {} };
