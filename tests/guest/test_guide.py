@@ -17,6 +17,8 @@ def leaders(table):
     return {name for share, name in rows if float(share) > 25}
 
 
+# The guide shows this kernel's output. Under lockdep, the shell's forks outweigh all else.
+@pytest.mark.kernels("6.12", only=True)
 @pytest.mark.vm(icount=True)
 def test_a_busy_pi_leads_to_the_service_and_its_script(guest):
     job = (ROOT / "docs/guide.md").read_text().split("\n## ")[1]
