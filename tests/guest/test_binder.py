@@ -23,6 +23,8 @@ follow() {
     until [ -e /tmp/following ]; do kill -0 $!; sleep 0.1; done
 }
 """
+# For what the module has no part in.
+only_once = pytest.mark.kernels("6.12", only=True)
 
 
 def run(guest, script, **options):
@@ -85,6 +87,7 @@ def test_a_recording_charges_a_chain_to_its_first_client(guest):
         ("origin", "server"): 200, ("server", "backend"): 200, ("backend", "server"): 1}
 
 
+@only_once
 def test_lost_events_are_stated_and_tracking_resumes(guest):
     result = json.loads(run(guest, f"""
         follow binder --json
@@ -101,6 +104,7 @@ def test_lost_events_are_stated_and_tracking_resumes(guest):
     assert after["outcomes"]["replied"] == 3
 
 
+@only_once
 def test_only_a_killed_runs_instance_is_cleared(guest):
     run(guest, f"""
         settings() {{ (cd {INSTANCES}/..; cat tracing_on trace_clock set_event trace_options); }}
@@ -120,6 +124,7 @@ def test_only_a_killed_runs_instance_is_cleared(guest):
         settings | cmp - /tmp/before""")
 
 
+@only_once
 def test_tracefs_is_mounted_for_the_run_alone(guest):
     output = run(guest, """
         umount /sys/kernel/debug/tracing || true
@@ -131,6 +136,7 @@ def test_tracefs_is_mounted_for_the_run_alone(guest):
     assert "Answered: 3," in output and output.endswith("\n0\n")
 
 
+@only_once
 def test_without_root_the_remedy_is_named(guest):
     result = run(guest, "as-user fpstat binder -d 1", check=False)
     assert result.returncode and "as root" in result.stderr

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-pytestmark = pytest.mark.vm(cpus=1, packages=["tmux"])
+pytestmark = [pytest.mark.kernels("6.12", only=True), pytest.mark.vm(cpus=1, packages=["tmux"])]
 
 LOAD = "insmod fpsample.ko; insmod workload.ko\n"
 TMUX = r"""
