@@ -15,8 +15,9 @@
 
 struct frame {
 	/*
-	 * The innermost frame and each one after MARKER_EXCEPTION hold an exact PC. The others hold a
-	 * return address as it was on the stack, and the symbol of the call before it. 0 if unknown.
+	 * The innermost frame, each one after MARKER_EXCEPTION or MARKER_SIGNAL, and the user code
+	 * that entered the kernel hold an exact PC. The others hold a return address, and the symbol
+	 * of the call before it. 0 if unknown.
 	 */
 	u64 address;
 	const struct symbol *symbol; /* never NULL */
@@ -28,7 +29,7 @@ struct frame {
  */
 struct stack {
 	u64 id;
-	u32 depth;		    /* at most STACK_MAX_DEPTH; 0 for a live sample of user code */
+	u32 depth; /* at most STACK_MAX_DEPTH; 0 for user code that was not walked */
 	const struct frame *frames; /* innermost first */
 };
 

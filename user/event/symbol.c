@@ -36,6 +36,7 @@ static const struct {
 	{ "el1h_64_irq", ROLE_IRQ_ENTRY },
 	{ "el0t_[36][24]_irq", ROLE_IRQ_ENTRY },
 	{ "\\" MARKER_EXCEPTION, ROLE_EXCEPTION },
+	{ "\\" MARKER_SIGNAL, ROLE_SIGNAL },
 };
 
 /* In UTF-8, fnmatch() widens both strings first. Most names differ before any wildcard. */
@@ -98,15 +99,26 @@ size_t symbol_base_length(const char *name)
 	return base - name;
 }
 
+static const struct image *intern_image(const char *name, const char *build_id, u64 base,
+					const char *path)
+{
+	struct image wanted = { text_intern(name), text_intern(build_id), base, text_intern(path) };
+	u64 key[] = { (uintptr_t)wanted.name, (uintptr_t)wanted.build_id, base,
+		      (uintptr_t)wanted.path };
+	struct image *image = table_intern(&images, key, sizeof(key), sizeof(*image), NULL);
+
+	*image = wanted;
+	return image;
+}
+
 const struct image *image_intern(const char *name, const char *build_id, u64 base)
 {
-	u64 key[] = { (uintptr_t)text_intern(name), (uintptr_t)text_intern(build_id), base };
-	bool added;
-	struct image *image = table_intern(&images, key, sizeof(key), sizeof(*image), &added);
+	return intern_image(name, build_id, base, "");
+}
 
-	if (added)
-		*image = (struct image){ text_intern(name), text_intern(build_id), base };
-	return image;
+const struct image *image_of_file(const char *path, const char *build_id)
+{
+	return intern_image(basename(path), build_id, 0, path);
 }
 
 /* @length bytes of the symbol's name, as a person wants to read them. */
@@ -193,19 +205,13 @@ const struct symbol *symbol_for_irq(u32 number, const char *name)
 bool name_is_marker(const char *name)
 {
 	static const char *const starts[] = {
-		MARKER_EXCEPTION,
-		MARKER_GAP,
-		MARKER_TRUNCATED,
-		MARKER_HARDIRQ,
-		MARKER_IRQ,
-		MARKER_IPI,
-		MARKER_USER,
-		MARKER_GUEST,
-		MARKER_UNEXPLAINED,
-		MARKER_MASKED,
-		MARKER_NO_STACK,
-		MARKER_SLEEPING,
-		MARKER_UNINTERRUPTIBLE,
+		MARKER_EXCEPTION, MARKER_SIGNAL,
+		MARKER_GAP,	  MARKER_TRUNCATED,
+		MARKER_HARDIRQ,	  MARKER_IRQ,
+		MARKER_IPI,	  MARKER_USER,
+		MARKER_GUEST,	  MARKER_UNEXPLAINED,
+		MARKER_MASKED,	  MARKER_NO_STACK,
+		MARKER_SLEEPING,  MARKER_UNINTERRUPTIBLE,
 		MARKER_RUNNABLE,
 	};
 

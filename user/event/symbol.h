@@ -13,6 +13,7 @@ struct image {
 	const char *name;
 	const char *build_id; /* in hexadecimal; "" if unknown */
 	u64 base;	      /* the address of the kernel's _text; otherwise 0 */
+	const char *path;     /* of a program's file, as its process saw it; otherwise "" */
 };
 
 #define KERNEL_IMAGE "kernel"
@@ -37,6 +38,7 @@ enum function_role {
 	ROLE_SCHEDULER, /* only gives up the CPU, for its caller */
 	ROLE_IRQ_ENTRY, /* is an interrupt's outermost frame */
 	ROLE_EXCEPTION, /* MARKER_EXCEPTION */
+	ROLE_SIGNAL,	/* MARKER_SIGNAL */
 };
 
 /* What views count. It has no address, so it stays the same across reboots. */
@@ -64,6 +66,8 @@ struct symbol {
 };
 
 const struct image *image_intern(const char *name, const char *build_id, u64 base);
+/* A program or library, named after the last part of @path. Its addresses are those of link time. */
+const struct image *image_of_file(const char *path, const char *build_id);
 const struct symbol *symbol_intern(const struct symbol *description);
 const struct symbol *symbol_for_address(u64 address, const struct image *image);
 const struct symbol *symbol_for_marker(const char *name);
@@ -82,6 +86,7 @@ size_t symbol_base_length(const char *name);
 
 /* Markers that sources put in stacks. */
 #define MARKER_EXCEPTION "[exception]" /* the next frame outwards was interrupted */
+#define MARKER_SIGNAL "[signal]"       /* likewise, for a handler to run */
 #define MARKER_GAP "[gap]"	       /* frames are missing, and those further out are guessed */
 #define MARKER_TRUNCATED "[truncated"  /* ":reason]"; the outermost frame of a stack cut short */
 #define MARKER_HARDIRQ "[hardirq]"
