@@ -13,6 +13,7 @@ Stack = Union[str, list[Union[str, Item]]]
 
 CONTEXTS = "user task softirq idle hardirq sleeping uninterruptible runnable".split()
 LABELS = "task pid parent cgroup cause".split()
+MARKERS = "[exception] [signal] [gap] [hardirq] [user]".split()
 TEXT = 0xffffffc080000000
 START_NS = 100 * 10**9
 MS = 10**6
@@ -23,11 +24,18 @@ HOSTILE = ["[u8; 2]", "a&b<c>\"d'", "</script><!--", "<img src=x>", "e\x1b[2Jf\n
 
 
 def frame(name: str, offset: int = 0x10, **symbol: Any) -> Item:
-    if name in ("[exception]", "[gap]", "[hardirq]") or name.startswith(("[truncated", "[i")):
+    if name in MARKERS or name.startswith(("[truncated", "[i")):
         return dict(name=name, kind=3)
     start = symbol.pop("start", TEXT + (zlib.crc32(host.encode(name)) & 0xffff00))
     return dict(name=name, start=start, address=start + offset, image="kernel",
                 build_id="c0de" * 10, base=TEXT) | symbol
+
+
+def user(name: str, offset: int = 0x10, path: str = "/usr/bin/app", **symbol: Any) -> Item:
+    """A frame of a program, at a link-time address."""
+    start = symbol.pop("start", 0x1000 + (zlib.crc32(host.encode(name)) & 0xfff00))
+    return dict(name=name, kind=1, start=start, address=start + offset, path=path,
+                build_id="beef" * 10) | symbol
 
 
 def sample(at_ms: float, stack: Stack, context: str = "task", **fields: Any) -> Item:
@@ -73,8 +81,9 @@ def mark(at_ms: float, text: str) -> Item:
 def record(path: Path, events: list[Item], release: str = "6.12.0-test") -> Path:
     """A recording at 1000 Hz, with times, lateness, named interrupts, waits and any labels."""
     labels = {name for event in events for name in event.get("labels", ())}
-    scene = dict(features=15, hz=1000, start_ns=START_NS, kernel_release=release, events=events,
-                 labels=sum(1 << LABELS.index(name) for name in labels))
+    has_user = any("path" in each for event in events for each in event.get("frames", ()))
+    scene = dict(features=15 + 32 * has_user, hz=1000, start_ns=START_NS, kernel_release=release,
+                 events=events, labels=sum(1 << LABELS.index(name) for name in labels))
     host.Program(host.build("tools/compose", "asan"))(
         path, input=json.dumps(scene, ensure_ascii=False))
     return path

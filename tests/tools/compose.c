@@ -33,7 +33,9 @@ static struct frame read_frame(struct json_object *frame)
 		.kind = number(frame, "kind"),
 	};
 
-	if (string(frame, "image"))
+	if (string(frame, "path"))
+		symbol.image = image_of_file(string(frame, "path"), string(frame, "build_id"));
+	else if (string(frame, "image"))
 		symbol.image = image_intern(string(frame, "image"), string(frame, "build_id"),
 					    number(frame, "base"));
 	return (struct frame){ number(frame, "address"), symbol_intern(&symbol) };

@@ -112,14 +112,20 @@ static u64 any_number(void)
 	return ((u64)random() << 33 ^ (u64)random() << 11 ^ random()) >> random() % 64;
 }
 
+static const struct image *any_image(int which)
+{
+	if (which % 5 == 1)
+		return image_of_file(which % 2 ? "/opt/kernel" : "/usr/bin/kernel", "beef");
+	return which % 7 ? image_intern(which % 3 ? "kernel" : "drv", "beef", which % 3) : NULL;
+}
+
 static struct frame any_frame(void)
 {
 	int which = random() % 40;
 	char *name __free = xasprintf("function_%d", which / 2);
 	const struct symbol *symbol = symbol_intern(&(struct symbol){
 		.name = name,
-		.image = which % 7 ? image_intern(which % 3 ? "kernel" : "drv", "beef", which % 3) :
-				     NULL,
+		.image = any_image(which),
 		.start = 0xffff800080000000 + which % 30 * 0x100,
 		.size = which,
 		.twin = which % 2,
@@ -411,7 +417,7 @@ static void more_symbols_than_there_are_numbers_come_back(void **state)
 	struct buffer sections[SECTION_COUNT] = {};
 	struct stack_encoder encoder = {};
 
-	stack_encoder_init(&encoder, sections, false);
+	stack_encoder_init(&encoder, sections, false, NULL);
 	for (int i = 0; i < STACKS; i++) {
 		assert_true(comes_back(&encoder, decoder, &stacks[i]));
 		/* In place of the chunks that would use so many others. */
@@ -426,6 +432,51 @@ static void more_symbols_than_there_are_numbers_come_back(void **state)
 		free(sections[kind].start);
 }
 
+/* Letters that hardly compress. The caller frees them. */
+static char *any_text(size_t length)
+{
+	char *text = xcalloc(length + 1, 1);
+
+	while (length--)
+		text[length] = '0' + random() % 75;
+	return text;
+}
+
+static void stacks_whose_names_outgrow_a_chunk_come_back(void **state)
+{
+	struct frame *deep __free = xcalloc(STACK_MAX_DEPTH, sizeof(*deep));
+	char *paths[] = { any_text(4095), any_text(4095) };
+
+	for (int i = 0; i < STACK_MAX_DEPTH; i++) {
+		char *name __free = any_text(1024);
+
+		deep[i].symbol = symbol_intern(&(struct symbol){
+			.name = name, .image = image_of_file(paths[i % 2], "beef"), .start = i });
+	}
+	for (int standalone = 0; standalone < 2; standalone++) {
+		struct file *file __scoped(file_destroy) = file_create(0, 0);
+		struct encoder *encoder __scoped(encoder_destroy) =
+			encoder_create(&file->sink, standalone);
+
+		/* Among others, and in three chunks, of which the last need define nothing. */
+		for (int i = 0; i < 30; i++) {
+			struct stack stack = { event_new_id(), STACK_MAX_DEPTH - i, deep + i };
+			struct event event = any_event();
+
+			if (i % 10 == 5)
+				event = (struct event){ .task = tasks, .sample.stack = &stack };
+			transcribe(&file->written.sink, &event);
+			assert_int_equal(sink_put(&encoder->sink, &event), 0);
+			if (i % 10 == 9)
+				assert_int_equal(encoder_flush(encoder), 0);
+		}
+		add_chunk(file, CHUNK_END, NULL, 0);
+		assert_reads(file, buffer_size(&file->bytes), file->written.text, 0);
+	}
+	free(paths[0]);
+	free(paths[1]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -434,6 +485,7 @@ int main(void)
 		cmocka_unit_test(damage_to_any_byte_costs_only_its_chunk),
 		cmocka_unit_test(bytes_that_vanish_cost_only_their_chunk),
 		cmocka_unit_test(what_a_later_release_adds_is_skipped),
+		cmocka_unit_test(stacks_whose_names_outgrow_a_chunk_come_back),
 		cmocka_unit_test(more_symbols_than_there_are_numbers_come_back),
 	};
 

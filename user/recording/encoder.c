@@ -44,6 +44,7 @@ struct chunk_encoder {
 	struct chunk_sink *next;
 	struct buffer chunk;
 	ZSTD_CCtx *zstd;
+	int spill_status;
 
 	CACHE(struct scene_key, u64, 13) known_scenes;
 	CACHE(struct scene_key, u64, 10) known_states;
@@ -96,6 +97,21 @@ int encoder_flush(struct encoder *encoder)
 	}
 	begin_chunk(self);
 	return status;
+}
+
+/* Symbols outlast their chunk, so they can go ahead of the events that use them. */
+static void spill_symbols(struct stack_encoder *stacks)
+{
+	struct chunk_encoder *self = container_of(stacks, struct chunk_encoder, stacks);
+
+	for (int kind = SECTION_SYMBOLS; kind <= SECTION_NAMES; kind++) {
+		chunk_put_section(&self->chunk, kind, &self->sections[kind], self->zstd);
+		self->sections[kind].at = self->sections[kind].start;
+	}
+	if (!self->spill_status)
+		self->spill_status =
+			self->next->put(self->next, self->chunk.start, buffer_size(&self->chunk));
+	self->chunk.at = self->chunk.start;
 }
 
 static size_t begin_record(struct chunk_encoder *self, enum record_kind kind)
@@ -284,6 +300,8 @@ static __noinline int put_any(struct chunk_encoder *self, const struct event *ev
 	case EVENT_SAMPLE:
 	case EVENT_WAIT:
 		put_sample_or_wait(self, event);
+		if (self->spill_status)
+			return -1;
 		break;
 	case EVENT_LOSS:
 		put_loss(self, event);
@@ -334,7 +352,7 @@ struct encoder *encoder_create(struct chunk_sink *next, bool standalone)
 	buffer_reserve(&self->sections[SECTION_EVENTS], ENTRIES_FOR_EVENT * column);
 	buffer_reserve(&self->sections[SECTION_TIMES], 2 * column);
 	buffer_reserve(&self->sections[SECTION_STATES], column);
-	stack_encoder_init(&self->stacks, self->sections, standalone);
+	stack_encoder_init(&self->stacks, self->sections, standalone, spill_symbols);
 	begin_chunk(self);
 	return &self->encoder;
 }

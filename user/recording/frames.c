@@ -11,11 +11,16 @@
 /* Each new symbol takes more than a byte of its chunk. */
 #define CHUNK_MAX_SYMBOLS CHUNK_MAX_BYTES
 
+/* What one stack's symbols may add to a chunk that is nearly full. */
+#define MAX_STACK_BYTES (64 << 10)
+
 /* Stands for a symbol whose every copy was in a damaged chunk. */
 #define MARKER_DAMAGED "[damaged]"
 
-void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone)
+void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone,
+			void (*spill)(struct stack_encoder *self))
 {
+	self->spill = spill;
 	self->sections = sections;
 	self->epoch_chunks = standalone ? 1 : EPOCH_CHUNKS;
 	stack_encoder_next_chunk(self);
@@ -55,13 +60,15 @@ static void put_image(struct buffer *out, const struct image *image)
 	buffer_put_string(out, image ? image->name : "");
 	buffer_put_string(out, image ? image->build_id : "");
 	buffer_put_number(out, image ? image->base : 0);
+	if (image && *image->path)
+		buffer_put_string(out, image->path);
 	buffer_end_record(out, record);
 }
 
 static void put_symbol(struct stack_encoder *self, const struct symbol *symbol, u32 number)
 {
 	struct buffer *out = &self->sections[SECTION_SYMBOLS];
-	size_t record;
+	size_t name_size = strlen(symbol->name) + 1, before = buffer_size(out), record;
 
 	if (symbol->image != self->last_image)
 		put_image(out, symbol->image);
@@ -73,9 +80,18 @@ static void put_symbol(struct stack_encoder *self, const struct symbol *symbol, 
 	buffer_store(out, zigzag(symbol->start - self->last_start));
 	buffer_store(out, symbol->size);
 	buffer_end_record(out, record);
-	buffer_put_bytes(&self->sections[SECTION_NAMES], symbol->name, strlen(symbol->name) + 1);
+	buffer_put_bytes(&self->sections[SECTION_NAMES], symbol->name, name_size);
 	self->last_image = symbol->image;
 	self->last_start = symbol->start;
+	self->stack_bytes += buffer_size(out) - before + name_size;
+}
+
+static void spill_symbols(struct stack_encoder *self)
+{
+	self->spill(self);
+	self->last_image = NULL;
+	self->last_start = 0;
+	self->stack_bytes = 0;
 }
 
 static __noinline u32 first_use_in_chunk(struct stack_encoder *self, const struct symbol *symbol)
@@ -93,6 +109,8 @@ static __noinline u32 first_use_in_chunk(struct stack_encoder *self, const struc
 		known->copies++;
 		put_symbol(self, symbol, known->number);
 	}
+	if (self->stack_bytes > MAX_STACK_BYTES)
+		spill_symbols(self);
 	return known->number;
 }
 
@@ -115,6 +133,7 @@ static void add_branch(struct stack_encoder *self, u64 parent, const struct fram
 {
 	struct buffer *out = &self->sections[SECTION_FRAMES];
 
+	self->stack_bytes = 0;
 	buffer_reserve(out, count * 2 * NUMBER_MAX_BYTES);
 	while (count--) {
 		const struct frame *frame = &frames[count];
@@ -154,7 +173,10 @@ static const struct image *read_image(struct cursor *fields)
 	const char *name = cursor_string(fields);
 	const char *build_id = cursor_string(fields);
 	u64 base = cursor_number(fields);
+	const char *path = cursor_left(fields) ? cursor_string(fields) : "";
 
+	if (*path)
+		return image_of_file(path, build_id);
 	return *name ? image_intern(name, build_id, base) : NULL;
 }
 

@@ -31,7 +31,7 @@ static int write_chunk(struct writer *writer, enum chunk_kind kind, const void *
 		chunk_put_origin(chunk, &writer->origin);
 	buffer_put_bytes(chunk, sections, size);
 	if (buffer_size(chunk) > CHUNK_MAX_BYTES)
-		return fail("a stack's names take more than a chunk's 1 MiB; lower --depth");
+		return fail("a name is too long for a chunk's 1 MiB");
 	chunk_seal(chunk->start, buffer_size(chunk), kind, writer->sequence++);
 
 	for (const u8 *at = chunk->start; at < chunk->at;) {
