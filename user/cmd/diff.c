@@ -21,11 +21,22 @@ struct request {
 	bool json;
 };
 
+/* Of other tools' files, nothing says whether they follow user code. */
+static bool lacks_user_stacks(const struct origin *origin)
+{
+	return (origin->features & (ORIGIN_LATENESS | ORIGIN_USER)) == ORIGIN_LATENESS;
+}
+
 /* @input must outlive the side. */
-static struct side *read_side(struct input *input, const struct arguments *arguments)
+static struct side *read_side(struct input *input, const struct origin *other,
+			      const struct arguments *arguments)
 {
 	struct side *side __scoped(side_destroy) = side_create(input->origin, &arguments->charge);
 
+	side->drops_user = input->origin->features & ORIGIN_USER && lacks_user_stacks(other);
+	if (side->drops_user)
+		notice("%s was recorded without --user, so the user frames of %s are left out",
+		       other->name, input->origin->name);
 	if (input_run(input, &side->sink))
 		return NULL;
 	if (!side->profile->totals.weight) {
@@ -116,10 +127,10 @@ static int compare_files(const struct request *request)
 	second = input_create(arguments->operands[1], arguments, 0);
 	if (!second)
 		return -1;
-	before = read_side(first, arguments);
+	before = read_side(first, second->origin, arguments);
 	if (!before)
 		return -1;
-	after = read_side(second, arguments);
+	after = read_side(second, first->origin, arguments);
 	return after ? compare_sides(request, before, after) : -1;
 }
 

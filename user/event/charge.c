@@ -14,13 +14,24 @@ static u32 find_role(const struct stack *stack, u32 first, enum function_role ro
 	return first;
 }
 
-/* Helpers that every caller goes through say nothing about which one it was. */
+/*
+ * Helpers that every caller goes through say nothing about which one it was. Nor does what is
+ * inlined into them.
+ */
 static void drop_innermost(struct stack *stack, enum function_role role)
 {
-	while (stack->depth > 1 && stack->frames->symbol->function->role == role) {
-		stack->frames++;
-		stack->depth--;
+	u32 dropped = 0;
+
+	for (u32 i = 0; i + 1 < stack->depth; i++) {
+		const struct function *function = stack->frames[i].symbol->function;
+
+		if (function->role == role)
+			dropped = i + 1;
+		else if (!function->is_inlined)
+			break;
 	}
+	stack->frames += dropped;
+	stack->depth -= dropped;
 }
 
 static void drop_interrupted(struct stack *stack)
@@ -81,9 +92,10 @@ static char *kworker_name(const char *name, const struct stack *stack)
 {
 	u32 worker = find_role(stack, 0, ROLE_WORKER);
 
-	if (!worker || worker == stack->depth)
-		return xstrdup(name);
-	return xasprintf("%s:%s", name, stack->frames[worker - 1].symbol->function->name);
+	for (u32 i = worker; worker < stack->depth && i--;)
+		if (!stack->frames[i].symbol->is_inlined)
+			return xasprintf("%s:%s", name, stack->frames[i].symbol->function->name);
+	return xstrdup(name);
 }
 
 /* The length of "ksoftirqd" in "ksoftirqd/3", and of any other name whole. */

@@ -17,6 +17,42 @@ const char *const context_names[CONTEXT_COUNT] = {
 	[CONTEXT_UNKNOWN] = "unknown",
 };
 
+u32 stack_find_user(const struct stack *stack)
+{
+	u32 index = 0;
+
+	while (index < stack->depth && !stack->frames[index].symbol->function->is_user)
+		index++;
+	return index;
+}
+
+static bool holds_exact_pc(const struct stack *stack, u32 index)
+{
+	const struct symbol *symbol = stack->frames[index].symbol;
+	const struct function *inner;
+
+	while (index && stack->frames[index - 1].symbol->is_inlined)
+		index--;
+	if (!index)
+		return true;
+	inner = stack->frames[index - 1].symbol->function;
+	if (inner->role == ROLE_EXCEPTION || inner->role == ROLE_SIGNAL)
+		return true;
+	/* Other tools give the instruction after the system call, like a return address. */
+	return image_is_program(symbol->image) && !inner->is_user &&
+	       stack_find_user(stack) == index;
+}
+
+u64 stack_instruction(const struct stack *stack, u32 index)
+{
+	const struct frame *frame = &stack->frames[index];
+
+	if (frame->address < frame->symbol->start + INSTRUCTION_BYTES ||
+	    holds_exact_pc(stack, index))
+		return frame->address;
+	return frame->address - INSTRUCTION_BYTES;
+}
+
 struct task task_relabel(const struct task *task, enum label label, const struct value *value)
 {
 	const struct relabelling {

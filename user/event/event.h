@@ -10,6 +10,7 @@
 #include "event/symbol.h"
 
 #define STACK_MAX_DEPTH 4096
+#define INSTRUCTION_BYTES 4
 #define MAX_CPUS 1024
 #define CPU_UNKNOWN 0xffff
 
@@ -32,6 +33,11 @@ struct stack {
 	u32 depth; /* at most STACK_MAX_DEPTH; 0 for user code that was not walked */
 	const struct frame *frames; /* innermost first */
 };
+
+/* The index of the innermost frame of user code, or the stack's depth. */
+u32 stack_find_user(const struct stack *stack);
+/* The instruction that the frame at @index stands for: for a return address, the call before it. */
+u64 stack_instruction(const struct stack *stack, u32 index);
 
 struct task {
 	u64 id;

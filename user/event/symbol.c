@@ -3,10 +3,13 @@
 
 #include <fnmatch.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/text.h"
+
+#define MAX_DEMANGLED_BYTES 16384
 
 static struct table images, functions, symbols;
 
@@ -51,15 +54,30 @@ static bool matches(const char *pattern, const char *name)
 	return !fnmatch(pattern, name, 0);
 }
 
+static enum function_role role_of_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (matches(roles[i].pattern, name))
+			return roles[i].role;
+	return ROLE_NONE;
+}
+
+/* It may be a helper, but never gives a name or cuts a stack: those are the same without it. */
+static enum function_role role_of_inlined(const char *name)
+{
+	enum function_role role = role_of_name(name);
+
+	if (matches("*unlock_irq*", name))
+		return ROLE_UNMASK;
+	return role == ROLE_UNMASK || role == ROLE_SCHEDULER ? role : ROLE_NONE;
+}
+
 static enum function_role role_of(const struct symbol *symbol, const char *name)
 {
 	/* A program may have a schedule() too. One known by name alone is also the kernel's. */
 	if (symbol->kind == SYMBOL_USER && !symbol->by_name)
 		return ROLE_NONE;
-	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
-		if (matches(roles[i].pattern, name))
-			return roles[i].role;
-	return ROLE_NONE;
+	return symbol->is_inlined ? role_of_inlined(name) : role_of_name(name);
 }
 
 static bool is_clone_word(const char *word, size_t length)
@@ -102,7 +120,10 @@ size_t symbol_base_length(const char *name)
 static const struct image *intern_image(const char *name, const char *build_id, u64 base,
 					const char *path)
 {
-	struct image wanted = { text_intern(name), text_intern(build_id), base, text_intern(path) };
+	bool is_program = *path || !strcmp(name, JIT_IMAGE);
+	char *label __free = xasprintf("%s%s", is_program ? PROGRAM_PREFIX : "", name);
+	struct image wanted = { text_intern(name), text_intern(build_id), base, text_intern(path),
+				text_intern(label) };
 	u64 key[] = { (uintptr_t)wanted.name, (uintptr_t)wanted.build_id, base,
 		      (uintptr_t)wanted.path };
 	struct image *image = table_intern(&images, key, sizeof(key), sizeof(*image), NULL);
@@ -121,18 +142,67 @@ const struct image *image_of_file(const char *path, const char *build_id)
 	return intern_image(basename(path), build_id, 0, path);
 }
 
+struct demangling {
+	jmp_buf too_long;
+	size_t length;
+	char text[MAX_DEMANGLED_BYTES];
+};
+
+/* With references to its own parts, a short name can stand for terabytes. */
+static void add_piece(const char *piece, size_t length, void *context)
+{
+	struct demangling *out = context;
+
+	if (length > sizeof(out->text) - out->length)
+		longjmp(out->too_long, 1);
+	memcpy(out->text + out->length, piece, length);
+	out->length += length;
+}
+
+static bool demangle_with(typeof(rust_demangle_callback) *demangler, const char *name,
+			  struct demangling *out)
+{
+	out->length = 0;
+	if (setjmp(out->too_long))
+		return false;
+	return demangler(name, DMGL_NO_OPTS, add_piece, out);
+}
+
+/* Interned. Rust's older names are valid C++ too. */
+static const char *demangle(const char *name)
+{
+	struct demangling out;
+
+	if (!text_starts_with(name, "_R") && !text_starts_with(name, "_Z"))
+		return name;
+	if (demangle_with(rust_demangle_callback, name, &out) ||
+	    demangle_with(cplus_demangle_v3_callback, name, &out))
+		return text_intern_length(out.text, out.length);
+	return name;
+}
+
 /* @length bytes of the symbol's name, as a person wants to read them. */
 static const char *readable_name(const struct symbol *symbol, size_t length)
 {
-	const char *name = text_intern_length(symbol->name, length);
-	char *demangled __free = NULL, *numbered __free = NULL;
+	const char *name = demangle(text_intern_length(symbol->name, length));
+	char *numbered __free = symbol->twin ? xasprintf("%s#%u", name, symbol->twin + 1) : NULL;
 
-	if (text_starts_with(name, "_R") || text_starts_with(name, "_Z"))
-		demangled =
-			rust_demangle(name, DMGL_NO_OPTS) ?: cplus_demangle_v3(name, DMGL_NO_OPTS);
-	if (symbol->twin)
-		numbered = xasprintf("%s#%u", demangled ?: name, symbol->twin + 1);
-	return text_intern(numbered ?: demangled ?: name);
+	return numbered ? text_intern(numbered) : name;
+}
+
+static const char *mark_inlined(const char *name)
+{
+	char *marked __free = xasprintf("%s" INLINED_SUFFIX, name);
+
+	return text_intern(marked);
+}
+
+/* Below 4 GiB, an address may be that of a 32-bit kernel. */
+static bool is_user_code(const struct symbol *symbol)
+{
+	if (symbol->kind != SYMBOL_ADDRESS)
+		return symbol->kind == SYMBOL_USER;
+	return image_is_program(symbol->image) || (symbol->start >> 32 && !(symbol->start >> 52));
 }
 
 static const struct function *function_intern(const struct symbol *symbol, size_t length)
@@ -140,22 +210,36 @@ static const struct function *function_intern(const struct symbol *symbol, size_
 	const char *name = readable_name(symbol, length);
 	const char *module = symbol->image ? symbol->image->name : text_intern("");
 	u64 key[] = { (uintptr_t)name, (uintptr_t)module,
-		      symbol->by_name ? SYMBOL_KERNEL : symbol->kind };
+		      symbol->by_name ? SYMBOL_KERNEL : symbol->kind, symbol->is_inlined };
 	struct function *function;
 	bool added;
 
 	function = table_intern(&functions, key, sizeof(key), sizeof(*function), &added);
 	if (added)
 		*function = (struct function){
-			.name = name,
+			.name = symbol->is_inlined ? mark_inlined(name) : name,
+			.plain_name = name,
 			.module = module,
+			.label = module,
 			.id = functions.count - 1,
-			.kind = symbol->kind,
 			.role = symbol->function ? symbol->function->role : role_of(symbol, name),
+			.is_inlined = symbol->is_inlined,
 		};
-	if (function->kind == SYMBOL_UNPLACED)
+	if (added || function->kind == SYMBOL_UNPLACED) {
 		function->kind = symbol->kind;
+		function->is_user = is_user_code(symbol);
+	}
+	/* Another tool's file may have shown the same function first. */
+	if (image_is_program(symbol->image))
+		function->label = symbol->image->label;
 	return function;
+}
+
+bool function_is_unnamed(const struct function *function)
+{
+	return function->kind == SYMBOL_USER && *function->module &&
+	       text_starts_with(function->name, function->module) &&
+	       text_starts_with(function->name + strlen(function->module), "+0x");
 }
 
 const struct symbol *symbol_intern(const struct symbol *description)
@@ -166,7 +250,8 @@ const struct symbol *symbol_intern(const struct symbol *description)
 		(uintptr_t)description->image,
 		description->start,
 		(u64)description->size << 32 | (u64)description->twin << 16 |
-			description->by_name << 8 | description->kind,
+			description->is_inlined << 9 | description->by_name << 8 |
+			description->kind,
 	};
 	bool added;
 	struct symbol *symbol = table_intern(&symbols, key, sizeof(key), sizeof(*symbol), &added);
@@ -235,9 +320,10 @@ bool name_matches(const char *name, const char *pattern)
 
 bool function_matches(const struct function *function, const char *pattern)
 {
-	char *in_full __free = xasprintf("%s [%s]", function->name, function->module);
+	char *in_full __free = xasprintf("%s [%s]", function->name, function->label);
 
-	return name_matches(function->name, pattern) || !strcmp(in_full, pattern);
+	return name_matches(function->name, pattern) || !strcmp(in_full, pattern) ||
+	       (function->is_inlined && name_matches(function->plain_name, pattern));
 }
 
 bool symbol_matches(const struct symbol *symbol, const char *pattern)

@@ -14,9 +14,21 @@ struct image {
 	const char *build_id; /* in hexadecimal; "" if unknown */
 	u64 base;	      /* the address of the kernel's _text; otherwise 0 */
 	const char *path;     /* of a program's file, as its process saw it; otherwise "" */
+	const char *label;    /* its name, after PROGRAM_PREFIX if it is a program's */
 };
 
 #define KERNEL_IMAGE "kernel"
+/* The image of all generated code. Its addresses are those of run time. */
+#define JIT_IMAGE "[jit]"
+/* A program may be called anything, even "kernel" or "ext4". No module's name has a colon. */
+#define PROGRAM_PREFIX "user:"
+#define INLINED_SUFFIX " (inlined)"
+
+/* Whether it is user code that fpstat followed itself. Other tools' files tell only a name. */
+static inline bool image_is_program(const struct image *image)
+{
+	return image && image->label != image->name;
+}
 
 /* Recordings store these values. */
 enum symbol_kind {
@@ -43,11 +55,15 @@ enum function_role {
 
 /* What views count. It has no address, so it stays the same across reboots. */
 struct function {
-	const char *name;   /* the second static function of one name is "name#2" */
-	const char *module; /* its image's name; "" for none */
-	u32 id;		    /* dense, from 0 */
+	const char *name;	/* the second static function of one name is "name#2" */
+	const char *plain_name; /* without INLINED_SUFFIX */
+	const char *module;	/* its image's name; "" for none */
+	const char *label;	/* its image's label, which is what views show; "" for none */
+	u32 id;			/* dense, from 0 */
 	u8 kind;
 	u8 role;
+	bool is_user; /* also a bare address in user code */
+	bool is_inlined;
 };
 
 struct symbol {
@@ -58,12 +74,16 @@ struct symbol {
 	u16 twin; /* 0, or 1 for the second static function of this name in the image, and so on */
 	u8 kind;
 	bool by_name; /* its kind was inferred, so its namesakes of any kind are the same function */
+	bool is_inlined; /* into the next frame outwards, whose address it shares; never stored */
 
 	/* Filled in by symbol_intern(): */
 	u32 id;				 /* dense, from 0 */
 	const struct function *function; /* with its .isra, .part and other clones merged */
 	const struct function *clone;	 /* with them apart */
 };
+
+/* Whether it is "FILE+0xSTART", which is another function in each build. */
+bool function_is_unnamed(const struct function *function);
 
 const struct image *image_intern(const char *name, const char *build_id, u64 base);
 /* A program or library, named after the last part of @path. Its addresses are those of link time. */
@@ -89,6 +109,7 @@ size_t symbol_base_length(const char *name);
 #define MARKER_SIGNAL "[signal]"       /* likewise, for a handler to run */
 #define MARKER_GAP "[gap]"	       /* frames are missing, and those further out are guessed */
 #define MARKER_TRUNCATED "[truncated"  /* ":reason]"; the outermost frame of a stack cut short */
+#define MARKER_GONE "[truncated:gone]" /* exec or exit has dropped the program, and its stack */
 #define MARKER_HARDIRQ "[hardirq]"
 #define MARKER_IRQ "[irq/" /* "number:name]" */
 #define MARKER_IPI "[ipi:" /* "kind]" */

@@ -59,8 +59,10 @@ static void folded_sample(struct exporter *exporter, const struct event *event)
 	for (u32 i = stack.depth; i--;) {
 		const struct symbol *symbol = stack.frames[i].symbol;
 
-		append_frame(self, charge_function(&options->charge, symbol)->name, ' ');
-		if (options->mark_kernel && symbol->kind == SYMBOL_KERNEL)
+		append_frame(self, charge_function(&options->charge, symbol)->plain_name, ' ');
+		if (symbol->is_inlined)
+			append(self, "_[i]", ' ');
+		else if (options->mark_kernel && symbol->kind == SYMBOL_KERNEL)
 			append(self, "_[k]", ' ');
 	}
 	hide_final_number(self->line.items);

@@ -26,11 +26,17 @@ static void print_task(FILE *out, const struct task *task)
 	fprintf(out, "%d ", export_tid(task));
 }
 
+static const char *file_name(const struct image *image)
+{
+	if (!image || !*image->name)
+		return "[unknown]";
+	return *image->path ? image->path : image->name;
+}
+
 static void print_module(FILE *out, const struct frame *frame)
 {
 	const struct symbol *symbol = frame->symbol;
-	const char *name =
-		symbol->image && *symbol->image->name ? symbol->image->name : "[unknown]";
+	const char *name = file_name(symbol->image);
 	bool in_kernel = symbol->kind == SYMBOL_KERNEL || frame->address >> 63;
 	bool bracket = in_kernel && *name != '[';
 
@@ -42,18 +48,28 @@ static void print_module(FILE *out, const struct frame *frame)
 	fputs(bracket ? "])\n" : ")\n", out);
 }
 
-static void print_frame(FILE *out, const struct frame *frame)
+static void print_frame(FILE *out, const struct frame *frame, const struct task *task)
 {
 	const struct symbol *symbol = frame->symbol;
+	bool is_program = image_is_program(symbol->image);
 
 	if (symbol->kind == SYMBOL_ADDRESS) {
 		fprintf(out, "\t%16" PRIx64 " [unknown]", frame->address ?: symbol->start);
 	} else {
-		fprintf(out, "\t%16" PRIx64 " %s", frame->address, symbol->name);
+		/* perf demangles, and its readers do not. */
+		fprintf(out, "\t%16" PRIx64 " %s", frame->address,
+			is_program || symbol->is_inlined ? symbol->clone->plain_name :
+							   symbol->name);
 		if (symbol->start && frame->address >= symbol->start)
 			fprintf(out, "+0x%" PRIx64, frame->address - symbol->start);
 	}
-	print_module(out, frame);
+	/* As perf has them. Readers would take "[jit]" for a kernel module. */
+	if (symbol->is_inlined)
+		fputs(" (inlined)\n", out);
+	else if (is_program && !strcmp(symbol->image->name, JIT_IMAGE))
+		fprintf(out, " (/tmp/perf-%d.map)\n", task->pid);
+	else
+		print_module(out, frame);
 }
 
 static void print_sample(struct exporter *exporter, const struct event *event)
@@ -74,7 +90,7 @@ static void print_sample(struct exporter *exporter, const struct event *event)
 	if (!stack.depth)
 		stack = charge_frames(&exporter->options.charge, sample, markers);
 	for (u32 i = 0; i < stack.depth; i++)
-		print_frame(out, &stack.frames[i]);
+		print_frame(out, &stack.frames[i], event->task);
 	putc('\n', out);
 }
 

@@ -66,6 +66,14 @@ static bool intern(struct table *table, const void *key, size_t size, u64 *id)
 	return added;
 }
 
+/* Perfetto puts a slash in front. */
+static const char *mapping_path(const struct image *image)
+{
+	if (!image)
+		return "unknown";
+	return *image->path == '/' ? image->path + 1 : image->name;
+}
+
 /* Every frame needs a mapping, so those without an image share one. */
 static u64 mapping_id(struct timeline *self, const struct image *image)
 {
@@ -80,7 +88,7 @@ static u64 mapping_id(struct timeline *self, const struct image *image)
 	       sscanf(hex + 2 * size, "%2hhx", &build_id[size]) == 1)
 		size++;
 	write_packet(self, INTERNED(.build_ids = BYTES(id, build_id, size),
-				    .mapping_paths = STRING(id, image ? image->name : "unknown"),
+				    .mapping_paths = STRING(id, mapping_path(image)),
 				    .mappings = MESSAGE(Mapping, mapping, .iid = id, .build_id = id,
 							.path_string_ids = id)));
 	return id;

@@ -33,7 +33,7 @@ struct pprof {
 	struct table strings, functions, locations;
 	struct table mappings; /* the extent of each image */
 	struct table samples;  /* the weight of each key */
-	VECTOR(u64) key;
+	VECTOR(u64) key, location_key;
 };
 
 static struct pprof *pprof_of(struct exporter *exporter)
@@ -87,7 +87,7 @@ static u64 function_id(struct pprof *self, const struct symbol *symbol)
 		Pprof__Function message = PPROF__FUNCTION__INIT, *list = &message;
 
 		message.id = id;
-		message.name = string_index(self, function->name);
+		message.name = string_index(self, function->plain_name);
 		message.system_name = string_index(self, symbol->name);
 		write_profile(self, .n_function = 1, .function = &list);
 	}
@@ -107,23 +107,44 @@ static u64 mapping_id(struct pprof *self, const struct image *image, u64 address
 	return export_id(extent);
 }
 
-static u64 location_id(struct pprof *self, const struct frame *frame)
+static void write_location(struct pprof *self, u64 id, const struct frame *frames, u32 count)
 {
-	u64 key[] = { frame->address, frame->symbol->id };
-	bool added;
-	u64 id = export_id(table_intern(&self->locations, key, sizeof(key), 0, &added));
+	Pprof__Location message = PPROF__LOCATION__INIT, *list = &message;
+	Pprof__Line *lines __free = xcalloc(count, sizeof(*lines));
+	Pprof__Line **line_list __free = xcalloc(count, sizeof(*line_list));
 
-	if (added) {
-		Pprof__Location message = PPROF__LOCATION__INIT, *list = &message;
-		Pprof__Line line = PPROF__LINE__INIT;
-
-		line.function_id = function_id(self, frame->symbol);
-		message.id = id;
-		message.mapping_id = mapping_id(self, frame->symbol->image, frame->address);
-		message.address = frame->address;
-		message.line = &line;
-		write_profile(self, .n_location = 1, .location = &list);
+	for (u32 i = 0; i < count; i++) {
+		pprof__line__init(&lines[i]);
+		lines[i].function_id = function_id(self, frames[i].symbol);
+		line_list[i] = &lines[i];
 	}
+	message.id = id;
+	message.mapping_id = mapping_id(self, frames->symbol->image, frames->address);
+	message.address = frames->address;
+	message.n_line = count;
+	message.line = line_list;
+	write_profile(self, .n_location = 1, .location = &list);
+}
+
+/* A location is a function with those that are inlined into it. Moves @index past them. */
+static u64 next_location_id(struct pprof *self, const struct stack *stack, u32 *index)
+{
+	const struct frame *frames = &stack->frames[*index];
+	u32 count = 0;
+	bool added;
+	u64 id;
+
+	self->location_key.count = 0;
+	*vector_add(&self->location_key) = frames->address;
+	do
+		*vector_add(&self->location_key) = frames[count].symbol->id;
+	while (frames[count++].symbol->is_inlined && *index + count < stack->depth);
+	*index += count;
+
+	id = export_id(table_intern(&self->locations, self->location_key.items,
+				    self->location_key.count * sizeof(u64), 0, &added));
+	if (added)
+		write_location(self, id, frames, count);
 	return id;
 }
 
@@ -141,10 +162,10 @@ static void pprof_sample(struct exporter *exporter, const struct event *event)
 	const struct sample *sample = &event->sample;
 	struct stack stack = export_frames(exporter, sample);
 	struct pprof *self = pprof_of(exporter);
-	size_t words = KEY_LOCATIONS + stack.depth;
+	size_t words = KEY_LOCATIONS;
 	u64 *key;
 
-	vector_reserve(&self->key, words);
+	vector_reserve(&self->key, words + stack.depth);
 	key = self->key.items;
 	for_each_label(label)
 		key[label] = label_index(self, event, label);
@@ -152,8 +173,8 @@ static void pprof_sample(struct exporter *exporter, const struct event *event)
 	key[KEY_CPU] = event->cpu == CPU_UNKNOWN ? -1 : event->cpu;
 	key[KEY_PID] = event->task->pid;
 	key[KEY_TID] = event->task->tid;
-	for (u32 i = 0; i < stack.depth; i++)
-		key[KEY_LOCATIONS + i] = location_id(self, &stack.frames[i]);
+	for (u32 i = 0; i < stack.depth;)
+		key[words++] = next_location_id(self, &stack, &i);
 	*(u64 *)table_intern(&self->samples, key, words * sizeof(*key), sizeof(u64), NULL) +=
 		sample->weight;
 }
@@ -214,8 +235,11 @@ static void write_mapping(struct pprof *self, const struct extent *extent)
 
 	message.id = export_id(extent);
 	message.memory_start = image->base ? min(image->base, extent->start) : extent->start;
+	/* So pprof takes the addresses for the file's own. */
+	if (*image->path)
+		message.memory_start = 0;
 	message.memory_limit = extent->limit;
-	message.filename = string_index(self, image->name);
+	message.filename = string_index(self, *image->path ? image->path : image->name);
 	message.build_id = string_index(self, image->build_id);
 	message.has_functions = true;
 	write_profile(self, .n_mapping = 1, .mapping = &list);
@@ -229,7 +253,7 @@ static void write_mappings(struct pprof *self, bool of_kernel)
 	table_for_each(extent, &self->mappings) {
 		const struct image *image = *(const struct image *const *)table_key(extent);
 
-		if (of_kernel == !strcmp(image->name, KERNEL_IMAGE))
+		if (of_kernel == !strcmp(image->label, KERNEL_IMAGE))
 			write_mapping(self, extent);
 	}
 }
@@ -312,6 +336,7 @@ static void pprof_release(struct exporter *exporter)
 	table_clear(&self->mappings);
 	table_clear(&self->samples);
 	free(self->key.items);
+	free(self->location_key.items);
 }
 
 const struct export_format pprof_export = {

@@ -8,10 +8,15 @@
 #include "profile/ranking.h"
 #include "base/units.h"
 
+static bool is_mere_address(const struct symbol *symbol)
+{
+	return symbol->kind == SYMBOL_ADDRESS || function_is_unnamed(symbol->function);
+}
+
 static bool has_address(const struct stack *stack)
 {
 	for (u32 i = 0; i < stack->depth; i++)
-		if (stack->frames[i].symbol->kind == SYMBOL_ADDRESS)
+		if (is_mere_address(stack->frames[i].symbol))
 			return true;
 	return false;
 }
@@ -25,13 +30,27 @@ static struct stack without_addresses(struct side *side, const struct stack *sta
 	for (u32 i = 0; i < stack->depth; i++) {
 		const struct symbol *symbol = stack->frames[i].symbol;
 
-		if (symbol->kind == SYMBOL_ADDRESS)
+		if (is_mere_address(symbol))
 			symbol = symbol_intern(&(struct symbol){ .name = MARKER_UNKNOWN,
 								 .image = symbol->image,
 								 .kind = SYMBOL_ADDRESS });
 		*vector_add(&side->frames) = (struct frame){ .symbol = symbol };
 	}
 	return (struct stack){ stack->id, stack->depth, side->frames.items };
+}
+
+/* User code that was not walked leaves a marker alone, outside the kernel's entry. */
+static struct stack without_user(const struct sample *sample)
+{
+	struct stack stack = *sample->stack;
+
+	stack.depth = sample->context == CONTEXT_USER ? 0 : stack_find_user(&stack);
+	if (stack.depth > 1) {
+		const char *outermost = stack.frames[stack.depth - 1].symbol->name;
+
+		stack.depth -= !strcmp(outermost, MARKER_USER) || !strcmp(outermost, MARKER_GONE);
+	}
+	return stack;
 }
 
 /* The squares of nanoseconds and of periods would overflow. */
@@ -63,7 +82,8 @@ static int side_put(struct sink *sink, struct event *event)
 	if (!charge_counts(&side->profile->options, event))
 		return sink_put(&side->profile->sink, event);
 
-	stack = without_addresses(side, event->sample.stack);
+	stack = side->drops_user ? without_user(&event->sample) : *event->sample.stack;
+	stack = without_addresses(side, &stack);
 	copy.sample.stack = &stack;
 	entry = profile_add(side->profile, &copy);
 	square = square_of(side->profile, event->sample.weight);

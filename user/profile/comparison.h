@@ -16,11 +16,12 @@ enum when {
 /* One of the two runs: its profile, and what tells its noise. */
 struct side {
 	struct sink sink;
-	/* Bare addresses differ from boot to boot, so here they are all "[unknown]". */
+	/* Bare addresses differ between boots, and unnamed functions between builds: both are "[unknown]". */
 	struct profile *profile;
 	/* Of all the weights, divided by @squares_scale like those of the entries. */
 	u64 squares;
 	double squares_scale;
+	bool drops_user; /* set it before the first event, to see user code as a run without --user does */
 	/* private */
 	VECTOR(struct frame) frames;
 };

@@ -36,9 +36,12 @@ static const struct {
 /* The function that the innermost frame of @role called, or that frame's own if it called none. */
 static const char *dispatched_by(const struct path *path, enum function_role role)
 {
-	for (const struct path *callee = path; path; callee = path, path = path->caller)
+	for (const struct path *callee = NULL; path; path = path->caller) {
 		if (path->function->role == role)
-			return callee->function->name;
+			return (callee ?: path)->function->name;
+		if (!path->function->is_inlined)
+			callee = path;
+	}
 	return NULL;
 }
 
@@ -84,7 +87,9 @@ static struct subject subject_of_value(enum group group, const struct value *val
 struct subject subject_of_module(const struct function *function)
 {
 	if (*function->module)
-		return (struct subject){ .group = GROUP_MODULE, .name = function->module };
+		return (struct subject){ .group = GROUP_MODULE,
+					 .name = function->label,
+					 .member = function };
 	return subject_named(GROUP_MODULE, function->kind == SYMBOL_MARKER ? function->name : NULL);
 }
 
@@ -130,7 +135,7 @@ bool subject_matches(const struct subject *subject, const char *pattern)
 
 static const char *module_of(const struct subject *subject)
 {
-	return subject->function ? subject->function->module : "";
+	return subject->function ? subject->function->label : "";
 }
 
 int subject_compare(const struct subject *a, const struct subject *b)

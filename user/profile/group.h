@@ -45,6 +45,7 @@ struct subject {
 	const char *name;		 /* interned, or the value's */
 	const struct function *function; /* for GROUP_FUNCTION, where two may share a name */
 	const struct value *value;	 /* for a label; it lasts as long as its profile */
+	const struct function *member;	 /* for GROUP_MODULE: any one of its functions, or NULL */
 };
 
 /* What an entry belongs to. Function and module are those of the innermost frame. */

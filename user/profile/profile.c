@@ -60,12 +60,14 @@ static struct profile_entry *entry_of(struct profile *profile, const struct even
 	return intern_entry(profile, &key, &labels);
 }
 
+/* A program that is gone has no stack to miss. */
 static bool has_marker(const struct stack *stack, const char *prefix)
 {
 	for (u32 i = 0; i < stack->depth; i++) {
 		const struct symbol *symbol = stack->frames[i].symbol;
 
-		if (symbol->kind == SYMBOL_MARKER && text_starts_with(symbol->name, prefix))
+		if (symbol->kind == SYMBOL_MARKER && text_starts_with(symbol->name, prefix) &&
+		    strcmp(symbol->name, MARKER_GONE))
 			return true;
 	}
 	return false;

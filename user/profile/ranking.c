@@ -54,7 +54,7 @@ static void add_entry(struct ranking *ranking, const struct profile_entry *entry
 
 	add_self(intern_rank(ranking, subject_of_key(ranking->group, entry->key)), entry);
 	while (group_nests(ranking->group) && (path = path->caller))
-		if (path->function->role != ROLE_EXCEPTION)
+		if (path->function->role != ROLE_EXCEPTION && path->function->role != ROLE_SIGNAL)
 			add_total(rank_of_frame(ranking, path->function), entry);
 }
 

@@ -57,9 +57,9 @@ static bool frames_pass(struct filter_stage *self, const struct sample *sample)
 static bool holds_module(const struct stack *stack, const char *pattern)
 {
 	for (u32 i = 0; i < stack->depth; i++) {
-		const char *module = stack->frames[i].symbol->function->module;
+		const struct image *image = stack->frames[i].symbol->image;
 
-		if (*module && name_matches(module, pattern))
+		if (image && *image->label && name_matches(image->label, pattern))
 			return true;
 	}
 	return false;

@@ -3,9 +3,7 @@
 #ifndef FPSTAT_SYMBOLS_DISASSEMBLE_H
 #define FPSTAT_SYMBOLS_DISASSEMBLE_H
 
-#include "base/types.h"
-
-#define INSTRUCTION_BYTES 4
+#include "event/event.h"
 
 /* @text is clean, without tabs or objdump's comments, and lasts only for the call. */
 typedef void instruction_fn(void *context, u64 address, const char *text);

@@ -7,9 +7,6 @@
 
 #include "event/symbol.h"
 
-/* The image of all generated code. Its addresses are those of run time. */
-#define JIT_IMAGE "[jit]"
-
 /* Whose map it is. */
 struct perf_map_owner {
 	int root;  /* the process's, as untrusted_find() takes it */

@@ -223,6 +223,7 @@ static void add_triggers(struct json_object *root, const struct surroundings *su
 			json_add_string(item, "task", run->task);
 			json_add_string(item, "function",
 					run->function ? run->function->name : NULL);
+			json_add_bool(item, "user", run->function && run->function->is_user);
 		}
 	}
 }

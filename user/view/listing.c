@@ -45,7 +45,7 @@ void listing_column(struct listing *listing, const char *text, int columns)
 
 void listing_name(struct listing *listing, const struct subject *subject)
 {
-	const char *module = subject->function ? subject->function->module : "";
+	const char *module = subject->function ? subject->function->label : "";
 	char *name __free = subject_brief(subject);
 
 	if (*module && strcmp(module, KERNEL_IMAGE))

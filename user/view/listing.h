@@ -28,7 +28,7 @@ void listing_line(struct listing *listing, const char *format, ...) __printf(2, 
 void listing_printf(struct listing *listing, const char *format, ...) __printf(2, 3);
 /* Appends clean @text in exactly @columns, padded, or cut and ended with '~'. */
 void listing_column(struct listing *listing, const char *text, int columns);
-/* Appends a name, and its module unless that is the kernel: "ath9k_tasklet [ath9k]". */
+/* Appends a name, and its module unless that is the kernel: "ath9k_tasklet [ath9k]", "main [user:dd]". */
 void listing_name(struct listing *listing, const struct subject *subject);
 /* Adds a line that says what a limit has left out, if it has. */
 void listing_add_rest(struct listing *listing, size_t count, size_t limit);

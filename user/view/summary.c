@@ -3,6 +3,12 @@
 
 #include "base/append.h"
 #include "base/text.h"
+#include "profile/gaps.h"
+
+/* Even glibc has a few functions without a frame record, and they are not worth a warning. */
+#define MIN_GAP_PERCENT 1
+#define MIN_GAP_WEIGHT 5
+#define MAX_GAPS_NAMED 3
 
 struct formatted format_weight(enum unit unit, u64 weight)
 {
@@ -113,6 +119,29 @@ char *summary_system(const struct profile *profile)
 			 origin->machine ?: "");
 }
 
+char *summary_gaps(const struct profile *profile)
+{
+	struct gaps gaps = gaps_rank(profile);
+	struct gap *items __free = gaps.list.items;
+	char *list __free = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < gaps.list.count; i++) {
+		double share = percent(items[i].weight, profile->shown);
+
+		/* Nobody builds [vdso] or [jit]. */
+		if (share < MIN_GAP_PERCENT || items[i].weight < MIN_GAP_WEIGHT ||
+		    *items[i].module == '[')
+			continue;
+		if (count++ < MAX_GAPS_NAMED)
+			append(&list, list ? ", %s in %.1f%%" : "%s in %.1f%% of stacks",
+			       items[i].module, share);
+	}
+	if (count > MAX_GAPS_NAMED)
+		append(&list, ", and %zu more", count - MAX_GAPS_NAMED);
+	return list ? xasprintf("No frame records, so callers are missing: %s.", list) : NULL;
+}
+
 const char *summary_unexplained(const struct profile *profile)
 {
 	if (!profile->totals.by_context[CONTEXT_UNEXPLAINED])
@@ -145,8 +174,9 @@ void summary_print(FILE *out, const struct profile *profile, const char *prefix)
 	char *source __free = summary_source(profile);
 	char *system __free = summary_system(profile);
 	char *losses __free = summary_losses(profile);
+	char *gaps __free = summary_gaps(profile);
 	const char *advice[] = { summary_loss_advice(profile), summary_storm(profile),
-				 summary_unexplained(profile) };
+				 summary_unexplained(profile), gaps, gaps ? GAPS_ADVICE : NULL };
 
 	fprintf(out, "%s%s\n", prefix, source);
 	if (system)
@@ -177,6 +207,19 @@ static void add_losses(struct json_object *object, const struct loss *loss)
 	json_add_count(object, "storm", loss->storm);
 }
 
+static void add_gaps(struct json_object *array, const struct profile *profile)
+{
+	struct gaps gaps = gaps_rank(profile);
+
+	vector_for_each(gap, &gaps.list) {
+		struct json_object *row = json_append_object(array);
+
+		json_add_string(row, "module", gap->module);
+		json_add_count(row, "weight", gap->weight);
+	}
+	free(gaps.list.items);
+}
+
 void summary_add_json(struct json_object *object, const struct profile *profile)
 {
 	const struct origin *origin = profile->origin;
@@ -194,6 +237,7 @@ void summary_add_json(struct json_object *object, const struct profile *profile)
 	json_add_count(object, "shown", profile->shown);
 	json_add_count(object, "truncated", profile->truncated);
 	json_add_count(object, "guessed", profile->guessed);
+	add_gaps(json_add_array(object, "no_frame_records"), profile);
 	add_losses(json_add_object(object, "lost"), &profile->loss);
 	json_add_count(object, "ticks", all_ticks(profile));
 

@@ -23,6 +23,11 @@ char *summary_losses(const struct profile *profile);
 /* "Linux 6.12.47 on Raspberry Pi 5 Model B"; NULL if the source does not tell. */
 char *summary_system(const struct profile *profile);
 
+/* "No frame records, so callers are missing: rg in 42.0% of stacks."; NULL if there are few. */
+char *summary_gaps(const struct profile *profile);
+/* The line that follows it. */
+#define GAPS_ADVICE "Build with -fno-omit-frame-pointer, or for Rust -C force-frame-pointers=yes."
+
 /* Each of these is a sentence, not to be freed, or NULL if there is no such thing to tell of. */
 const char *summary_loss_advice(const struct profile *profile);
 const char *summary_storm(const struct profile *profile);

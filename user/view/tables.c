@@ -148,7 +148,7 @@ static int columns_of(const char *text)
 
 static const char *module_of(const struct rank *rank)
 {
-	return *rank->subject.function->module ? rank->subject.function->module : "-";
+	return *rank->subject.function->label ? rank->subject.function->label : "-";
 }
 
 static struct layout lay_out(const struct profile *profile, const struct ranking *ranking,

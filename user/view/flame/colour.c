@@ -24,7 +24,7 @@ static enum shade shade_of_marker(const char *name)
 {
 	if (!strcmp(name, MARKER_MASKED))
 		return SHADE_MASKED;
-	if (!strcmp(name, MARKER_USER) || !strcmp(name, MARKER_GUEST))
+	if (!strcmp(name, MARKER_USER) || !strcmp(name, MARKER_GUEST) || !strcmp(name, MARKER_GONE))
 		return SHADE_USER;
 	if (!strcmp(name, MARKER_HARDIRQ) || text_starts_with(name, MARKER_IRQ) ||
 	    text_starts_with(name, MARKER_IPI))
@@ -44,7 +44,7 @@ enum shade shade_of(const struct subject *subject)
 		return SHADE_OTHER;
 	if (function->kind == SYMBOL_MARKER)
 		return shade_of_marker(function->name);
-	if (function->kind == SYMBOL_USER)
+	if (function->is_user)
 		return SHADE_USER;
 	return *function->module && strcmp(function->module, KERNEL_IMAGE) ? SHADE_MODULE :
 									     SHADE_KERNEL;

@@ -41,7 +41,7 @@ u32 colour_of_change(double change);
 
 /* The lines under the title: what was sampled, and what was lost. */
 struct caption {
-	char *lines[9];
+	char *lines[13];
 	size_t count;
 };
 

@@ -37,6 +37,7 @@ static void add_note(struct caption *caption, const char *note)
 static void add_summary(struct caption *caption, const struct profile *profile, const char *role)
 {
 	char *source __free = summary_source(profile), *losses __free = summary_losses(profile);
+	char *gaps __free = summary_gaps(profile);
 	u64 idle = profile->options.idle ? 0 : profile->totals.by_context[CONTEXT_IDLE];
 
 	caption->lines[caption->count++] = xasprintf("%s%s", role, source);
@@ -45,6 +46,8 @@ static void add_summary(struct caption *caption, const struct profile *profile, 
 						  take(losses);
 	add_note(caption, summary_storm(profile));
 	add_note(caption, summary_unexplained(profile));
+	add_note(caption, gaps);
+	add_note(caption, gaps ? GAPS_ADVICE : NULL);
 }
 
 static void draw(FILE *out, const struct flame *flame, bool page)

@@ -194,8 +194,7 @@ static void print_frames(struct html *page)
 		char *name __free = subject_brief(subject);
 
 		json_add_string(frame, "name", name);
-		json_add_string(frame, "module",
-				subject->function ? subject->function->module : "");
+		json_add_string(frame, "module", subject->function ? subject->function->label : "");
 		json_add_count(frame, "shade", shade_of(subject));
 		json_add_count(frame, "colour", colour_of(subject));
 		fputs(subject == page->frame_list.items ? "" : ",\n", page->out);

@@ -11,7 +11,7 @@
 const $ = id => document.getElementById(id);
 const { about, frames, calls, cells } = JSON.parse($("data").textContent);
 /* In the order of enum shade. */
-const [KERNEL, , USER, MASKED, HARDIRQ, , OTHER, GREW, SAME, SHRANK] = about.shades;
+const [KERNEL, , USER, MASKED, HARDIRQ, , , OTHER, GREW, SAME, SHRANK] = about.shades;
 const ROOT = { name: "all", shade: about.shades.indexOf(OTHER), colour: OTHER.colour };
 const ROW = 18, NARROWEST = 0.5;
 const HINT = "Click a frame to zoom. Shares are of all that the caption counts.";

@@ -171,9 +171,10 @@ static void print_tooltip(const struct graph *graph, const struct box *box)
 
 	fputs("<title>", out);
 	print_escaped(out, subject->name, strlen(subject->name));
-	if (shade_of(subject) == SHADE_MODULE) {
+	if (shade_of(subject) == SHADE_MODULE ||
+	    (subject->function && text_starts_with(subject->function->label, PROGRAM_PREFIX))) {
 		fputs(" [", out);
-		print_escaped(out, subject->function->module, strlen(subject->function->module));
+		print_escaped(out, subject->function->label, strlen(subject->function->label));
 		fputs("]", out);
 	}
 	fputs(" (", out);

@@ -195,7 +195,7 @@ static void draw_heading(const struct icicle *icicle, int row, const struct sear
 	append(&text, "%.2f%% %s: %s", percent(node->total, icicle->whole), weight,
 	       node->subject.name);
 	if (function && *function->module)
-		append(&text, " [%s]", function->module);
+		append(&text, " [%s]", function->label);
 	terminal_put(row, 0, COLS, STYLE_HEADING, text);
 }
 
@@ -212,6 +212,8 @@ static enum style style_of(const struct icicle *icicle, const struct tree_node *
 		return STYLE_FLAME_GROUP;
 	if (function->kind == SYMBOL_MARKER)
 		return STYLE_FLAME_MARKER;
+	if (function->is_user)
+		return STYLE_FLAME_USER + function->id % FLAME_USER_SHADES;
 	return STYLE_FLAME + function->id % FLAME_SHADES;
 }
 

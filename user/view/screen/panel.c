@@ -117,8 +117,11 @@ void panel_draw(struct panel *panel, struct area area, bool active, const struct
 
 	for (long i = 0; i < panel->rows && panel->first_line + i < line_count(panel); i++) {
 		const struct line *line = &panel->listing.lines.items[panel->first_line + i];
+		const struct function *code = line->subject.function ?: line->subject.member;
 		enum style style = line->title ? STYLE_TITLE : STYLE_PLAIN;
 
+		if (code && code->is_user)
+			style = STYLE_USER;
 		if (search_matches(search, &line->subject))
 			style = STYLE_MATCH;
 		if (active && panel->first_line + i == panel->cursor)

@@ -59,8 +59,9 @@ static int draw_lack(const struct screen *screen, int row)
 /* Returns its height. */
 static int draw_header(const struct screen *screen)
 {
+	char *gaps __free = summary_gaps(screen->profile);
 	const char *advice[] = { summary_loss_advice(screen->profile),
-				 summary_storm(screen->profile) };
+				 summary_storm(screen->profile), gaps, gaps ? GAPS_ADVICE : NULL };
 	const char *unexplained = summary_unexplained(screen->profile);
 	int row = 0;
 

@@ -18,7 +18,7 @@ static inline bool search_matches(const struct search *search, const struct subj
 	if (!*search->text || !subject->name)
 		return false;
 	return strcasestr(subject->name, search->text) ||
-	       (subject->function && !strcasecmp(subject->function->module, search->text));
+	       (subject->function && !strcasecmp(subject->function->label, search->text));
 }
 
 #endif

@@ -14,6 +14,7 @@
 #define KEY_HANGUP (KEY_MAX + 1)
 
 #define FLAME_SHADES 4
+#define FLAME_USER_SHADES 2
 
 enum style {
 	STYLE_PLAIN,
@@ -28,8 +29,9 @@ enum style {
 	STYLE_HARDIRQ,
 	STYLE_FLAME_GROUP,
 	STYLE_FLAME_MARKER,
-	STYLE_FLAME, /* the first of FLAME_SHADES */
-	STYLE_COUNT = STYLE_FLAME + FLAME_SHADES
+	STYLE_FLAME,				       /* the first of FLAME_SHADES */
+	STYLE_FLAME_USER = STYLE_FLAME + FLAME_SHADES, /* the first of FLAME_USER_SHADES */
+	STYLE_COUNT = STYLE_FLAME_USER + FLAME_USER_SHADES
 };
 
 /* Some whole rows of the terminal. */
