@@ -18,7 +18,7 @@ u32 fpsample_largest_record(const struct fpsample_config *config)
 		     FPSAMPLE_SYMBOL_NAME_LEN;
 	u32 description = config->flags & FPSAMPLE_CONFIG_TASKS ? FPSAMPLE_LARGEST_DESCRIPTION : 0;
 
-	return max3(fpsample_largest_with_stack(config->depth), symbol, description);
+	return max3(fpsample_largest_with_stack(config), symbol, description);
 }
 
 u64 fpsample_buffer_plan(struct fpsample_layout *layout, const struct fpsample_config *config)

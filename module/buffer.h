@@ -37,9 +37,16 @@ struct fpsample_buffer {
 	 FPSAMPLE_MAX_CGROUP)
 
 /* A sample has a delay or an interrupt, never both. */
-static inline u32 fpsample_largest_with_stack(u32 depth)
+static inline u32 fpsample_largest_with_stack(const struct fpsample_config *config)
 {
-	return sizeof(struct fpsample_sample) + depth * sizeof(u64) + sizeof(struct fpsample_irq);
+	u32 words = config->depth * sizeof(u64);
+	u32 size = sizeof(struct fpsample_sample) + words + sizeof(struct fpsample_irq);
+
+	/* Even the least depth leaves room for the registers. */
+	if (config->flags & FPSAMPLE_CONFIG_USER)
+		size += sizeof(struct fpsample_user) +
+			max_t(u32, words, sizeof(struct fpsample_user_regs));
+	return size;
 }
 
 u32 fpsample_largest_record(const struct fpsample_config *config);

@@ -80,6 +80,16 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 /* 6.15, "kernfs: Use RCU to access kernfs_node::name." For a node that is never renamed. */
 #define fpsample_kernfs_name(node) ((__force const char *)(node)->name)
 
+/* After 6.18, whether a task is dumpable moved from its mm to its struct task_exec_state. */
+#if __has_include(<linux/sched/exec_state.h>)
+#include <linux/sched/exec_state.h>
+#define fpsample_current_is_dumpable() \
+	(READ_ONCE(rcu_dereference_sched(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER)
+#else
+#include <linux/sched/coredump.h>
+#define fpsample_current_is_dumpable() (get_dumpable(current->mm) == SUID_DUMP_USER)
+#endif
+
 /* 6.3, "mm: introduce vma->vm_flags wrapper functions". */
 static inline void fpsample_vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
 {

@@ -86,6 +86,14 @@ static inline const char *fpsample_end_label(unsigned int end)
 		return "[truncated:descends]";
 	case FPSAMPLE_END_NO_RECORD:
 		return "[truncated:no-record]";
+	case FPSAMPLE_END_UNREADABLE:
+		return "[truncated:unreadable]";
+	case FPSAMPLE_END_32_BIT:
+		return "[truncated:32-bit]";
+	case FPSAMPLE_END_GONE:
+		return "[truncated:gone]";
+	case FPSAMPLE_END_WITHHELD:
+		return "[user]";
 	default:
 		return "[truncated:unknown]";
 	}

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A user copy will not do. Before Armv8.1, as on a Pi 3 or 4, a page that is merely marked as old
- * faults, and that is the state of a daemon's arguments after fork or reclaim. Nor will fast GUP,
- * whose reference could be the last, and leave us to free the page. So this walks the tables as that
- * does, with interrupts off to keep them from being freed, and reads the kernel's own mapping.
+ * faults, and that is the state of a daemon's arguments after fork or reclaim. And it would read a
+ * device as readily as memory. Nor will fast GUP, whose reference could be the last, and leave us to
+ * free the page. So this walks the tables as that does, with interrupts off to keep them from being
+ * freed, and reads the kernel's own mapping.
  */
 #include "peek.h"
 
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-static pte_t *find_pte(struct mm_struct *mm, unsigned long address)
+static pmd_t *find_pmd(struct mm_struct *mm, unsigned long address)
 {
 	pgd_t *pgdp = pgd_offset(mm, address), pgd = READ_ONCE(*pgdp);
 	p4d_t *p4dp, p4d;
 	pud_t *pudp, pud;
-	pmd_t pmd;
 
 	if (pgd_none(pgd) || pgd_bad(pgd))
 		return NULL;
@@ -27,31 +27,58 @@ static pte_t *find_pte(struct mm_struct *mm, unsigned long address)
 	pud = READ_ONCE(*pudp);
 	if (pud_none(pud) || pud_bad(pud))
 		return NULL;
-	pmd = READ_ONCE(*pmd_offset_lockless(pudp, pud, address));
-	return pmd_bad(pmd) ? NULL : pte_offset_kernel(&pmd, address);
+	return pmd_offset_lockless(pudp, pud, address);
 }
 
-/* 0 unless the task may read the page, and it is ordinary memory: reading a device has effects. */
-static unsigned long readable_pfn(const pte_t *ptep)
+/* Which frame an entry maps, and whether for the task. The rest changes as the page is used. */
+static pteval_t frame_of(pte_t pte)
 {
-	pte_t pte = READ_ONCE(*ptep);
+	return pte_val(pte) & ((PHYS_MASK & PAGE_MASK) | PTE_TYPE_MASK | PTE_USER);
+}
 
-	if (!pte_valid(pte) || !pte_user(pte) || pte_special(pte))
-		return 0;
-	return pfn_is_map_memory(pte_pfn(pte)) ? pte_pfn(pte) : 0;
+bool fpsample_page_find(struct fpsample_page *page, struct mm_struct *mm, unsigned long address)
+{
+	const pmd_t *pmdp = address < TASK_SIZE_MAX ? find_pmd(mm, address) : NULL;
+	unsigned long pfn = 0;
+	pmd_t pmd;
+	pte_t pte;
+
+	if (!pmdp)
+		return false;
+	pmd = READ_ONCE(*pmdp);
+	if (pmd_bad(pmd)) {
+		/* A huge page, or nothing. On arm64 its entry has the form of a small one's. */
+		page->entry = (const pte_t *)pmdp;
+		pte = pmd_pte(pmd);
+		pfn = pte_index(address);
+	} else {
+		page->entry = pte_offset_kernel(&pmd, address);
+		pte = READ_ONCE(*page->entry);
+	}
+	pfn += pte_pfn(pte);
+	/* Reading a device has effects. */
+	if (!pte_valid(pte) || !pte_user(pte) || pte_special(pte) || !pfn_is_map_memory(pfn))
+		return false;
+	page->frame = frame_of(pte);
+	page->bytes = pfn_to_kaddr(pfn);
+	return true;
+}
+
+bool fpsample_page_stayed(const struct fpsample_page *page)
+{
+	/* Pairs with the flush of the TLB between unmapping a page and giving it to someone else. */
+	smp_rmb();
+	return frame_of(READ_ONCE(*page->entry)) == page->frame;
 }
 
 static bool peek_in_page(char *to, struct mm_struct *mm, unsigned long from, size_t size)
 {
-	const pte_t *ptep = from < TASK_SIZE_MAX ? find_pte(mm, from) : NULL;
-	unsigned long pfn = ptep ? readable_pfn(ptep) : 0;
+	struct fpsample_page page;
 
 	/* Secret memory is left out of the kernel's mapping. */
-	if (!pfn || copy_from_kernel_nofault(to, pfn_to_kaddr(pfn) + offset_in_page(from), size))
-		return false;
-	/* Pairs with the flush of the TLB between unmapping a page and giving it to someone else. */
-	smp_rmb();
-	return readable_pfn(ptep) == pfn;
+	return fpsample_page_find(&page, mm, from) &&
+	       !copy_from_kernel_nofault(to, page.bytes + offset_in_page(from), size) &&
+	       fpsample_page_stayed(&page);
 }
 
 size_t fpsample_peek(char *to, struct mm_struct *mm, unsigned long from, size_t size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Lets the unwinder, the ring and the rules on code compile in the kernel and on any host. */
+/* Lets the unwinders, the ring and the rules on code compile in the kernel and on any host. */
 #ifndef FPSAMPLE_PORTABLE_H
 #define FPSAMPLE_PORTABLE_H
 
@@ -10,6 +10,10 @@
 #include <linux/compiler.h>
 #include <linux/string.h>
 #include <linux/types.h>
+#include <linux/uaccess.h>
+
+/* A page can leave the kernel's mapping: as secret memory, or once it is freed. */
+#define fpsample_load(to, from, failure) __get_kernel_nofault(to, from, __u64, failure)
 
 #else
 
@@ -20,6 +24,11 @@
 #include <stdint.h>
 #include <string.h>
 
+#define fpsample_load(to, from, failure)              \
+	do {                                          \
+		if (!memcpy(to, from, sizeof(__u64))) \
+			goto failure;                 \
+	} while (0)
 #define le32_to_cpu(value) le32toh(value)
 /* The kernel's acquire, */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)

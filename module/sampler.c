@@ -12,6 +12,7 @@
 #include "compat.h"
 #include "handlers.h"
 #include "tasks.h"
+#include "user.h"
 
 /* HARD, or PREEMPT_RT would run the tick in a thread, with nothing interrupted to look at. */
 #define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
@@ -105,6 +106,10 @@ static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
 		out->flags |= FPSAMPLE_SAMPLE_IRQ;
 		memcpy(end, &backlog->irq, sizeof(backlog->irq));
 		end += sizeof(backlog->irq);
+	}
+	if (fpsample_wants_user(writer)) {
+		out->flags |= FPSAMPLE_SAMPLE_USER;
+		end = fpsample_capture_user(end, writer);
 	}
 	fpsample_channel_commit(channel, &out->record, FPSAMPLE_RECORD_SAMPLE, end - (void *)out,
 				now_ns);

@@ -5,6 +5,7 @@
 #include <trace/events/sched.h>
 
 #include "tasks.h"
+#include "user.h"
 
 static enum fpsample_wait wait_of(bool preempted, unsigned int state)
 {
@@ -24,6 +25,7 @@ static void on_switch(void *data, bool preempted, struct task_struct *prev,
 	struct fpsample_writer *writer = fpsample_this_writer(data);
 	u64 now_ns = ktime_get_ns();
 	struct fpsample_switch *out;
+	void *end;
 
 	out = fpsample_task_reserve_event(writer, writer->record_size, now_ns);
 	if (!out)
@@ -44,8 +46,13 @@ static void on_switch(void *data, bool preempted, struct task_struct *prev,
 
 		fpsample_capture_stack(&out->stack, (u64 *)(out + 1), writer->depth, &caller);
 	}
+	end = (u64 *)(out + 1) + out->stack.words;
+	if (fpsample_wants_user(writer) && out->stack.words) {
+		out->flags = FPSAMPLE_SWITCH_USER;
+		end = fpsample_capture_user(end, writer);
+	}
 	fpsample_channel_commit(writer->channel, &out->record, FPSAMPLE_RECORD_SWITCH,
-				sizeof(*out) + out->stack.words * sizeof(u64), now_ns);
+				end - (void *)out, now_ns);
 }
 
 static void on_wakeup(void *data, struct task_struct *task)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "writer.h"
 
+#include <linux/cred.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
@@ -26,6 +27,8 @@ int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsampl
 	}
 	if (config->flags & FPSAMPLE_CONFIG_OWN_PIDS && pid_ns != &init_pid_ns)
 		writers->pid_ns = get_pid_ns(pid_ns);
+	if (config->flags & FPSAMPLE_CONFIG_USER && !capable(CAP_SYS_PTRACE))
+		writers->reader = get_current_cred();
 	for_each_possible_cpu(cpu) {
 		*per_cpu_ptr(writers->of_cpu, cpu) = (struct fpsample_writer){
 			.channel = &buffer->channels[cpu],
@@ -34,7 +37,8 @@ int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsampl
 						       NULL,
 			.flags = config->flags,
 			.depth = config->depth,
-			.record_size = fpsample_largest_with_stack(config->depth),
+			.record_size = fpsample_largest_with_stack(config),
+			.reader = writers->reader,
 		};
 	}
 	return 0;
@@ -44,6 +48,7 @@ void fpsample_writers_deinit(struct fpsample_writers *writers)
 {
 	if (writers->pid_ns)
 		put_pid_ns(writers->pid_ns);
+	put_cred(writers->reader);
 	kvfree(writers->stamps);
 	free_percpu(writers->of_cpu);
 }

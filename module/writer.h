@@ -10,6 +10,7 @@
 
 #include "buffer.h"
 
+struct cred;
 struct pid_namespace;
 
 /* What was so of a task when it was described. If any of it differs, it is described again. */
@@ -31,12 +32,14 @@ struct fpsample_writer {
 	u32 record_size;		    /* the most that a record with a stack can need */
 	bool is_losing_jobs;		    /* since the last JOB record */
 	const struct work_struct *due_work; /* whose delay is expiring on this CPU */
+	const struct cred *reader;	    /* NULL if it may see every user stack */
 };
 
 /* The data of a stream's own probes. */
 struct fpsample_writers {
 	struct fpsample_writer __percpu *of_cpu;
 	struct pid_namespace *pid_ns;  /* holds the reference for all */
+	const struct cred *reader;     /* likewise */
 	struct fpsample_stamp *stamps; /* of all CPUs */
 	const struct hrtimer *flush;   /* the stream's own */
 	bool tells_jobs;

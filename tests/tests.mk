@@ -18,7 +18,7 @@ LDFLAGS := $(foreach dir,lib usr/lib,-Wl,-rpath-link=$(SYSROOT)/$(dir)/aarch64-l
 endif
 
 # All of fpstat but main(), and the parts of the module that are plain C.
-PLAIN_MODULE_SOURCES := module/unwind.c module/ring.c
+PLAIN_MODULE_SOURCES := module/unwind.c module/user_walk.c module/ring.c
 ARCHIVE := $(OUT)/libfpstat.a
 
 $(ARCHIVE): $(filter-out %/cmd/main.o,$(OBJECTS)) $(PLAIN_MODULE_SOURCES:%.c=$(OUT)/%.o)

@@ -44,6 +44,11 @@
 /* TASK records have the cgroup. On a kernel without cgroups, the module does not know this flag. */
 #define FPSAMPLE_CONFIG_CGROUPS (1U << 6)
 #define FPSAMPLE_CONFIG_JOBS (1U << 7) /* JOB records, from every CPU */
+/*
+ * SAMPLE and SWITCH records of user tasks carry struct fpsample_user. Unless whoever configures the
+ * stream has CAP_SYS_PTRACE, only tasks whose ids and rights would let it trace them have any words.
+ */
+#define FPSAMPLE_CONFIG_USER (1U << 8)
 
 struct fpsample_info {
 	__u32 size;
@@ -66,7 +71,7 @@ struct fpsample_config {
 	__u32 size;
 	__u32 flags;
 	__u32 hz;		 /* on each CPU */
-	__u32 depth;		 /* the most words in a stack */
+	__u32 depth;		 /* the most words in a stack; a user stack has as many again */
 	__u32 buffer_kb;	 /* of each ring; rounded up to a power of two */
 	__u32 wakeup_ms;	 /* the longest that a record waits before poll() reports it */
 	__u32 watermark_percent; /* how full a ring gets before poll() reports it at once */
@@ -161,6 +166,11 @@ enum fpsample_end {
 	FPSAMPLE_END_OUTSIDE = 3,   /* a link to where no stack holds a whole record */
 	FPSAMPLE_END_DESCENDS = 4,  /* a link that does not climb */
 	FPSAMPLE_END_NO_RECORD = 5, /* a link to something that holds no return address */
+	/* Only user stacks have these: */
+	FPSAMPLE_END_UNREADABLE = 6, /* a link to a page that is absent, or no ordinary memory */
+	FPSAMPLE_END_32_BIT = 7,     /* the PC is the only word */
+	FPSAMPLE_END_GONE = 8,	     /* no words: exec or exit has let the program go */
+	FPSAMPLE_END_WITHHELD = 9,   /* no words: the reader may not see this task's */
 };
 
 /*
@@ -176,7 +186,27 @@ struct fpsample_stack {
 
 #define FPSAMPLE_MARK_EXCEPTION 1 /* the interrupted PC and x30 follow */
 #define FPSAMPLE_MARK_GAP 2	  /* the chain broke; the rest was found by scanning */
+#define FPSAMPLE_MARK_SIGNAL 3	  /* the interrupted struct fpsample_user_regs follows */
 #define FPSAMPLE_MARK_MAX 15	  /* skip other words up to this */
+
+/*
+ * A user stack. It follows the record's own stack, and its struct fpsample_irq if it has one. Then
+ * come its words: a struct fpsample_user_regs, and return addresses and marks. They are whatever the
+ * task's memory held. FPSAMPLE_MARK_GAP stands for a signal whose registers were not found.
+ */
+struct fpsample_user {
+	__u16 words;
+	__u8 end;
+	__u8 reserved[5];
+};
+
+#define FPSAMPLE_FAR_FRAME 0x7fffffff
+
+struct fpsample_user_regs {
+	__u64 pc;
+	__u64 link;	    /* x30 */
+	__s64 frame_offset; /* x29 less SP; FPSAMPLE_FAR_FRAME if that is not from -8 up to 16 MiB */
+};
 
 enum fpsample_context {
 	FPSAMPLE_CONTEXT_USER = 0,
@@ -192,6 +222,7 @@ enum fpsample_context {
 #define FPSAMPLE_SAMPLE_DELAY (1U << 4)	     /* struct fpsample_delay follows this struct */
 /* Since the last tick, timers have overrun and the kernel has put them all off for a while. */
 #define FPSAMPLE_SAMPLE_PUT_OFF (1U << 5)
+#define FPSAMPLE_SAMPLE_USER (1U << 6) /* it has a struct fpsample_user */
 
 struct fpsample_sample {
 	struct fpsample_record record;
@@ -251,6 +282,8 @@ enum fpsample_wait {
 	FPSAMPLE_WAIT_UNINTERRUPTIBLE = 2,
 	FPSAMPLE_WAIT_DEAD = 3,
 };
+
+#define FPSAMPLE_SWITCH_USER (1U << 0) /* it has a struct fpsample_user */
 
 /* A task leaves the CPU. Idle and dead tasks have no stack. */
 struct fpsample_switch {
@@ -472,6 +505,8 @@ FPSAMPLE_ASSERT_SIZE(fpsample_jobs, 8);
 FPSAMPLE_ASSERT_SIZE(fpsample_record, 16);
 FPSAMPLE_ASSERT_SIZE(fpsample_task, 24);
 FPSAMPLE_ASSERT_SIZE(fpsample_stack, 6);
+FPSAMPLE_ASSERT_SIZE(fpsample_user, 8);
+FPSAMPLE_ASSERT_SIZE(fpsample_user_regs, 24);
 FPSAMPLE_ASSERT_SIZE(fpsample_sample, 56);
 FPSAMPLE_ASSERT_SIZE(fpsample_delay, 8);
 FPSAMPLE_ASSERT_SIZE(fpsample_irq, 32);
