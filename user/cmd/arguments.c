@@ -15,6 +15,12 @@ static int flag_cpus(void *target, const char *value)
 	return cpus_parse(value, target);
 }
 
+static int flag_user(void *target, const char *value)
+{
+	*(enum user_stacks *)target = USER_STACKS_ON;
+	return 0;
+}
+
 static int flag_pids(void *target, const char *value)
 {
 	struct filter *filter = target;
@@ -155,6 +161,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  &device->hz },
 		{ "duration", 'd', "SECONDS", "stop after so long", flag_duration,
 		  &arguments->until.duration_ns },
+		{ "user", 0, NULL, "follow stacks into user code, as the live screen does",
+		  flag_user, &device->user },
 		{ "depth", 0, "N",
 		  "words in a stack at most, about one a frame (the module's, 127)", flag_count,
 		  &device->depth },

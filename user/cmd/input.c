@@ -45,7 +45,7 @@ static int check_sampling_flags(const struct arguments *arguments, const char *p
 	} flags[] = {
 		{ "depth", device->depth },	     { "buffer-kb", device->buffer_kb },
 		{ "min-wait", device->min_wait_ns }, { "irqs", arguments->irqs },
-		{ "binder", arguments->binder },
+		{ "binder", arguments->binder },     { "user", device->user == USER_STACKS_ON },
 	};
 
 	if (arguments->until.command || arguments->until.duration_ns || device->hz)

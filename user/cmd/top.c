@@ -144,6 +144,8 @@ static int run(const struct command *command, int argc, char **argv)
 	/* On the screen, keys switch between all the groups. */
 	if (!batch)
 		arguments.charge.labels = ~0U;
+	if (!batch && !arguments.device.user)
+		arguments.device.user = USER_STACKS_IF_POSSIBLE;
 	arguments.charge.merge_cpus = batch && report.group != GROUP_CPU;
 	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
 	if (!input)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/live/device.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/units.h"
 #include "source/live/drain.h"
@@ -15,6 +17,7 @@ struct device {
 	struct source source;
 	struct session *session;
 	struct drain *drain;
+	struct spaces *spaces;
 	struct naming *naming;
 	bool has_jobs;
 	u64 stopped_ns; /* 0 until then */
@@ -50,6 +53,8 @@ static void device_destroy(struct source *source)
 		drain_destroy(device->drain);
 	if (device->naming)
 		naming_destroy(device->naming);
+	if (device->spaces)
+		spaces_destroy(device->spaces);
 	if (device->session)
 		session_destroy(device->session);
 	free(device);
@@ -97,6 +102,36 @@ static int check_labels(const struct session *session, u32 labels)
 		label_kinds[__builtin_ctz(lacking)].name);
 }
 
+/* The kernel reports mappings by the pids of our own namespace, and samples must have the same. */
+static int follow_programs(struct device *device, const struct device_options *options)
+{
+	struct fpsample_info info;
+	int fd = session_open_device(&info);
+
+	if (fd < 0)
+		return -1;
+	close(fd);
+	if (!(info.flags & FPSAMPLE_CONFIG_USER))
+		return fail(
+			"the loaded module is too old for user stacks; run 'sudo rmmod fpsample' and load the new one");
+	if (options->host_pids && machine_has_own_pids())
+		return fail(
+			"in a pid namespace, user stacks do not go with Binder calls; leave out one");
+	device->spaces = spaces_create();
+	return device->spaces ? 0 : -1;
+}
+
+static int choose_user_stacks(struct device *device, const struct device_options *options)
+{
+	if (options->user == USER_STACKS_OFF)
+		return 0;
+	if (follow_programs(device, options))
+		return options->user == USER_STACKS_ON ? -1 : 0;
+	if (options->user == USER_STACKS_ON && !machine_may_trace())
+		notice("without CAP_SYS_PTRACE, only your own programs have user stacks; for all, run fpstat with sudo");
+	return 0;
+}
+
 static void describe(struct device *device, const struct device_options *options, u64 min_wait_ns)
 {
 	const struct session *session = device->session;
@@ -104,7 +139,8 @@ static void describe(struct device *device, const struct device_options *options
 	device->source.origin = (struct origin){
 		.unit = UNIT_SAMPLES,
 		.features = ORIGIN_TIMES | ORIGIN_LATENESS | ORIGIN_IRQS |
-			    (options->waits ? ORIGIN_WAITS : 0),
+			    (options->waits ? ORIGIN_WAITS : 0) |
+			    (device->spaces ? ORIGIN_USER : 0),
 		.labels = labels_of(session->config.flags),
 		.hz = session->config.hz,
 		.depth = session->config.depth,
@@ -125,6 +161,10 @@ struct source *device_open(const struct device_options *options)
 	monotonic_set_offset(machine_clock_offset_ns());
 	source->read = device_read;
 	source->destroy = device_destroy;
+	if (choose_user_stacks(device, options))
+		return NULL;
+	if (device->spaces)
+		config.flags |= FPSAMPLE_CONFIG_USER;
 	device->session = session_create(&config);
 	if (!device->session || check_labels(device->session, options->labels))
 		return NULL;
@@ -133,7 +173,7 @@ struct source *device_open(const struct device_options *options)
 	kallsyms = kallsyms_read(RUNNING_KALLSYMS);
 	if (!kallsyms)
 		return NULL;
-	device->naming = naming_create(names_create(kallsyms, device->session),
+	device->naming = naming_create(names_create(kallsyms, device->session), device->spaces,
 				       device->session->layout.nr_rings - 1, min_wait_ns);
 	device->has_jobs = config.flags & FPSAMPLE_CONFIG_JOBS;
 	naming_want_causes(device->naming, device->has_jobs);

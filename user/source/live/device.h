@@ -7,6 +7,12 @@
 
 #include "source/source.h"
 
+enum user_stacks {
+	USER_STACKS_OFF,
+	USER_STACKS_IF_POSSIBLE,
+	USER_STACKS_ON,
+};
+
 /* All zeroes is every CPU with the module's defaults. */
 struct device_options {
 	u32 hz;
@@ -14,6 +20,7 @@ struct device_options {
 	u32 buffer_kb;
 	cpu_set_t cpus;
 	bool host_pids; /* even in a pid namespace */
+	enum user_stacks user;
 	bool waits;
 	u64 min_wait_ns;
 	u32 labels;    /* a LABEL_BIT() for each that must be had. Only LABEL_CAUSE costs more */

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/live/machine.h"
 
+#include <linux/capability.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/reader.h"
 #include "base/text.h"
 #include "base/units.h"
+
+/* The kernel's PROC_PID_INIT_INO. */
+#define INITIAL_PID_NS_INODE 0xeffffffcU
 
 static const char *board_model(void)
 {
@@ -40,6 +46,21 @@ s64 machine_clock_offset_ns(void)
 		if (sscanf(line, "monotonic %" SCNd64 " %" SCNd64, &seconds, &nanoseconds) == 2)
 			return seconds * (s64)NSEC_PER_SEC + nanoseconds;
 	return 0;
+}
+
+bool machine_has_own_pids(void)
+{
+	struct stat own;
+
+	return !stat("/proc/self/ns/pid", &own) && own.st_ino != INITIAL_PID_NS_INODE;
+}
+
+bool machine_may_trace(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return !syscall(SYS_capget, &header, sets) && sets->effective & CAP_TO_MASK(CAP_SYS_PTRACE);
 }
 
 void machine_describe(struct origin *origin)

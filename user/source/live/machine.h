@@ -11,4 +11,9 @@ s64 machine_clock_offset_ns(void);
 /* Also sets the calendar time of @origin->start_ns. */
 void machine_describe(struct origin *origin);
 
+/* Whether this process is in a pid namespace other than the host's. */
+bool machine_has_own_pids(void);
+/* Whether it has CAP_SYS_PTRACE. */
+bool machine_may_trace(void);
+
 #endif

@@ -61,7 +61,7 @@ static void forget_unmasking(struct sample *sample)
 
 static int put_sample(struct naming *naming, const struct fpsample_sample *raw)
 {
-	const __u64 *words = (const void *)((const char *)raw + raw->stack.offset);
+	struct raw_stack stack = raw_stack_of(raw, &raw->stack, raw->flags & FPSAMPLE_SAMPLE_USER);
 	struct event event;
 
 	/* Field by field: clearing the whole union would cost a tenth of this function. */
@@ -71,7 +71,7 @@ static int put_sample(struct naming *naming, const struct fpsample_sample *raw)
 	event.task = find_task(naming, raw->record.ring, &raw->task,
 			       raw->context == FPSAMPLE_CONTEXT_SOFTIRQ);
 	event.sample = (struct sample){
-		.stack = stacks_find(&naming->stacks, words, raw->stack.words, raw->stack.end),
+		.stack = stacks_find(&naming->stacks, stack, raw->task.pid, raw->record.time_ns),
 		.weight = 1,
 		.late_ns = raw->late_ns,
 		.missed = raw->missed,
@@ -85,7 +85,7 @@ static int put_sample(struct naming *naming, const struct fpsample_sample *raw)
 	if (unlikely(raw->flags & FPSAMPLE_SAMPLE_GUEST))
 		event.sample.flags |= SAMPLE_IN_GUEST;
 	if (unlikely(raw->flags & FPSAMPLE_SAMPLE_IRQ)) {
-		const struct fpsample_irq *irq = (const void *)(words + raw->stack.words);
+		const struct fpsample_irq *irq = (const void *)(stack.words + stack.count);
 
 		event.sample.irq = irq->number;
 		event.sample.irq_name = text_intern(irq->name);
@@ -136,6 +136,9 @@ static int put_loss(struct naming *naming, const struct fpsample_loss *raw)
 	}
 	if (raw->events && is_cpu)
 		waits_forget(&naming->waits);
+	if (raw->offline && naming->stacks.spaces &&
+	    spaces_restart(naming->stacks.spaces, event.time_ns))
+		return -1;
 	return sink_put(naming->sink, &event);
 }
 
@@ -201,6 +204,8 @@ int naming_put(struct naming *naming, const void *records, size_t size, struct s
 	const char *at = records, *end = at + size;
 
 	naming->sink = sink;
+	if (naming->stacks.spaces)
+		spaces_collect(naming->stacks.spaces);
 	while (at < end) {
 		const struct fpsample_record *record = (const void *)at;
 
@@ -216,6 +221,8 @@ int naming_end_batch(struct naming *naming, u64 now_ns, bool is_last, struct sin
 	int err = waits_sweep(&naming->waits, now_ns, is_last, sink);
 
 	stacks_end_batch(&naming->stacks);
+	if (naming->stacks.spaces)
+		spaces_end_batch(naming->stacks.spaces, now_ns);
 	return err;
 }
 
@@ -226,12 +233,14 @@ void naming_want_causes(struct naming *naming, bool wanted)
 		causes_forget(&naming->causes);
 }
 
-struct naming *naming_create(struct names *names, u32 nr_cpus, u64 min_wait_ns)
+struct naming *naming_create(struct names *names, struct spaces *spaces, u32 nr_cpus,
+			     u64 min_wait_ns)
 {
 	struct naming *naming = xcalloc(1, sizeof(*naming));
 
 	naming->nr_cpus = nr_cpus;
 	naming->stacks.names = names;
+	naming->stacks.spaces = spaces;
 	naming->causes.names = names;
 	threads_init(&naming->threads, nr_cpus);
 	naming->waits = (struct waits){ .stacks = &naming->stacks, .min_ns = min_wait_ns };

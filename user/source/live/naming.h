@@ -5,9 +5,14 @@
 
 #include "event/event.h"
 #include "source/live/names.h"
+#include "source/live/user/spaces.h"
 
-/* Owns @names. Waits that are shorter than @min_wait_ns are left out. */
-struct naming *naming_create(struct names *names, u32 nr_cpus, u64 min_wait_ns);
+/*
+ * Owns @names. @spaces is NULL without user stacks, and must outlive it. Waits that are shorter than
+ * @min_wait_ns are left out.
+ */
+struct naming *naming_create(struct names *names, struct spaces *spaces, u32 nr_cpus,
+			     u64 min_wait_ns);
 void naming_destroy(struct naming *naming);
 
 /* Whether tasks get LABEL_CAUSE from now on. It needs JOB records. */

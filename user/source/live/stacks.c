@@ -2,6 +2,7 @@
 #include "source/live/stacks.h"
 
 #include "frames.h"
+#include "source/live/user/callers.h"
 
 #define FOR_GOOD UINT32_MAX
 
@@ -100,33 +101,42 @@ static void add_words(struct builder *builder, struct fpsample_words words)
 	}
 }
 
-static struct known_stack *make_room(struct stacks *stacks, u32 count)
+static struct known_stack *make_room(struct stacks *stacks, struct raw_stack raw,
+				     const struct fpsample_user *user)
 {
-	/* Each word gives at most one frame, and the end one more. */
-	size_t size = sizeof(struct known_stack) + count * sizeof(u64) +
-		      (count + 1) * sizeof(struct frame);
+	/* Each of the kernel's words gives at most one frame, and the end one more. */
+	size_t frames = raw.kernel_count + 1 + (user ? callers_max_frames(user) : 0);
+	size_t size = sizeof(struct known_stack) + raw.count * sizeof(u64) +
+		      frames * sizeof(struct frame);
 
 	if (size > sizeof(stacks->memory) - stacks->used)
 		stacks_flush(stacks);
 	return (struct known_stack *)(stacks->memory + stacks->used);
 }
 
-const struct stack *stacks_add(struct stacks *stacks, const __u64 *words, u32 count, u8 end)
+const struct stack *stacks_add(struct stacks *stacks, struct raw_stack raw,
+			       struct address_space *space)
 {
-	struct known_stack *known = make_room(stacks, count);
-	struct frame *frames = (struct frame *)(known->words + count);
+	const __u64 *kernel_end = raw.words + raw.kernel_count;
+	const struct fpsample_user *user =
+		raw.count > raw.kernel_count ? (const void *)kernel_end : NULL;
+	struct known_stack *known = make_room(stacks, raw, user);
+	struct frame *frames = (struct frame *)(known->words + raw.count);
 	struct builder builder = { .names = stacks->names, .next = frames };
 
-	add_words(&builder, (struct fpsample_words){ .at = words, .end = words + count });
-	add_marker(&builder, 0, fpsample_end_label(end));
+	add_words(&builder, (struct fpsample_words){ .at = raw.words, .end = kernel_end });
+	add_marker(&builder, 0, fpsample_end_label(raw.end));
+	if (user)
+		builder.next = callers_add(builder.next, user, space, raw.kernel_count);
 	*known = (struct known_stack){
 		.stack = { event_new_id(), builder.next - frames, frames },
 		.last_batch = builder.is_fleeting ? stacks->batch : FOR_GOOD,
-		.shape = stacks_shape(count, end),
+		.shape = stacks_shape(raw),
+		.space_id = space ? address_space_id(space) : 0,
 	};
-	memcpy(known->words, words, count * sizeof(*words));
+	memcpy(known->words, raw.words, raw.count * sizeof(*raw.words));
 	stacks->used = (char *)builder.next - stacks->memory;
-	*stacks_slot(stacks, words, count) = known;
+	*stacks_slot(stacks, raw, known->space_id) = known;
 	return &known->stack;
 }
 

@@ -6,6 +6,7 @@
 #include "base/cache.h"
 #include "event/event.h"
 #include "source/live/names.h"
+#include "source/live/user/spaces.h"
 
 #define STACKS_SLOT_BITS 14
 #define STACKS_BYTES (1 << 20)
@@ -14,7 +15,8 @@ struct known_stack {
 	struct stack stack;
 	u32 last_batch; /* for which its names hold */
 	u32 shape;
-	u64 words[]; /* then the frames */
+	u64 space_id; /* 0 without user frames */
+	u64 words[];  /* then the frames */
 };
 
 struct handler_key {
@@ -31,9 +33,28 @@ struct handler_stack {
 	struct frame frames[3];
 };
 
-/* Start with @names set, and the rest zero. When its memory is full, it starts afresh. */
+/* The stacks of a record, whose words adjoin: the kernel's, and then any struct fpsample_user. */
+struct raw_stack {
+	const __u64 *words;
+	u32 count;	  /* of them all */
+	u16 kernel_count; /* of the kernel's */
+	u8 end;		  /* likewise */
+};
+
+static inline struct raw_stack raw_stack_of(const void *record, const struct fpsample_stack *stack,
+					    bool has_user)
+{
+	const __u64 *words = (const void *)((const char *)record + stack->offset);
+	const struct fpsample_user *user = (const void *)(words + stack->words);
+
+	return (struct raw_stack){ words, stack->words + (has_user ? 1 + user->words : 0),
+				   stack->words, stack->end };
+}
+
+/* Start with @names and @spaces set, and the rest zero. When its memory is full, it starts afresh. */
 struct stacks {
 	struct names *names;
+	struct spaces *spaces; /* NULL if no record has a user stack */
 	/* private */
 	u32 batch;
 	size_t used;
@@ -53,35 +74,50 @@ void stacks_end_batch(struct stacks *stacks);
  */
 const struct stack *stacks_of_handler(struct stacks *stacks, const struct fpsample_handler *record);
 
-const struct stack *stacks_add(struct stacks *stacks, const __u64 *words, u32 count, u8 end);
+const struct stack *stacks_add(struct stacks *stacks, struct raw_stack raw,
+			       struct address_space *space);
 
-static inline u32 stacks_shape(u32 count, u8 end)
+static inline u32 stacks_shape(struct raw_stack raw)
 {
-	return count << 8 | end;
+	return raw.count << 20 | raw.kernel_count << 8 | raw.end;
 }
 
 /* A few words are enough to choose a slot: stacks that share one only displace each other. */
-static inline const struct known_stack **stacks_slot(struct stacks *stacks, const __u64 *words,
-						     u32 count)
+static inline const struct known_stack **stacks_slot(struct stacks *stacks, struct raw_stack raw,
+						     u64 space_id)
 {
-	u64 hash = count;
+	const __u64 *words = raw.words;
+	u64 hash = raw.count;
 
-	if (count)
-		hash += words[0] + 3 * words[count / 4] + 5 * words[count / 2];
-	return &stacks->slots[(u32)hash * 0x9e3779b1U >> (32 - STACKS_SLOT_BITS)];
+	if (raw.count)
+		hash += words[0] + 3 * words[raw.count / 4] + 5 * words[raw.count / 2];
+	/* Many a user stack shares those. */
+	if (space_id)
+		for (u32 i = raw.kernel_count; i < raw.count; i++)
+			hash = 7 * hash + words[i];
+	return &stacks->slots[(u32)(hash + space_id) * 0x9e3779b1U >> (32 - STACKS_SLOT_BITS)];
 }
 
-/* The result holds until the next call. */
-static inline const struct stack *stacks_find(struct stacks *stacks, const __u64 *words, u32 count,
-					      u8 end)
+static inline const struct stack *stacks_find_in(struct stacks *stacks, struct raw_stack raw,
+						 struct address_space *space)
 {
-	const struct known_stack *known = *stacks_slot(stacks, words, count);
+	u64 space_id = space ? address_space_id(space) : 0;
+	const struct known_stack *known = *stacks_slot(stacks, raw, space_id);
 
-	if (likely(known && known->shape == stacks_shape(count, end) &&
+	if (likely(known && known->shape == stacks_shape(raw) && known->space_id == space_id &&
 		   known->last_batch >= stacks->batch &&
-		   !memcmp(known->words, words, count * sizeof(*words))))
+		   !memcmp(known->words, raw.words, raw.count * sizeof(*raw.words))))
 		return &known->stack;
-	return stacks_add(stacks, words, count, end);
+	return stacks_add(stacks, raw, space);
+}
+
+/* The stack that the process @pid had at @time_ns. The result holds until the next call. */
+static inline const struct stack *stacks_find(struct stacks *stacks, struct raw_stack raw, s32 pid,
+					      u64 time_ns)
+{
+	if (likely(raw.count == raw.kernel_count))
+		return stacks_find_in(stacks, raw, NULL);
+	return stacks_find_in(stacks, raw, spaces_find(stacks->spaces, pid, time_ns));
 }
 
 #endif

@@ -14,12 +14,12 @@ struct waiter {
 	u32 host_tid;	  /* which every task has, also in a pid namespace */
 	struct task task; /* holds references to its labels */
 	char name[sizeof(((struct fpsample_task *)NULL)->comm) + 1];
-	u64 left_ns;	     /* when it left the CPU; 0 while it runs */
-	u64 woken_ns;	     /* 0 while it sleeps */
-	u64 reported_ns;     /* up to when it has been reported */
-	VECTOR(__u64) words; /* named only if the wait turns out long enough */
+	u64 left_ns;		/* when it left the CPU; 0 while it runs */
+	u64 woken_ns;		/* 0 while it sleeps */
+	u64 reported_ns;	/* up to when it has been reported */
+	struct raw_stack stack; /* named only if the wait turns out long enough */
+	VECTOR(__u64) words;	/* of that */
 	u16 cpu;
-	u8 end;
 	u8 context; /* until it is woken */
 	UT_hash_handle hh;
 };
@@ -48,8 +48,7 @@ static int report_phase(struct waits *waits, struct waiter *waiter, struct event
 		return 0;
 	event->time_ns = to_ns;
 	event->sample = (struct sample){
-		.stack = stacks_find(waits->stacks, waiter->words.items, waiter->words.count,
-				     waiter->end),
+		.stack = stacks_find(waits->stacks, waiter->stack, waiter->task.pid, to_ns),
 		.weight = to_ns - waiter->reported_ns,
 		.context = context,
 		.flags = waiter->reported_ns > from_ns ? SAMPLE_CONTINUED : 0,
@@ -102,11 +101,10 @@ static void begin_wait(struct waits *waits, const struct fpsample_switch *record
 	waiter->context = record->wait == FPSAMPLE_WAIT_UNINTERRUPTIBLE ? CONTEXT_UNINTERRUPTIBLE :
 									  CONTEXT_SLEEPING;
 	waiter->cpu = record->record.ring;
-	waiter->end = record->stack.end;
-	vector_reserve(&waiter->words, record->stack.words);
-	waiter->words.count = record->stack.words;
-	memcpy(waiter->words.items, (const char *)record + record->stack.offset,
-	       record->stack.words * sizeof(__u64));
+	waiter->stack = raw_stack_of(record, &record->stack, record->flags & FPSAMPLE_SWITCH_USER);
+	vector_reserve(&waiter->words, waiter->stack.count);
+	waiter->stack.words = memcpy(waiter->words.items, waiter->stack.words,
+				     waiter->stack.count * sizeof(__u64));
 }
 
 int waits_switch(struct waits *waits, const struct fpsample_switch *record, const struct task *task,
