@@ -2,14 +2,11 @@
 #include "event/symbol.h"
 
 #include <fnmatch.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
 
 #include "base/memory.h"
 #include "base/table.h"
 #include "base/text.h"
-
-#define MAX_DEMANGLED_BYTES 16384
+#include "event/demangle.h"
 
 static struct table images, functions, symbols;
 
@@ -142,52 +139,15 @@ const struct image *image_of_file(const char *path, const char *build_id)
 	return intern_image(basename(path), build_id, 0, path);
 }
 
-struct demangling {
-	jmp_buf too_long;
-	size_t length;
-	char text[MAX_DEMANGLED_BYTES];
-};
-
-/* With references to its own parts, a short name can stand for terabytes. */
-static void add_piece(const char *piece, size_t length, void *context)
-{
-	struct demangling *out = context;
-
-	if (length > sizeof(out->text) - out->length)
-		longjmp(out->too_long, 1);
-	memcpy(out->text + out->length, piece, length);
-	out->length += length;
-}
-
-static bool demangle_with(typeof(rust_demangle_callback) *demangler, const char *name,
-			  struct demangling *out)
-{
-	out->length = 0;
-	if (setjmp(out->too_long))
-		return false;
-	return demangler(name, DMGL_NO_OPTS, add_piece, out);
-}
-
-/* Interned. Rust's older names are valid C++ too. */
-static const char *demangle(const char *name)
-{
-	struct demangling out;
-
-	if (!text_starts_with(name, "_R") && !text_starts_with(name, "_Z"))
-		return name;
-	if (demangle_with(rust_demangle_callback, name, &out) ||
-	    demangle_with(cplus_demangle_v3_callback, name, &out))
-		return text_intern_length(out.text, out.length);
-	return name;
-}
-
 /* @length bytes of the symbol's name, as a person wants to read them. */
 static const char *readable_name(const struct symbol *symbol, size_t length)
 {
-	const char *name = demangle(text_intern_length(symbol->name, length));
-	char *numbered __free = symbol->twin ? xasprintf("%s#%u", name, symbol->twin + 1) : NULL;
+	const char *name = text_intern_length(symbol->name, length);
+	char *demangled __free = demangle(name), *numbered __free = NULL;
 
-	return numbered ? text_intern(numbered) : name;
+	if (symbol->twin)
+		numbered = xasprintf("%s#%u", demangled ?: name, symbol->twin + 1);
+	return text_intern(numbered ?: demangled ?: name);
 }
 
 static const char *mark_inlined(const char *name)
@@ -253,6 +213,7 @@ const struct symbol *symbol_intern(const struct symbol *description)
 			description->is_inlined << 9 | description->by_name << 8 |
 			description->kind,
 	};
+	size_t base;
 	bool added;
 	struct symbol *symbol = table_intern(&symbols, key, sizeof(key), sizeof(*symbol), &added);
 
@@ -262,8 +223,9 @@ const struct symbol *symbol_intern(const struct symbol *description)
 	symbol->name = name;
 	symbol->id = symbols.count - 1;
 	symbol->function = NULL;
-	symbol->function = function_intern(symbol, symbol_base_length(name));
-	symbol->clone = function_intern(symbol, strlen(name));
+	base = symbol_base_length(name);
+	symbol->function = function_intern(symbol, base);
+	symbol->clone = name[base] ? function_intern(symbol, strlen(name)) : symbol->function;
 	return symbol;
 }
 

@@ -36,6 +36,20 @@ void *elf_reader_copy(struct elf_reader *elf, u64 offset, u64 size)
 	return elf_reader_read(elf, offset, bytes, size) ? take(bytes) : NULL;
 }
 
+bool elf_reader_offset(const struct elf_reader *elf, u64 address, u64 *offset, u64 *left)
+{
+	vector_for_each(segment, &elf->segments) {
+		u64 at = address - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && at < segment->p_filesz) {
+			*offset = segment->p_offset + at;
+			*left = segment->p_filesz - at;
+			return true;
+		}
+	}
+	return false;
+}
+
 const Elf64_Shdr *elf_reader_section_at(const struct elf_reader *elf, size_t index)
 {
 	const Elf64_Shdr *section;
@@ -98,8 +112,11 @@ static bool read_entry(struct elf_table *table, u64 index, void *entry, size_t s
 	if (!section || at + size > min(section->sh_size, (u64)ELF_MAX_PART_BYTES))
 		return false;
 	if (at < table->start || at + size > table->start + table->size) {
+		/* To read ahead pays only when entries are taken in order. */
+		bool is_next = at >= table->start && at <= table->start + table->size;
+
 		table->start = at;
-		table->size = min(section->sh_size - at, sizeof(table->piece));
+		table->size = is_next ? min(section->sh_size - at, sizeof(table->piece)) : size;
 		if (!elf_reader_read(table->elf, section->sh_offset + at, table->piece,
 				     table->size)) {
 			table->size = 0;

@@ -41,6 +41,8 @@ DEFINE_SCOPED(struct elf_reader *, elf_reader_destroy)
 bool elf_reader_read(struct elf_reader *elf, u64 offset, void *bytes, u64 size);
 /* The same for free(), with a NUL after them; or NULL. */
 void *elf_reader_copy(struct elf_reader *elf, u64 offset, u64 size);
+/* Where in the file the byte that is loaded at @address is, and how many are @left from there. */
+bool elf_reader_offset(const struct elf_reader *elf, u64 address, u64 *offset, u64 *left);
 
 /* These give only sections whose bytes are in the file, and not compressed; otherwise NULL. */
 const Elf64_Shdr *elf_reader_section(const struct elf_reader *elf, const char *name);

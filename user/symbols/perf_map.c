@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "event/demangle.h"
 #include "symbols/untrusted.h"
 
 /* In a map's life, rewrites included. One that goes beyond this names nothing more. */
@@ -15,7 +16,6 @@
 /* Of memory, for one map and for all. Beyond them, a line only takes away the names it covers. */
 #define MAX_KEPT_BYTES (32 << 20)
 #define MAX_KEPT_BYTES_IN_ALL (128 << 20)
-#define MAX_NAME_BYTES 1024
 #define CHUNK_BYTES (32 << 10)
 /* A file's times come from a clock that is up to a tick behind. */
 #define CLOCK_LAG_NS (20 * NSEC_PER_MSEC)
@@ -151,7 +151,7 @@ static void add_line(struct perf_map *map, char *line)
 	line += strspn(line, " \t");
 	if (!parse_number(&line, &start) || !parse_number(&line, &size))
 		return;
-	length = strnlen(line, MAX_NAME_BYTES);
+	length = strnlen(line, NAME_MAX_BYTES);
 	while (length && isspace((u8)line[length - 1]))
 		length--;
 	if (!length || size > UINT32_MAX || start + size <= start)

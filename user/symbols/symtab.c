@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symtab.h"
 
-#include <fnmatch.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/text.h"
+
 /* Code is allocated in whole pages, and none is smaller. */
 #define SMALLEST_PAGE 4096
+/* These bound the time that settling takes. No compiler makes so many clones of one function. */
+#define FULL_ENTRIES (1 << 20)
+#define MAX_CLONES 32
 
 void symtab_add(struct symtab *symtab, const char *name, struct symtab_entry entry)
 {
@@ -26,6 +30,17 @@ void symtab_drop_init(struct symtab *symtab)
 	symtab->entries.count = kept;
 }
 
+size_t symtab_bytes(const struct symtab *symtab)
+{
+	return symtab->names.bytes +
+	       (symtab->entries.capacity + symtab->aliases.capacity) * sizeof(struct symtab_entry);
+}
+
+bool symtab_is_full(const struct symtab *symtab)
+{
+	return symtab->entries.count >= FULL_ENTRIES || symtab_bytes(symtab) >= symtab->max_bytes;
+}
+
 void symtab_clear(struct symtab *symtab)
 {
 	arena_clear(&symtab->names);
@@ -39,18 +54,23 @@ static const char *name_of(const struct symtab_entry *entry)
 	return entry->was_found ? entry->symbol->name : entry->name;
 }
 
+static bool ends_with(const char *name, const char *end)
+{
+	size_t length = strlen(name);
+
+	return length >= strlen(end) && !strcmp(name + length - strlen(end), end);
+}
+
 /* The linker's marks and the position-independent aliases are the last choice. */
 static bool is_poor_name(const char *name)
 {
-	static const char *const patterns[] = {
-		"__pi_*", "__efistub_*", "__*text_start", "__*text_end", "__*text_begin",
-		"_text",  "_stext",	 "_sinittext",	  "init_module", "cleanup_module",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
+	if (!text_starts_with(name, "__"))
+		return !strcmp(name, "_text") || !strcmp(name, "_stext") ||
+		       !strcmp(name, "_sinittext") || !strcmp(name, "init_module") ||
+		       !strcmp(name, "cleanup_module");
+	return text_starts_with(name, "__pi_") || text_starts_with(name, "__efistub_") ||
+	       ends_with(name, "text_start") || ends_with(name, "text_end") ||
+	       ends_with(name, "text_begin");
 }
 
 static int by_offset_then_merit(const void *first, const void *second)
@@ -138,7 +158,7 @@ static u16 twin_of(const struct symtab_entry *entries, const struct namesake *or
 	const char *name = name_of(&entries[order[at].index]);
 	const struct symtab_entry *nearest = NULL;
 
-	for (size_t i = at; i-- && order[i].hash == order[at].hash;) {
+	for (size_t i = at; i-- && order[i].hash == order[at].hash && at - i <= MAX_CLONES;) {
 		const struct symtab_entry *other = &entries[order[i].index];
 		size_t length = symbol_base_length(name);
 
@@ -173,7 +193,8 @@ static void settle(struct symtab *symtab)
 	vector_sort(&symtab->entries, by_offset_then_merit);
 	set_aliases_aside(symtab);
 	/* kallsyms cannot tell inner labels from functions, and a file's numbers must match its. */
-	number_twins(symtab->entries.items, symtab->entries.count);
+	if (!symtab->has_no_twins)
+		number_twins(symtab->entries.items, symtab->entries.count);
 	set_inner_labels_aside(symtab);
 	symtab->is_settled = true;
 }
@@ -186,24 +207,57 @@ static size_t first_after(struct symtab *symtab, u64 offset)
 	return vector_partition(entry, &symtab->entries, entry->offset <= offset);
 }
 
-const struct symbol *symtab_find(struct symtab *symtab, u64 base, u64 address)
+void symtab_drop_aliases(struct symtab *symtab)
 {
-	size_t next = first_after(symtab, address - base);
+	if (!symtab->is_settled)
+		settle(symtab);
+	free(symtab->aliases.items);
+	memset(&symtab->aliases, 0, sizeof(symtab->aliases));
+}
+
+static struct symtab_entry *entry_at(struct symtab *symtab, u64 offset)
+{
+	size_t next = first_after(symtab, offset);
 	struct symtab_entry *entry = next ? &symtab->entries.items[next - 1] : NULL;
 
-	if (!entry || address - base - entry->offset >= entry->size)
+	return entry && offset - entry->offset < entry->size ? entry : NULL;
+}
+
+static struct symbol describe(const struct symtab *symtab, const struct symtab_entry *entry,
+			      u64 base)
+{
+	return (struct symbol){
+		.name = name_of(entry),
+		.image = symtab->image,
+		.start = base + entry->offset,
+		.size = entry->size,
+		.twin = entry->twin,
+		.kind = symtab->kind,
+	};
+}
+
+const struct symbol *symtab_find(struct symtab *symtab, u64 base, u64 address)
+{
+	struct symtab_entry *entry = entry_at(symtab, address - base);
+
+	if (!entry)
 		return NULL;
-	if (!entry->was_found || entry->symbol->start != base + entry->offset)
-		entry->symbol = symbol_intern(&(struct symbol){
-			.name = name_of(entry),
-			.image = symtab->image,
-			.start = base + entry->offset,
-			.size = entry->size,
-			.twin = entry->twin,
-			.kind = symtab->kind,
-		});
+	if (!entry->was_found || entry->symbol->start != base + entry->offset) {
+		struct symbol description = describe(symtab, entry, base);
+
+		entry->symbol = symbol_intern(&description);
+	}
 	entry->was_found = true;
 	return entry->symbol;
+}
+
+bool symtab_describe(struct symtab *symtab, u64 offset, struct symbol *description)
+{
+	const struct symtab_entry *entry = entry_at(symtab, offset);
+
+	if (entry)
+		*description = describe(symtab, entry, 0);
+	return entry != NULL;
 }
 
 void symtab_bounds(struct symtab *symtab, u64 offset, u64 *start, u64 *end)

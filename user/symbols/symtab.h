@@ -37,6 +37,8 @@ struct symtab_entry {
 struct symtab {
 	const struct image *image; /* these two are given to its symbols */
 	enum symbol_kind kind;
+	size_t max_bytes;  /* for symtab_is_full() */
+	bool has_no_twins; /* its namesakes are one function */
 	/* private */
 	VECTOR(struct symtab_entry) entries, aliases;
 	struct arena names;
@@ -45,11 +47,19 @@ struct symtab {
 
 void symtab_add(struct symtab *symtab, const char *name, struct symtab_entry entry);
 void symtab_drop_init(struct symtab *symtab);
+/* Frees what only symtab_find_name() needs. */
+void symtab_drop_aliases(struct symtab *symtab);
+/* The memory that it holds. */
+size_t symtab_bytes(const struct symtab *symtab);
+/* Whether a reader of an untrusted file should stop adding to it. */
+bool symtab_is_full(const struct symtab *symtab);
 /* Frees all that the table holds. The symbols that it gave stay valid. */
 void symtab_clear(struct symtab *symtab);
 
 /* The function that holds @address when the image is at @base, or NULL. */
 const struct symbol *symtab_find(struct symtab *symtab, u64 base, u64 address);
+/* The same at base 0, but not interned: the name in @description is the table's. */
+bool symtab_describe(struct symtab *symtab, u64 offset, struct symbol *description);
 /* The bounds of the function that holds @offset, or else of the hole between functions. */
 void symtab_bounds(struct symtab *symtab, u64 offset, u64 *start, u64 *end);
 /* The entry that goes by @symbol's name and twin, even as an alias; or NULL. */
