@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files that annotate takes code from. */
+/* The files that annotate takes code from, and --inline its debug information. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "symbols/code.h"
+#include "symbols/inlines.h"
 
 #define BASE 0xffffd3a456a00000
+#define BUILD_ID "0123456789abcdef0123456789abcdef01234567"
+#define PROGRAM_TEXT 0x1000
 
 static void look_up(const struct code *code)
 {
 	struct symbol symbol = {
 		.name = "work",
-		.image = image_intern(KERNEL_IMAGE, "0123456789abcdef0123456789abcdef01234567",
-				      BASE),
+		.image = image_intern(KERNEL_IMAGE, BUILD_ID, BASE),
 		.start = BASE + 0x40,
 		.size = 16,
 	};
@@ -29,6 +31,20 @@ static void look_up(const struct code *code)
 		abort();
 }
 
+static void look_up_inlined(const char *path)
+{
+	struct inlines *inlines = inlines_create(finder_create(NULL, NULL));
+	struct symbol symbol = {
+		.name = "work",
+		.image = image_of_file(path, BUILD_ID),
+		.kind = SYMBOL_USER,
+	};
+
+	for (u64 offset = 0; offset < 64; offset += INSTRUCTION_BYTES)
+		inlines_find(inlines, symbol_intern(&symbol), PROGRAM_TEXT + offset);
+	inlines_destroy(inlines);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	int fd = memfd_create("code", 0);
@@ -40,6 +56,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	code = code_create(path, NULL, 1 << 20);
 	if (code)
 		look_up(code);
+	look_up_inlined(path);
 	close(fd);
 	return 0;
 }

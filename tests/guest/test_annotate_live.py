@@ -1,13 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""annotate, on a recording of a real kernel, moved by KASLR, and of a real module."""
+"""annotate, on a recording of a real kernel, moved by KASLR, of a real module, and of a program."""
 
 import gzip
+import json
 import re
 import subprocess
 
 import pytest
 
 from harness.host import ROOT
+
+
+PROGRAM = """
+#include <unistd.h>
+static inline void mix(void) { for (volatile int i = 0; i < 1000; i++); }
+static inline void ask(void) { getppid(); mix(); }
+int main(void) { for (int i = 0; i < 20000; i++) ask(); }
+"""
 
 
 def calls_in(text):
@@ -37,3 +46,23 @@ def test_the_recorded_calls_are_calls_in_the_code(guest, fpstat, tmp_path):
     for function, code in ("wl_middle", "fpsample.ko"), ("ksys_write", "workload.ko"):
         result = annotate(function, guest.share / code, check=False)
         assert result.returncode == 1 and "not the recorded code" in result.stderr
+
+
+@pytest.mark.vm(cpus=1, icount=True)
+def test_a_program_shows_its_inlined_functions_and_its_code(guest, fpstat):
+    (guest.share / "app.c").write_text(PROGRAM)
+    subprocess.run("aarch64-linux-gnu-gcc -O2 -g app.c -o app".split(), cwd=guest.share, check=True)
+    live = guest.run("""
+        insmod fpsample.ko; cp /share/app /tmp
+        fpstat record --user -F 10000 -o /share/p.fps -- /tmp/app
+        fpstat top --user --inline --batch -- /tmp/app""").stdout
+    assert re.search(r"user:app +mix \(inlined\)$", live, re.M)
+
+    recorded = guest.share / "p.fps", "--symfs", guest.share
+    stacks = json.loads(fpstat("report", *recorded, "--inline", "--json").stdout)["stacks"]
+    assert stacks[0]["frames"][:3] == ["mix (inlined)", "ask (inlined)", "main"]
+    assert any("el0_svc" in frames and ";getppid;ask (inlined);main;" in frames
+               for frames in (";".join(stack["frames"]) for stack in stacks))
+    main = fpstat("annotate", *recorded, "main").stdout
+    assert "; app.c:3  static inline void mix" in main
+    assert any(re.fullmatch(r"bl <getppid@plt>", call) for call in calls_in(main))

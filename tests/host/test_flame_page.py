@@ -147,6 +147,9 @@ def test_a_difference_keeps_vanished_stacks(visit, tmp_path):
     page = visit("diff", tmp_path / "before", tmp_path / "after", "--flame")
     assert page.rows(".vanished") == [{"q": 40}, {"gone": 40}]
     assert page.hover("p") == "p: 20 samples, 20.00% → 200 samples, 100.00%; +80.00 points"
+    grew, same, shrank = (item.get_attribute("style") for item in
+                          page.browser.find_elements("css selector", "#legend i"))
+    assert "240, 112, 95" in grew and "233, 233, 236" in same and "95, 159, 240" in shrank
     assert not page["#time"].is_displayed()
 
 

@@ -12,7 +12,7 @@ import time
 import pytest
 from view_inputs import MACHINE, READ, hostile_folded, perf_text, save
 
-from harness.scene import home_server
+from harness.scene import home_server, record, sample, user
 
 # Reports how the program ended, and whether it left the terminal's modes as they were.
 WRAPPER = """ulimit -c 0; trap : INT; modes=$(stty -g); {}; status=$?
@@ -120,6 +120,24 @@ def test_the_flame_graph_zooms_searches_and_inverts(top):
     top.press("/ W A L K Enter", r"matched 10.00% \| 10.00% 10 samples: walk")
     top.press("i", r"^\|all\n\|brcmf_poll +\|copy_page")
     top.quit()
+
+
+def test_user_code_has_colours_of_its_own_and_missing_frame_records_are_told(terminal, tmp_path):
+    record(tmp_path / "p.fps", [sample(i, ["[gap]", user("scan"), "el0t_64_sync", "vfs_read"])
+                                for i in range(10)])
+    terminal.start("", "p.fps")
+
+    def colours_of(name):
+        screen = terminal.tmux("capture-pane", "-p", "-e")
+        return re.findall(r"\x1b\[[\d;]+m", screen[:screen.rindex(name)])[-1]
+
+    terminal.expect(r"callers are missing: app in 100.0% of stacks\.\n.*frame-pointers=yes\.$",
+                    "user:app +scan")
+    assert colours_of("scan") == "\x1b[32m"
+    terminal.press("f", r"^\|scan")
+    assert re.search(r"\[42m|;114m|;150m", colours_of("scan"))
+    assert colours_of("vfs_read") != colours_of("scan")
+    terminal.quit()
 
 
 def test_search_moves_the_cursor(top):

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "base": "",
     "event": "base",
     "symbols": "base event",
-    "stage": "base event",
+    "stage": "base event symbols/inlines.h",
     "profile": "base event",
     "source": "base event symbols",
     "recording": "base event source/source.h",

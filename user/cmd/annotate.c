@@ -20,10 +20,10 @@ static int annotate(struct input *input, const struct arguments *arguments,
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct annotate_options options = {};
-	const char *code_path = NULL, *path = NULL;
+	const char *path = NULL;
 	const struct flag flags[] = {
-		{ "code", 'k', "FILE", "disassemble this vmlinux, module or kernel image",
-		  flag_string, &code_path },
+		{ "code", 'k', "FILE", "disassemble this program, vmlinux, module or kernel image",
+		  flag_string, &options.path },
 		{ "force", 'f', NULL, "trust that file if the profile has no build id", flag_bool,
 		  &options.force },
 		{ "output", 'o', "FILE", "write here, not to standard output", flag_string, &path },
@@ -31,18 +31,17 @@ static int run(const struct command *command, int argc, char **argv)
 	};
 	struct arguments arguments;
 	struct input *input __scoped(input_destroy) = NULL;
-	struct code *code __scoped(code_destroy) = NULL;
+	struct finder *finder __scoped(finder_destroy) = NULL;
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	input = input_create(arguments.operands[0], &arguments, 0);
 	if (!input)
 		return -1;
-	if (code_path) {
-		code = code_create(code_path, input->origin->kernel_release, UNPACK_MAX_BYTES);
-		if (!code)
-			return -1;
-		options.code = code;
-	}
+	options.finder = finder = finder_create(arguments.file.symfs, NULL);
+	if (!finder)
+		return -1;
+	if (options.path)
+		output_protect_path(options.path, "an input");
 	return annotate(input, &arguments, &options, path);
 }
 

@@ -69,8 +69,9 @@ static int flag_contexts(void *target, const char *value)
 static int flag_module(void *target, const char *value)
 {
 	char *name __free = xstrdup(value);
+	bool is_literal = strchr(name, '[') || text_starts_with(name, PROGRAM_PREFIX);
 
-	for (char *dash; !strchr(name, '[') && (dash = strchr(name, '-'));)
+	for (char *dash; !is_literal && (dash = strchr(name, '-'));)
 		*dash = '_';
 	*(const char **)target = text_intern(name);
 	return 0;
@@ -185,8 +186,9 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		CHILDREN_FLAG(filter),
 		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
 		  &filter->function },
-		{ "module", 0, "PATTERN", "only stacks that hold code of such a kernel module",
-		  flag_module, &filter->module },
+		{ "module", 0, "PATTERN",
+		  "only stacks with code of such a kernel module, or user:PROGRAM", flag_module,
+		  &filter->module },
 		{ "context", 0, "NAME,...",
 		  "only user, task, softirq, hardirq, idle, guest, masked, unexplained or unknown time",
 		  flag_contexts, &filter->contexts },
@@ -198,6 +200,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{ "idle", 0, NULL, "show idle stacks too", flag_bool, &charge->idle },
 		{ "clones", 0, NULL, "keep .isra, .part and other clones apart", flag_bool,
 		  &charge->clones },
+		{ "inline", 0, NULL, "add inlined functions, where there is debug information",
+		  flag_bool, &arguments->inlined },
 		{ "threads", 0, NULL, "keep each CPU's kernel threads apart", flag_bool,
 		  &charge->threads },
 		{ "interrupted", 0, NULL, "show softirqs under the task they interrupted",
@@ -207,7 +211,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	const struct flag files[] = {
 		{ "event", 'e', "NAME", "which event of perf text, or map of bpftrace (the first)",
 		  flag_string, &file->event },
-		{ "symfs", 0, "DIR", "where a trace's programs are", flag_string, &file->symfs },
+		{ "symfs", 0, "DIR", "where the recorded programs and debug files are", flag_string,
+		  &file->symfs },
 		{ "kallsyms", 0, "FILE", "names for a trace's kernel code", flag_string,
 		  &file->kallsyms },
 		{}
@@ -222,7 +227,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{ NULL, takes & TAKES_FILTERS ? labels : NULL },
 		{ NULL, takes & TAKES_FILTERS ? filters : NULL },
 		{ "Stacks", takes & TAKES_FILTERS ? stacks : NULL },
-		{ "Other tools' files", takes & TAKES_FILES ? files : NULL },
+		{ "Files", takes & TAKES_FILES ? files : NULL },
 	};
 	int first_operand;
 

@@ -17,6 +17,7 @@ struct arguments {
 	struct device_options device; /* its labels are those that are needed of a file too */
 	struct until_options until;
 	bool binder, irqs;
+	bool inlined;
 	struct file_options file;
 	struct filter filter;
 	struct charge_options charge;

@@ -5,6 +5,7 @@
 #include "binder/stage.h"
 #include "binder/tap.h"
 #include "cmd/formats.h"
+#include "stage/inline.h"
 #include "stage/lateness.h"
 #include "stage/pids.h"
 
@@ -107,6 +108,14 @@ static int add_labels(struct input *input, u32 flags)
 	return 0;
 }
 
+static int add_inlined(struct input *input)
+{
+	struct stage *stage = inline_create(input->origin, input->arguments->file.symfs);
+
+	add_stage(input, stage);
+	return stage ? 0 : -1;
+}
+
 struct input *input_create(const char *path, const struct arguments *arguments, u32 flags)
 {
 	struct input *input __scoped(input_destroy) = xcalloc(1, sizeof(*input));
@@ -121,6 +130,8 @@ struct input *input_create(const char *path, const struct arguments *arguments, 
 	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_LATENESS)
 		add_stage(input, lateness_create());
 	if (!(flags & INPUT_RAW) && add_labels(input, flags))
+		return NULL;
+	if (arguments->inlined && add_inlined(input))
 		return NULL;
 	add_stage(input, filter_create(&input->filter, &arguments->charge, input->origin));
 	return take(input);

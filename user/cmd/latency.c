@@ -57,7 +57,7 @@ const struct command latency_command = {
 	.name = "latency",
 	.operands = "[FILE]",
 	.summary = "Show who keeps interrupts off, and for how long",
-	.takes = TAKES_SAMPLING | TAKES_FILTERS,
+	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS,
 	.max_operands = 1,
 	.run = run,
 };

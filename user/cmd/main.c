@@ -20,7 +20,7 @@ static const struct command *const commands[] = {
 static void print_help(FILE *out)
 {
 	fputs("Usage: fpstat COMMAND [OPTIONS]\n"
-	      "Shows where the kernel's time goes. Start with 'sudo fpstat top'.\n\n"
+	      "Shows where the time goes, in the kernel and in programs. Start with 'sudo fpstat top'.\n\n"
 	      "Commands:\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)

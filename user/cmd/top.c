@@ -166,7 +166,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command top_command = {
 	.name = "top",
 	.operands = "[FILE]",
-	.summary = "Show what the kernel is busy with, live or from a file",
+	.summary = "Show what the kernel and programs are busy with, live or from a file",
 	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS,
 	.max_operands = 1,
 	.run = run,

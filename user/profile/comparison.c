@@ -39,17 +39,21 @@ static struct stack without_addresses(struct side *side, const struct stack *sta
 	return (struct stack){ stack->id, stack->depth, side->frames.items };
 }
 
-/* User code that was not walked leaves a marker alone, outside the kernel's entry. */
+/* One of these may be all that there is of a user stack. No kernel stack ends in them. */
+static bool stands_for_user(const struct symbol *symbol)
+{
+	return symbol->kind == SYMBOL_MARKER &&
+	       (!strcmp(symbol->name, MARKER_USER) || !strcmp(symbol->name, MARKER_GONE) ||
+		!strcmp(symbol->name, MARKER_TRUNCATED ":unmapped]"));
+}
+
 static struct stack without_user(const struct sample *sample)
 {
 	struct stack stack = *sample->stack;
 
 	stack.depth = sample->context == CONTEXT_USER ? 0 : stack_find_user(&stack);
-	if (stack.depth > 1) {
-		const char *outermost = stack.frames[stack.depth - 1].symbol->name;
-
-		stack.depth -= !strcmp(outermost, MARKER_USER) || !strcmp(outermost, MARKER_GONE);
-	}
+	if (stack.depth > 1 && stands_for_user(stack.frames[stack.depth - 1].symbol))
+		stack.depth--;
 	return stack;
 }
 

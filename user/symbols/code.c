@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/code.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "symbols/untrusted.h"
 
 /* Documentation/arch/arm64/booting.rst */
 #define IMAGE_MAGIC "ARM\x64"
@@ -15,25 +17,22 @@ static bool has_magic(const struct unpacked *file, size_t at, const char *magic)
 	return file->size >= at + strlen(magic) && !memcmp(file->bytes + at, magic, strlen(magic));
 }
 
-/* With a module's sections laid out as they are for its lines. */
-static Elf *elf_of(const struct code *code)
-{
-	GElf_Addr bias;
-
-	return dwfl_module_getelf(code->lines->module, &bias);
-}
-
 static int open_elf(struct code *code)
 {
 	GElf_Ehdr header;
+	struct stat about;
 
-	code->lines = lines_create(code->file->fd, code->path);
-	if (!code->lines)
+	code->layout = dwarf_file_create(code->file->fd, code->path);
+	if (!code->layout)
 		return -1;
-	if (!gelf_getehdr(elf_of(code), &header) || header.e_machine != EM_AARCH64)
+	if (!gelf_getehdr(code->layout->elf, &header) || header.e_machine != EM_AARCH64)
 		return fail("%s is not arm64 code; give the file from the recorded machine",
 			    code->path);
-	code->elf = elf_file_create(elf_of(code), true);
+	code->elf = elf_file_create(code->layout->elf, true);
+	code->lines = lines_create(code->file->fd, code->path, NULL);
+	/* What was unpacked is a copy of our own. */
+	if (!stat(code->path, &about))
+		code->lines->owner = about.st_uid;
 	return 0;
 }
 
@@ -83,8 +82,47 @@ struct code *code_create(const char *path, const char *release, size_t max_bytes
 	return recognise(code) ? NULL : take(code);
 }
 
+static int fail_to_find(const struct image *image)
+{
+	if (!*image->path || *image->path == '[')
+		return fail("the code of %s is in no file", image->name);
+	if (!*image->build_id)
+		return fail(
+			"%s has no build id to know it by; if you are sure of the file, give it with -k and --force",
+			image->path);
+	return fail(
+		"%s is missing, or not the file that ran; give the one whose build id is %s with -k or --symfs",
+		image->path, image->build_id);
+}
+
+struct code *code_create_program(struct finder *finder, const struct image *image, const char *path)
+{
+	struct code *code __scoped(code_destroy) = xcalloc(1, sizeof(*code));
+	int fd __closed = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) :
+				 finder_open_program(finder, image);
+
+	code->path = path ?: image->path;
+	if (fd < 0 && !path) {
+		fail_to_find(image);
+		return NULL;
+	}
+	if (fd >= 0)
+		code->program = program_create(fcntl(fd, F_DUPFD_CLOEXEC, 0), code->path,
+					       path ? OWN_ROOT : finder->root);
+	if (!code->program) {
+		fail("cannot read %s as a program; give the file of '%s'", code->path, image->name);
+		return NULL;
+	}
+	code->lines = lines_create(fd, code->path, finder);
+	return take(code);
+}
+
 void code_destroy(struct code *code)
 {
+	if (code->program)
+		program_destroy(code->program);
+	if (code->layout)
+		dwarf_file_destroy(code->layout);
 	if (code->elf)
 		elf_file_destroy(code->elf);
 	if (code->lines)
@@ -95,8 +133,15 @@ void code_destroy(struct code *code)
 	free(code);
 }
 
+const struct symbol *code_function(const struct code *code, u64 address)
+{
+	return code->program ? program_symbol(code->program, address) : NULL;
+}
+
 static bool has_build_id(const struct code *code, const char *wanted)
 {
+	if (code->program)
+		return !strcmp(code_function(code, 0)->image->build_id, wanted);
 	if (code->elf)
 		return !strcmp(code->elf->build_id, wanted);
 	/* An Image holds those of the vDSOs too. */
@@ -111,7 +156,7 @@ int code_check(const struct code *code, const struct image *image)
 			code->path);
 	if (has_build_id(code, image->build_id))
 		return 0;
-	if (!strcmp(image->name, KERNEL_IMAGE))
+	if (!strcmp(image->label, KERNEL_IMAGE))
 		return fail(
 			"%s is not the recorded code; give the kernel whose build id is %s: until the next upgrade, its image is %s",
 			code->path, image->build_id, code->image_location);
@@ -151,7 +196,7 @@ static int find_in_elf(const struct code *code, const struct symbol *symbol, str
 	const struct symtab_entry *entry = symtab_find_name(&code->elf->functions, symbol);
 	GElf_Shdr section;
 
-	place->section = entry ? find_section(elf_of(code), entry->offset, &section) : NULL;
+	place->section = entry ? find_section(code->layout->elf, entry->offset, &section) : NULL;
 	if (!place->section)
 		return fail(
 			"%s has no symbol for %s; if it is stripped, give the whole file, or the kernel's image, which is %s",
@@ -165,13 +210,45 @@ static int find_in_elf(const struct code *code, const struct symbol *symbol, str
 	return 0;
 }
 
+/* The profile has the link-time address, so the file needs no symbol. */
+static int find_in_program(const struct code *code, const struct symbol *symbol, u64 seen_bytes,
+			   struct place *place)
+{
+	const struct symbol *there = code_function(code, symbol->start);
+	u32 last;
+
+	if (!program_code(code->program, symbol->start + seen_bytes - sizeof(last), &last, 1))
+		return fail(
+			"%s has no arm64 code for %s; if it is a debug file, give the code itself",
+			code->path, symbol->clone->name);
+	/* Without a build id, this is all that can be checked. */
+	if (!*symbol->image->build_id && !function_is_unnamed(there->function) &&
+	    !function_is_unnamed(symbol->function) &&
+	    (there->start != symbol->start || there->name != symbol->name))
+		return fail("%s is not the recorded code: it has %s where %s was", code->path,
+			    there->clone->name, symbol->clone->name);
+	place->address = place->line_address = symbol->start;
+	/* Nothing may have told where an unnamed one ends. */
+	if (place->size > CODE_MAX_FUNCTION_BYTES)
+		place->size = seen_bytes;
+	return 0;
+}
+
+static int find_place(const struct code *code, const struct symbol *symbol, u64 seen_bytes,
+		      struct place *place)
+{
+	if (code->program)
+		return find_in_program(code, symbol, seen_bytes, place);
+	return code->elf ? find_in_elf(code, symbol, place) : find_in_image(code, symbol, place);
+}
+
 int code_find(const struct code *code, const struct symbol *symbol, u64 seen_bytes,
 	      struct place *place)
 {
 	u64 size = max((u64)symbol->size, seen_bytes);
 
 	*place = (struct place){ .size = size };
-	if (code->elf ? find_in_elf(code, symbol, place) : find_in_image(code, symbol, place))
+	if (find_place(code, symbol, seen_bytes, place))
 		return -1;
 	if (place->size > CODE_MAX_FUNCTION_BYTES)
 		return fail("%s is longer than the limit of %d bytes", symbol->name,
@@ -182,9 +259,23 @@ int code_find(const struct code *code, const struct symbol *symbol, u64 seen_byt
 	return 0;
 }
 
+/* objdump gets only the instructions: it would follow the links in an untrusted file. */
+static int disassemble_program(const struct code *code, const struct place *place,
+			       instruction_fn *take_instruction, void *context)
+{
+	size_t count = place->size / INSTRUCTION_BYTES;
+	u32 *words __free = xcalloc(count + 1, sizeof(*words));
+
+	count = program_code(code->program, place->address, words, count);
+	return disassemble_bytes(words, count * INSTRUCTION_BYTES, place->address, take_instruction,
+				 context);
+}
+
 int code_disassemble(const struct code *code, const struct symbol *symbol,
 		     const struct place *place, instruction_fn *take_instruction, void *context)
 {
+	if (code->program)
+		return disassemble_program(code, place, take_instruction, context);
 	if (code->elf)
 		return disassemble_section(code->file->fd, place->section, place->address,
 					   place->size, take_instruction, context);

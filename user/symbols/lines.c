@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/lines.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <dwarf.h>
 #include <unistd.h>
 
-#include "base/error.h"
-#include "base/reader.h"
+#include "base/output.h"
 #include "base/text.h"
+#include "symbols/access.h"
+#include "symbols/untrusted.h"
 
 #define MAX_SOURCE_BYTES (16 << 20)
 
@@ -15,27 +15,17 @@ struct source_file {
 	VECTOR(const char *) lines;
 };
 
-/* The standard search would also ask servers. */
-static const Dwfl_Callbacks local_files = {
-	.find_debuginfo = dwfl_build_id_find_debuginfo,
-	.section_address = dwfl_offline_section_address,
-};
-
-struct lines *lines_create(int fd, const char *name)
+struct lines *lines_create(int fd, const char *path, struct finder *finder)
 {
-	struct lines *lines __scoped(lines_destroy) = xcalloc(1, sizeof(*lines));
-	int own_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	struct finder *usual __scoped(finder_destroy) = finder ? NULL : finder_create(NULL, NULL);
+	struct lines *lines = xcalloc(1, sizeof(*lines));
+	struct stat about;
 
-	lines->session = dwfl_begin(&local_files);
-	if (own_fd >= 0)
-		lines->module = dwfl_report_elf(lines->session, name, name, own_fd, 0, true);
-	if (!lines->module) {
-		fail("cannot read %s: %s", name, dwfl_errmsg(-1));
-		close(own_fd);
-		return NULL;
+	if (!fstat(fd, &about)) {
+		lines->owner = about.st_uid;
+		lines->file = finder_load_for_file(finder ?: usual, fd, path);
 	}
-	dwfl_report_end(lines->session, NULL, NULL);
-	return take(lines);
+	return lines;
 }
 
 void lines_destroy(struct lines *lines)
@@ -45,35 +35,47 @@ void lines_destroy(struct lines *lines)
 	table_for_each(file, &lines->sources)
 		free(file->lines.items);
 	table_clear(&lines->sources);
-	dwfl_end(lines->session);
+	if (lines->file)
+		dwarf_file_destroy(lines->file);
 	free(lines);
 }
 
 bool lines_find(const struct lines *lines, u64 address, struct source_line *line)
 {
-	Dwfl_Line *found = dwfl_module_getsrc(lines->module, address);
+	Dwarf_Die *unit = lines->file ? dwarf_file_unit(lines->file, address) : NULL;
+	Dwarf_Line *found = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	Dwarf_Attribute directory;
 
 	*line = (struct source_line){};
-	if (!found)
+	if (!found || dwarf_lineno(found, &line->number))
 		return false;
-	line->file = dwfl_lineinfo(found, NULL, &line->number, NULL, NULL, NULL);
-	line->directory = dwfl_line_comp_dir(found);
+	line->file = dwarf_linesrc(found, NULL, NULL);
+	line->directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &directory));
 	return line->file && line->number;
 }
 
-static void read_source(struct source_file *file, const char *path)
+/* For free(), or NULL. The files of /proc have no size, and so nothing is read of them. */
+static char *read_text(const struct lines *lines, const char *path)
 {
-	struct reader *reader __scoped(reader_destroy) = NULL;
 	struct stat about;
-	size_t length;
-	char *line;
+	int handle __closed = untrusted_find(OWN_ROOT, path, &about), fd __closed = -1;
+	char *text __free = NULL;
 
-	/* The path comes from the debug information, and could name a pipe or a device. */
-	if (stat(path, &about) || !S_ISREG(about.st_mode) || !about.st_size ||
-	    about.st_size > MAX_SOURCE_BYTES)
-		return;
-	reader = reader_create(path);
-	while (reader && reader_line(reader, &line, &length) > 0) {
+	if (handle < 0 || !about.st_size || about.st_size > MAX_SOURCE_BYTES ||
+	    !access_allows(handle, lines->owner) || !access_allows(handle, lines->file->owner))
+		return NULL;
+	fd = untrusted_open(handle);
+	text = xcalloc(about.st_size + 1, 1);
+	if (pread(fd, text, about.st_size, 0) < 0)
+		return NULL;
+	output_protect_input(fd);
+	return take(text);
+}
+
+static void split_lines(struct source_file *file, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		line[strcspn(line, "\r")] = '\0';
 		for (char *tab = line; (tab = strchr(tab, '\t'));)
 			*tab = ' ';
 		*vector_add(&file->lines) = text_intern(line + strspn(line, " "));
@@ -89,8 +91,8 @@ const char *lines_text(struct lines *lines, const struct source_line *line)
 	bool added;
 	struct source_file *file =
 		table_intern(&lines->sources, path, strlen(path), sizeof(*file), &added);
+	char *text __free = added ? read_text(lines, path) : NULL;
 
-	if (added)
-		read_source(file, path);
+	split_lines(file, text);
 	return index < file->lines.count ? file->lines.items[index] : "";
 }

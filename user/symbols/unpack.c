@@ -129,12 +129,10 @@ static struct unpacked *inflate_file(const struct unpacked *file, const struct p
 	return map_file(out.fd, max_bytes);
 }
 
-struct unpacked *unpacked_create(const char *path, size_t max_bytes)
+struct unpacked *unpacked_create_from(int fd, size_t max_bytes)
 {
-	struct unpacked *file __scoped(unpacked_destroy) =
-		map_file(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), max_bytes);
+	struct unpacked *file __scoped(unpacked_destroy) = map_file(fd, max_bytes);
 
-	output_protect_path(path, "an input");
 	for (size_t i = 0; file && i < ARRAY_SIZE(packings); i++) {
 		size_t length = strlen(packings[i].magic);
 
@@ -142,6 +140,12 @@ struct unpacked *unpacked_create(const char *path, size_t max_bytes)
 			return inflate_file(file, &packings[i], max_bytes);
 	}
 	return take(file);
+}
+
+struct unpacked *unpacked_create(const char *path, size_t max_bytes)
+{
+	output_protect_path(path, "an input");
+	return unpacked_create_from(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), max_bytes);
 }
 
 void unpacked_destroy(struct unpacked *file)

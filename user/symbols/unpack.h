@@ -15,6 +15,8 @@ struct unpacked {
 };
 
 struct unpacked *unpacked_create(const char *path, size_t max_bytes);
+/* Owns @fd, which may be the -1 of a failed call. */
+struct unpacked *unpacked_create_from(int fd, size_t max_bytes);
 void unpacked_destroy(struct unpacked *file);
 DEFINE_SCOPED(struct unpacked *, unpacked_destroy)
 

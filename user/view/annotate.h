@@ -18,8 +18,10 @@ DEFINE_SCOPED(struct hits *, hits_destroy)
 struct sink *hits_sink(struct hits *hits);
 
 struct annotate_options {
-	const struct code *code; /* NULL to list only the offsets that have weight */
-	bool force;		 /* trust it where the profile has no build id */
+	const char *path; /* of the code; NULL for none */
+	bool force;	  /* trust it where the profile has no build id */
+	struct finder
+		*finder; /* without a path, finds programs. Kernel code gets only its offsets */
 };
 
 /* Prints nothing if the function or the code is wrong. */

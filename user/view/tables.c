@@ -6,6 +6,7 @@
 
 /* A longer name of a module pushes its own line's function to the right, and no other. */
 #define MAX_MODULE_COLUMNS 20
+#define MAX_PROGRAM_COLUMNS 28
 #define SHARE_COLUMNS 7
 
 /* Rare ones come last, and only if there is such time, so that the others keep their places. */
@@ -140,9 +141,10 @@ struct layout {
 
 static int columns_of(const char *text)
 {
+	bool is_program = text_starts_with(text, PROGRAM_PREFIX);
 	int used;
 
-	text_fit(text, MAX_MODULE_COLUMNS, &used);
+	text_fit(text, is_program ? MAX_PROGRAM_COLUMNS : MAX_MODULE_COLUMNS, &used);
 	return used;
 }
 

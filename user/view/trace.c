@@ -150,8 +150,8 @@ static struct file_line look_up(struct printer *printer, const struct code_file 
 					  sizeof(struct lines *), &added);
 
 	if (added)
-		*its = lines_create(file->fd, file->name);
-	if (!*its || !lines_find(*its, address, &line))
+		*its = lines_create(file->fd, file->name, NULL);
+	if (!lines_find(*its, address, &line))
 		return (struct file_line){};
 	printer->found_lines = true;
 	return (struct file_line){ text_intern(line.file), line.number };
