@@ -31,6 +31,10 @@ build/selftest/Kbuild: tests/guest/modules/Kbuild $(wildcard tests/guest/modules
 	$(call step,COPY) cp $(filter tests/guest/modules/workload% %/spare_line.h,$^) $(@D)
 	@sed 's/^obj-m := .*/obj-m := workload.o/' $< >$@
 
+# Without the user's CFLAGS, which could change the known answers.
+build/selftest/two-callers: tests/guest/tools/two-callers.c
+	$(call step,CC) $(CC) -O2 -o $@ $<
+
 fpstat: ## Build build/fpstat for this host, of any architecture
 	@scripts/packages.sh require build
 	@scripts/libraries.sh $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)

@@ -44,9 +44,9 @@ demo_in_guest() {
 
 selftest_here() {
 	build_here
-	MAKEFLAGS='' make build/selftest/Kbuild
+	MAKEFLAGS='' make build/selftest/Kbuild build/selftest/two-callers
 	MAKEFLAGS='' make -j"$(nproc)" -C "$kdir" M="$PWD/build/selftest" modules
-	$sudo env PATH="$PWD/build:$PATH" \
+	$sudo env PATH="$PWD/build:$PWD/build/selftest:$PATH" \
 		sh tests/selftest/selftest.sh fpsample.ko build/selftest/workload.ko
 }
 

@@ -75,7 +75,7 @@ def figures(samples):
                    len(reaching), share(reaching), faults)
 
 
-def judge(samples):
+def judge(samples, builds=BUILDS):
     """
     The Figures of each build. A sample is (task name, whether it is in the kernel, its user frames
     as (function, file), innermost first). The task's name alone decides whether it is judged.
@@ -83,6 +83,6 @@ def judge(samples):
     by_build = defaultdict(list)
     for task, in_kernel, frames in samples:
         name, _, case = task.partition(":")
-        if case in CALLS:
+        if name in builds and case in CALLS:
             by_build[name].append((case, in_kernel, tuple(plain_name(*frame) for frame in frames)))
     return {name: figures(own) for name, own in by_build.items()}

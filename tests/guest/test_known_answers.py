@@ -26,7 +26,7 @@ NOISES = {
     "delay-triples": ("", True),
     "all-at-once": ("empty_hz=2000 steal_percent=30", True),
 }
-NR_ANSWERS = 15
+NR_ANSWERS = 18
 SELFTEST = "sh /share/selftest/selftest.sh fpsample.ko workload.ko"
 
 
@@ -130,13 +130,15 @@ def test_selftest_fails_on_a_wrong_answer(guest):
         cat >/tmp/bin/fpstat <<'END'
 #!/bin/sh
 [ "$1" != record ] || sed -i '/masks\\|brief\\|lockstep/d' /tmp/tmp.*/loads.sh
-/usr/bin/fpstat "$@" | sed 's/;wl_inner;/;/'
+/usr/bin/fpstat "$@" | sed 's/;wl_inner;/;/; s/;light;/;/; s/;ask_kernel;/;/'
 END
         chmod +x /tmp/bin/fpstat; {SELFTEST} 25000
     """, check=False)
     assert result.returncode == 1 and not loaded(guest)
     assert re.search(r"100.0 +0.0 % +FAILED +a leaf's callers", result.stdout)
     assert re.search(r"0.0 +0.0 ms +FAILED +masked time in wl_mask_5ms", result.stdout)
+    assert len(re.findall(r"FAILED +(a user leaf|.* two user callers|system calls)",
+                          result.stdout)) == 3
     assert re.search(r"ok +a timer's callback", result.stdout)
 
 

@@ -8,7 +8,7 @@ import pytest
 from lab.console import find_warning
 from sampling import LOAD, work
 
-ALL_PROBES = 255
+ALL_PROBES = 511
 SEED = 20261
 LONG = 6 * 3600
 

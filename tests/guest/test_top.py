@@ -84,6 +84,17 @@ def test_keys_switch_to_who_asked_and_open_a_row(guest):
     """)
 
 
+def test_the_screen_shows_user_functions_with_no_flag(guest):
+    guest.run(LOAD + TMUX + r"""
+        two-callers 6000000 &
+        start -F 199
+        expect '% .* user:two-callers +spin$'
+        tmux send-keys / s p i n Enter Enter
+        expect '^ +heavy \[user:two-callers\]'
+        expect '^ +main \[user:two-callers\]'
+    """)
+
+
 def test_without_the_module_the_error_comes_before_the_screen(guest):
     screen = guest.run(TMUX + "start; expect '^restored 1'; screen").stdout
     assert screen.startswith("fpstat: ")

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # The verdicts of answers.sh. Reads "time NAME NS" as the loads measured themselves, and folded
-# stacks after "ticks" and "wait".
+# stacks after "ticks", "wait" and "user".
 
 $1 == "time" {
 	true_ms[$2] = $3 / 1e6
@@ -10,7 +10,7 @@ $1 == "time" {
 $1 != "time" {
 	stack = $0
 	sub(/ [0-9]+$/, "", stack)
-	ms[stack] = $1 == "ticks" ? $NF * 1000 / hz : $NF / 1e6
+	ms[stack] = $1 == "wait" ? $NF / 1e6 : $NF * 1000 / hz
 }
 
 function sum(pattern,    stack, total) {
@@ -69,4 +69,13 @@ END {
 	cause("blocked", 300, sum("^wait waits;.*;wl_block;.*\\[uninterruptible\\]$"), "ms")
 	cause("two tasks waiting for one CPU", 500,
 	      sum("^wait rivals;.*;workload_write;.*\\[runnable\\]$"), "ms")
+
+	verdict("a user leaf's callers are right", 100,
+		percent("^user two-callers;_start;.*;main;(heavy|light);spin$",
+			"^user two-callers;.*spin$"), "%", 0.1)
+	cause("the heavier of two user callers", 75,
+	      percent("^user .*;heavy;spin$", "^user .*;(heavy|light);spin$"), "%")
+	verdict("system calls are followed to main", 100,
+		percent("^user .*;main;ask_kernel;_*getppid;el0t_64_sync;.*;do_el0_svc",
+			"^user asking;.*;do_el0_svc"), "%", 1)
 }

@@ -2,10 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # answers.sh FOLDER HZ: samples loads whose answers are known, and compares. For the guest tests
-# and for "make selftest", so it needs only a BusyBox, fpstat, and both modules freshly loaded.
+# and for "make selftest", so it needs only a BusyBox, fpstat, two-callers from tests/guest/tools,
+# and both modules freshly loaded.
 #
 # Prints a line for each answer: expected, measured, unit, "ok" or "FAILED", and its name. The loads
-# are as long as HZ needs for each figure to be good to a few percent. The recording stays in FOLDER.
+# are as long as HZ needs for each figure to be good to a few percent. The recordings stay in FOLDER.
 #
 #   HOOK      a command to run while sampling, with the argument "start", "halfway" and "end"
 #   HANDLERS  the workloads that take handlers on a line; "irq" is only for QEMU
@@ -46,14 +47,23 @@ loads() {
 	echo "$hook end"
 }
 
-loads >"$folder/loads.sh"
-fpstat record -F "$hz" -C "$cpu" --off-cpu -o "$folder/answers.fps" -- \
-	taskset -c "$cpu" sh -e "$folder/loads.sh" 2>"$folder/messages" || {
-	cat "$folder/messages" >&2
-	exit 1
+# record NAME FLAG COMMAND...
+record() {
+	file=$folder/$1.fps flag=$2
+	shift 2
+	fpstat record -F "$hz" -C "$cpu" "$flag" -o "$file" -- taskset -c "$cpu" "$@" \
+		2>"$folder/messages" || {
+		cat "$folder/messages" >&2
+		exit 1
+	}
 }
+
+loads >"$folder/loads.sh"
+record answers --off-cpu sh -e "$folder/loads.sh"
+record user --user two-callers "$(ms 1500)"
 {
 	sed 's/^/time /' /proc/workload_times
+	fpstat export --format folded "$folder/user.fps" | sed 's/^/user /'
 	fpstat export --format folded "$folder/answers.fps" | sed 's/^/ticks /'
 	fpstat export --format folded --off-cpu "$folder/answers.fps" | sed 's/^/wait /'
 } 2>>"$folder/messages" | awk -v hz="$hz" -v lines="$lines" -f "$here/answers.awk"

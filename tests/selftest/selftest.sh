@@ -61,7 +61,7 @@ announce() {
 	fi
 	echo "  $workload: test loads, which keep the last CPU busy and"
 	echo "    mask its interrupts for up to 5 ms at a time. Stop real-time work first."
-	echo "It takes about $((135000 / hz + 5)) seconds."
+	echo "It takes about $((137000 / hz + 5)) seconds."
 }
 
 [ "$(id -u)" = 0 ] || refuse "it loads modules, so run it as root"

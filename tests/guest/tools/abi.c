@@ -367,6 +367,29 @@ static void arguments_are_read_as_far_as_they_are_in_memory(void)
 	expect(!munmap(pages, 2 * page));
 }
 
+/* Sleeps under a stream, and counts the records that have a user stack. */
+static uint64_t count_user_stacks(uint32_t flags)
+{
+	struct stream stream = stream_open((struct fpsample_config){ .flags = flags });
+	struct tally tallies[MAX_RINGS] = {};
+	uint64_t count = 0;
+
+	stream_start(&stream);
+	usleep(20000);
+	stream_drain(&stream, tallies);
+	for (uint32_t ring = 0; ring < stream.layout.nr_rings; ring++)
+		count += tallies[ring].user_stacks;
+	stream_close(&stream);
+	return count;
+}
+
+static void user_stacks_come_only_on_request(void)
+{
+	expect(get_info().flags & FPSAMPLE_CONFIG_USER);
+	expect(count_user_stacks(FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_USER));
+	expect(!count_user_stacks(FPSAMPLE_CONFIG_WAITS));
+}
+
 #define CHECK(function)             \
 	{                           \
 #function, function \
@@ -392,6 +415,7 @@ static const struct {
 	CHECK(only_descriptions_need_a_larger_ring),
 	CHECK(jobs_are_turned_on_and_off),
 	CHECK(arguments_are_read_as_far_as_they_are_in_memory),
+	CHECK(user_stacks_come_only_on_request),
 };
 
 int main(int argc, char **argv)

@@ -41,7 +41,7 @@ struct stream {
 /* What one ring has delivered. @handlers are among @samples, and @storm among @throttled. */
 struct tally {
 	uint64_t samples, handlers, full, missed, throttled, offline, events, storm, last_ns;
-	uint64_t descriptions, jobs, lost_jobs;
+	uint64_t descriptions, jobs, lost_jobs, user_stacks;
 	bool expects_descriptions;
 	struct fpsample_task described[FPSAMPLE_TASK_SLOTS];
 };
@@ -148,6 +148,27 @@ static inline void tally_task(struct tally *tally, const struct fpsample_record 
 	}
 }
 
+/* The user stack of a SAMPLE or SWITCH record, or NULL. */
+static inline const struct fpsample_user *user_stack_of(const struct fpsample_record *record)
+{
+	const struct fpsample_sample *sample = (const void *)record;
+	const struct fpsample_switch *change = (const void *)record;
+	const struct fpsample_user *user;
+	size_t at;
+
+	if (record->type == FPSAMPLE_RECORD_SAMPLE && (sample->flags & FPSAMPLE_SAMPLE_USER))
+		at = sample->stack.offset + 8 * sample->stack.words +
+		     (sample->flags & FPSAMPLE_SAMPLE_IRQ ? sizeof(struct fpsample_irq) : 0);
+	else if (record->type == FPSAMPLE_RECORD_SWITCH && (change->flags & FPSAMPLE_SWITCH_USER))
+		at = change->stack.offset + 8 * change->stack.words;
+	else
+		return NULL;
+	user = (const void *)((const char *)record + at);
+	expect(at + sizeof(*user) <= record->size);
+	expect(at + sizeof(*user) + 8 * user->words <= record->size);
+	return user;
+}
+
 /* @tallies has one for each ring. */
 static inline void tally_record(void *tallies, const struct fpsample_record *record)
 {
@@ -160,6 +181,7 @@ static inline void tally_record(void *tallies, const struct fpsample_record *rec
 	expect(record->time_ns >= tally->last_ns);
 	tally->last_ns = record->time_ns;
 	tally_task(tally, record);
+	tally->user_stacks += !!user_stack_of(record);
 	tally->jobs += record->type == FPSAMPLE_RECORD_JOB;
 	if (record->type == FPSAMPLE_RECORD_SAMPLE) {
 		expect(sample->stack.offset + 8 * sample->stack.words <= record->size);

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Whatever a stack holds, its walk is harmless, and is not passed off as whole."""
+
+import re
+
+from user_programs import GCC, INSTALL, compile_to, user_stack
+
+from harness.events import Events
+
+# The kinds of programs/hostile.c, and how their stacks go on outside the last true frames.
+CUT = r"\[truncated:[\w-]+\]"
+ENDS = {
+    "loop": r"forged \[truncated:descends\]",
+    "misaligned": r"forged \[truncated:misaligned\]",
+    "kernel-link": f"forged {CUT}",
+    "beyond": f"forged {CUT}",
+    "last-word": f"forged {CUT}",
+    "kernel-return": CUT,
+    "mark-return": CUT,
+    "no-code": CUT,
+    "zeros": CUT,
+    "tagged": f"(forged )?{CUT}",
+    "prot-none": r"\[truncated:unreadable\]",
+    "absent": r"\[truncated:unreadable\]",
+    "straddles": CUT,
+    "unmapped": r"\[truncated:unreadable\]",
+    "device": r"\[truncated:unreadable\]",
+    "secret": r"\[truncated:unreadable\]",
+    "signal-loop": f".*{CUT}",
+    "signal-forged": f".*{CUT}",
+    "rewritten": f".*{CUT}",
+    "discarded": f"(forged )*{CUT}",
+    "dying": r"forged \[truncated:descends\]",
+    "no-stack": f".*{CUT}",
+}
+# What must be among a stack's frames for the forgery to be in place.
+TRUE_FRAMES = re.compile(r"(?:.* )??(?:work work_under \S+|work on_signal|work_without_stack) (.*)")
+
+
+def test_hostile_stacks_are_harmless_and_marked(guest, stress_scale):
+    compile_to(guest.share / "bin/hostile", "hostile.c", *GCC)
+    kinds = guest.run(f"""
+        insmod fpsample.ko; {INSTALL}
+        fpstat record --user --off-cpu -F 499 -o /tmp/p.fps -- \\
+            /tmp/bin/hostile {stress_scale(15, 3000)}
+    """, timeout=3600).stdout.split()
+    has_devices = not guest.run("test -e /dev/mem", check=False).returncode
+    assert set(kinds) == set(ENDS) - (set() if has_devices else {"device"})
+
+    events = Events(guest.run("cat /tmp/p.fps", text=False).stdout)
+    ends = {kind: set() for kind in kinds}
+    for event in events.samples + events.waits:
+        layers = "".join(frame.kind[0] for frame in event.frames)
+        assert not re.search("u.*k", layers) and "bait" not in event.names, event
+        match = TRUE_FRAMES.fullmatch(user_stack(event))
+        if match and event.task in ends:
+            ends[event.task].add(match[1])
+    for kind, found in ends.items():
+        assert found, kind
+        assert not [end for end in found if not re.fullmatch(ENDS[kind], end)], kind
