@@ -19,6 +19,8 @@ from harness.machine import open_machine
 HZ = 10000
 # Without its closing pass over the samples for build ids, which would make perf look worse.
 PERF = f"perf record -q -B -N -a -g -e cpu-clock -F {HZ} -o /tmp/out --"
+PERF_SWITCHES = "perf record -q -B -N -a -g -e sched:sched_switch -o /tmp/out -- WORK"
+PING_PONGS = [f"taskset 1 perf bench sched pipe -l {loops}" for loops in (5000, 30000)]
 SAMPLERS = {
     "loaded": "WORK",
     "empty timer": f"insmod empty_timer.ko hz={HZ}; WORK; rmmod empty_timer",
@@ -99,38 +101,48 @@ def bench_worst(machine):
 
 
 def own_time(machine, sampler, work):
-    """Nanoseconds in all handlers and in the sampler's process, and the work's duration."""
+    """Nanoseconds in all handlers and in all of the sampler's threads, and the work's duration.
+
+    The work is no child of the sampler's, or its time would count too. A child only waits for it.
+    """
     total = "cat /sys/module/handler_time/parameters/total_ns"
-    if sampler.endswith("-- WORK"):
-        sampler = timed(sampler, "--no-inherit")
-    before = int(machine.run(f"echo 0,msec >/tmp/stat; {total}").stdout)
-    _, _, duration = measure(machine, sampler, work)
+    sampler = sampler.replace("WORK", "sh -c 'echo >/tmp/begin; cat /tmp/end'")
+    if " -- " in sampler:
+        sampler = timed(sampler)
+    before = int(machine.run("rm -f /tmp/begin /tmp/end; mkfifo /tmp/begin /tmp/end; "
+                             f"echo 0,msec >/tmp/stat; {total}").stdout)
+    _, _, duration = measure(machine, f"(cat /tmp/begin; WORK; echo >/tmp/end) & {sampler}", work)
     after, stat = machine.run(f"{total}; cat /tmp/stat").stdout.split("\n", 1)
     return int(after) - before, cpu_time_ns(stat), duration
 
 
-def bench_mixed(machine):
-    """This load varies by as much as a sampler adds, so what exceeds the empty timer is timed."""
-    def parts(name):
-        short, long = (own_time(machine, SAMPLERS[name], mixed_load(scale)) for scale in (1, 5))
+def mixed_costs(machine, *samplers):
+    """What a sample costs each sampler in its interrupt, and in its reader.
+
+    This load varies by as much as a sampler adds, so what exceeds the empty timer is timed.
+    """
+    def parts(sampler):
+        short, long = (own_time(machine, sampler, mixed_load(scale)) for scale in (1, 5))
         handlers, process, duration = (b - a for a, b in zip(short, long))
         return [time / (duration * HZ / 1e9) for time in (handlers, process)]
 
     floor = Experiment(machine, deep(5000), deep(50000)).per_sample(SAMPLERS["empty timer"])
     machine.run("insmod handler_time.ko")
-    empty, ours, perf = map(parts, ("empty timer", "fpstat record", "perf record"))
+    (empty, _), *costs = map(parts, (SAMPLERS["empty timer"], *samplers))
     machine.run("rmmod handler_time")
-    ours_all, perf_all = (floor - empty[0] + sum(each) for each in (ours, perf))
-    row(f"mixed load, fpstat record: {machine.unit} a sample", ours_all, f"perf {perf_all:,.0f}",
-        f"{0.45 * perf_all:,.0f}", ours_all <= 0.45 * perf_all)
+    return [(floor - empty + handlers, reader) for handlers, reader in costs]
+
+
+def bench_mixed(machine):
+    ours, perf = mixed_costs(machine, SAMPLERS["fpstat record"], SAMPLERS["perf record"])
+    row(f"mixed load, fpstat record: {machine.unit} a sample", sum(ours), f"perf {sum(perf):,.0f}",
+        f"{0.45 * sum(perf):,.0f}", sum(ours) <= 0.45 * sum(perf))
     row("  of them in the reader", ours[1], f"perf {perf[1]:,.0f}")
 
 
 def bench_waits(machine):
-    experiment = Experiment(machine, *(f"taskset 1 perf bench sched pipe -l {loops}"
-                                       for loops in (5000, 30000)))
-    perf = experiment.per_switch(
-        "perf record -q -B -N -a -g -e sched:sched_switch -o /tmp/out -- WORK")
+    experiment = Experiment(machine, *PING_PONGS)
+    perf = experiment.per_switch(PERF_SWITCHES)
     ours, every = (experiment.per_switch(f"fpstat record --off-cpu {flags} -o /tmp/out -- WORK")
                    for flags in ("", "--min-wait 1ns"))
     row(f"--off-cpu: {machine.unit} a switch", ours, f"perf {perf:,.0f}", f"{perf / 3:,.0f}",
@@ -163,30 +175,34 @@ def bench_interrupts(machine):
     row("  the same in a storm of 100,000 a second", cost(ours, "timer", 10))
 
 
-def bench_footprint(machine):
+def watch(machine, command):
+    """A sampler's sleeps and memory, around the mixed load and a rest."""
     sleeps = """awk '/^voluntary/ { n += $2 } END { print "sleeps", n }' /proc/$!/task/*/status"""
+    return machine.run(f"""
+        {command} >/dev/null 2>&1 &
+        until grep -q 'fpsample\\|perf_event' /proc/$!/maps; do sleep 0.2; done
+        sleep 2
+        {NOW_NS}; {sleeps}
+        {mixed_load(3)}; sleep 8
+        {NOW_NS}; {sleeps}; grep ^VmHWM /proc/$!/status
+        grep -A 8 'fpsample$\\|perf_event' /proc/$!/smaps | grep ^Rss
+        kill -INT $!; wait $! || true
+    """, timeout=3600).stdout
 
-    def watch(command):
-        return machine.run(f"""
-            {command} >/dev/null 2>&1 &
-            until grep -q 'fpsample\\|perf_event' /proc/$!/maps; do sleep 0.2; done
-            sleep 2
-            {NOW_NS}; {sleeps}
-            {mixed_load(3)}; sleep 8
-            {NOW_NS}; {sleeps}; grep ^VmHWM /proc/$!/status
-            grep -A 8 'fpsample$\\|perf_event' /proc/$!/smaps | grep ^Rss
-            kill -INT $!; wait $! || true
-        """, timeout=3600).stdout
 
-    def resident_mib(out):
-        rings = sum(map(int, re.findall(r"Rss:\s+(\d+)", out)))
-        return (int(re.search(r"VmHWM:\s+(\d+)", out)[1]) - rings) / 1024
+def resident_mib(machine, command):
+    """The peak besides the rings, and the rings."""
+    out = watch(machine, command)
+    rings = sum(map(int, re.findall(r"Rss:\s+(\d+)", out)))
+    return (int(re.search(r"VmHWM:\s+(\d+)", out)[1]) - rings) / 1024, rings / 1024
 
-    top, perf = (resident_mib(watch(command)) for command in (
+
+def bench_footprint(machine):
+    top, perf = (resident_mib(machine, command)[0] for command in (
         f"fpstat top --batch -F {HZ}", f"perf record -a -g -e cpu-clock -F {HZ} -o /tmp/out"))
     row("top --batch: MiB resident besides its rings", top, f"perf {perf:.1f}", 12, top < 12)
 
-    out = watch("fpstat record -o /tmp/out")
+    out = watch(machine, "fpstat record -o /tmp/out")
     start, end = map(int, re.findall(r"^\d+$", out, re.M))
     before, after = map(int, re.findall(r"sleeps (\d+)", out))
     rate = (after - before) * 1e9 / (end - start)
