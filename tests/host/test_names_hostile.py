@@ -6,8 +6,8 @@ import os
 import struct
 
 import pytest
-from name_inputs import (assemble, by_symbol, find_section, forge_section, names, names_within,
-                         stripped)
+from name_inputs import (assemble, by_symbol, find_section, forge_section, link, names,
+                         names_within, stripped)
 
 TERABYTE = 1 << 40
 SOUND = """
@@ -47,8 +47,8 @@ def test_a_packed_section_that_unpacks_to_too_much(library, tmp_path):
 
 
 def test_a_huge_file_is_not_read_for_its_crc(library, tmp_path):
-    path = stripped(library, "--remove-section=.note.gnu.build-id",
-                    f"--add-gnu-debuglink={library}")
+    link(library, library.with_suffix(".s"), "-Wl,--build-id=none")
+    path = stripped(library, f"--add-gnu-debuglink={library}")
     os.truncate(library, TERABYTE)
     assert "sound" in by_symbol(names_within(64, path))
 

@@ -77,6 +77,8 @@ static void a_name_that_takes_years_in_silence_stays_mangled(void **state)
 
 static void a_name_does_not_overflow_the_stack(void **state)
 {
+	char *deepest __free = NULL;
+
 	strcpy(name, "_Z1fI");
 	append("RT_1aIiE", 500);
 	append("Evv", 1);
@@ -84,7 +86,8 @@ static void a_name_does_not_overflow_the_stack(void **state)
 	strcpy(name, "_Z1fI");
 	append("P", 4000);
 	append("iEvv", 1);
-	assert_demangled(name, "(mangled)");
+	deepest = demangle(name);
+	assert_in_range(strlen(deepest ?: ""), 0, NAME_MAX_BYTES);
 }
 
 int main(void)

@@ -228,16 +228,17 @@ static void write_headers(struct excerpt *excerpt, u64 address, size_t frame_byt
 		.sections[1] = { .sh_type = SHT_STRTAB,
 				 .sh_offset = offsetof(struct excerpt, names),
 				 .sh_size = sizeof(excerpt->names) },
-		.sections[2] = { .sh_name = 1,
-				 .sh_type = SHT_PROGBITS,
-				 .sh_addr = address,
-				 .sh_offset = sizeof(*excerpt),
-				 .sh_size = frame_bytes },
-		.sections[3] = { .sh_name = 1 + sizeof(".eh_frame"),
+		/* libdw sees the index only if it comes first. */
+		.sections[2] = { .sh_name = 1 + sizeof(".eh_frame"),
 				 .sh_type = SHT_PROGBITS,
 				 .sh_addr = address,
 				 .sh_offset = sizeof(*excerpt) + frame_bytes,
 				 .sh_size = index_bytes },
+		.sections[3] = { .sh_name = 1,
+				 .sh_type = SHT_PROGBITS,
+				 .sh_addr = address,
+				 .sh_offset = sizeof(*excerpt),
+				 .sh_size = frame_bytes },
 		.names = SECTION_NAMES,
 	};
 }

@@ -84,8 +84,12 @@ static void guess_caller(struct walk *walk, const struct site *site, u64 link)
 	if (is_at_mark(walk) || link % INSTRUCTION_SIZE ||
 	    (walk->at < walk->end && *walk->at == link))
 		return;
-	if (find_call(walk, link, &call) && call.rule.is_call && call.symbol != site->symbol)
+	if (!find_call(walk, link, &call) || !call.rule.is_call)
+		return;
+	if (call.symbol != site->symbol)
 		add_call(walk, &call);
+	else if (call.rule.caller == CALLER_HIDDEN)
+		add_gap(walk);
 }
 
 static void add_innermost_caller(struct walk *walk, const struct site *site,
