@@ -63,6 +63,7 @@ class File:
             self.read_plt(int(plt[1], 16), int(plt[2], 16))
         if ".go.buildinfo" in headers:
             self.read_go_table()
+        self.add_demangled_names()
         self.edges = sorted(self.edges)
 
     def read_fdes(self):
@@ -107,6 +108,13 @@ class File:
             self.names[text + entry].add(name)
             if name in GO_ROOTS:
                 self.roots.add(text + entry)
+
+    def add_demangled_names(self):
+        places = [(start, name) for start, names in self.names.items() for name in names]
+        demangled = subprocess.check_output(["c++filt", "--no-params", "--no-verbose"], text=True,
+                                            input="".join(f"{name}\n" for _, name in places))
+        for (start, _), name in zip(places, demangled.splitlines()):
+            self.names[start].add(name[:1024])
 
     def address_of(self, offset):
         """Of a mapping of the text, which may start on the page before it."""
@@ -306,7 +314,7 @@ class Score:
         return names
 
     def misnamed(self):
-        """The frames whose names, as a linker spells them, their files give to no such function."""
+        """The frames whose files give those names to no such function."""
         return Counter({frame: count for (frame, is_return), count in self.frames.items()
                         if is_named(frame) and not self.process.has_name(frame, is_return)})
 

@@ -14,6 +14,7 @@
 #define REG_FP 29
 #define REG_LINK 30
 #define REG_SP 31
+#define ADD_FP_SP 0x910003fd /* add x29, sp, #0 */
 
 /* Longer than any prologue or epilogue. */
 #define LOOK_AHEAD 48
@@ -75,19 +76,19 @@ static enum saving read_cfi(struct program *program, u64 address, s32 *slot_offs
 /* mov, add or sub x29, sp */
 static bool sets_fp(u32 instruction)
 {
-	return (instruction & 0xbf8003ff) == 0x910003fd;
+	return (instruction & 0xbf8003ff) == ADD_FP_SP;
 }
 
-/* ldp with x30 in either place, or ldr x30, from the stack. */
-static bool loads_link(u32 instruction)
+/* ldp with @number in either place, ldr or ldur, from the stack. */
+static bool loads(u32 instruction, u32 number)
 {
 	bool is_pair = (instruction & 0xfe400000) == 0xa8400000;
 	bool is_single = (instruction & 0xfec00000) == 0xf8400000;
 
 	if ((instruction >> 5 & 31) != REG_SP)
 		return false;
-	return ((is_pair || is_single) && (instruction & 31) == REG_LINK) ||
-	       (is_pair && (instruction >> 10 & 31) == REG_LINK);
+	return ((is_pair || is_single) && (instruction & 31) == number) ||
+	       (is_pair && (instruction >> 10 & 31) == number);
 }
 
 /* ret, retaa or retab */
@@ -112,7 +113,7 @@ enum ahead {
 	AHEAD_NOTHING,
 	AHEAD_RETURN,
 	AHEAD_PROLOGUE, /* it sets x29 */
-	AHEAD_BODY,	/* it calls, or loads x30: so that has been saved */
+	AHEAD_BODY,	/* it calls, or loads x29 or x30: so the frame has been made */
 	AHEAD_EXIT,	/* it jumps away, which may be a tail call */
 };
 
@@ -122,7 +123,8 @@ static enum ahead meaning_of(u32 instruction)
 		return AHEAD_RETURN;
 	if (sets_fp(instruction))
 		return AHEAD_PROLOGUE;
-	if (fpsample_is_call(instruction) || loads_link(instruction))
+	if (fpsample_is_call(instruction) || loads(instruction, REG_LINK) ||
+	    loads(instruction, REG_FP))
 		return AHEAD_BODY;
 	return fpsample_always_branches(instruction) ? AHEAD_EXIT : AHEAD_NOTHING;
 }
@@ -135,25 +137,65 @@ static u64 room_in(const struct symbol *function, u64 address)
 	return offset < function->size ? (function->size - offset) / INSTRUCTION_SIZE : 0;
 }
 
-/* The frame is the same along every path, so this takes no conditional branch. */
-static enum ahead look_ahead(struct program *program, const struct symbol *function, u64 address)
+/*
+ * Moves @address to the instruction that tells. The frame is the same along every path, so this takes
+ * no conditional branch.
+ */
+static enum ahead look_ahead(struct program *program, const struct symbol *function, u64 *address)
 {
 	for (int jumps = 0; jumps < LOOK_AHEAD_JUMPS; jumps++) {
-		u64 wanted = min(room_in(function, address), (u64)LOOK_AHEAD);
+		u64 wanted = min(room_in(function, *address), (u64)LOOK_AHEAD), target;
 		u32 code[LOOK_AHEAD];
-		size_t count = program_code(program, address, code, wanted), i = 0;
+		size_t count = program_code(program, *address, code, wanted), i = 0;
 
 		while (i < count && !meaning_of(code[i]) && !traps(code[i]))
 			i++;
 		if (i == count)
 			return AHEAD_NOTHING;
+		*address += i * INSTRUCTION_SIZE;
 		if (!is_jump(code[i]))
 			return meaning_of(code[i]);
-		address += ((s64)i + ((s32)(code[i] << 6) >> 6)) * INSTRUCTION_SIZE;
-		if (!room_in(function, address))
+		target = *address + (s64)((s32)(code[i] << 6) >> 6) * INSTRUCTION_SIZE;
+		if (!room_in(function, target))
 			return AHEAD_EXIT;
+		*address = target;
 	}
 	return AHEAD_NOTHING;
+}
+
+/* 0, which is no instruction, if it cannot be read. */
+static u32 instruction_at(struct program *program, u64 address)
+{
+	u32 instruction;
+
+	return program_code(program, address, &instruction, 1) ? instruction : 0;
+}
+
+/* Go takes its frame down in two steps. Between them, x29 is the caller's and x30 is still saved. */
+static bool is_between_loads(struct program *program, u64 address)
+{
+	u32 last = instruction_at(program, address - INSTRUCTION_SIZE);
+
+	return loads(last, REG_FP) && loads(instruction_at(program, address), REG_LINK);
+}
+
+/* Whether it points x29 at the saved pair. Code without records may point it at a variable. */
+static bool makes_record(struct program *program, u64 address)
+{
+	s32 slot_offset;
+
+	return read_cfi(program, address, &slot_offset) == SAVING_PAIR &&
+	       instruction_at(program, address) == (ADD_FP_SP | (u64)slot_offset << 10);
+}
+
+/* Whether x30, which the CFI says is saved, still or again holds the return address. */
+static bool link_is_live(struct program *program, enum ahead ahead, u64 telling)
+{
+	s32 unused;
+
+	if (ahead == AHEAD_PROLOGUE)
+		return makes_record(program, telling);
+	return ahead == AHEAD_EXIT && read_cfi(program, telling, &unused) == SAVING_NOT_YET;
 }
 
 static bool is_plt(const struct symbol *function)
@@ -161,9 +203,12 @@ static bool is_plt(const struct symbol *function)
 	return !strcmp(strrchr(function->name, '@') ?: "", "@plt");
 }
 
-static enum caller_place place_at_pc(const struct symbol *function, enum saving saving,
-				     enum ahead ahead)
+static enum caller_place place_at_pc(struct program *program, const struct symbol *function,
+				     u64 address, enum saving saving)
 {
+	u64 telling = address;
+	enum ahead ahead = look_ahead(program, function, &telling);
+
 	if (saving == SAVING_NEVER)
 		return CALLER_NONE;
 	if (ahead == AHEAD_RETURN || is_plt(function))
@@ -172,7 +217,7 @@ static enum caller_place place_at_pc(const struct symbol *function, enum saving 
 	case SAVING_NOT_YET:
 		return ahead == AHEAD_BODY ? CALLER_UNKNOWN : CALLER_IN_LINK;
 	case SAVING_PAIR:
-		return ahead == AHEAD_PROLOGUE ? CALLER_IN_LINK : CALLER_HIDDEN;
+		return link_is_live(program, ahead, telling) ? CALLER_IN_LINK : CALLER_HIDDEN;
 	case SAVING_ALONE:
 		return CALLER_HIDDEN;
 	case SAVING_RECORD:
@@ -180,12 +225,12 @@ static enum caller_place place_at_pc(const struct symbol *function, enum saving 
 			return CALLER_IN_LINK;
 		return ahead == AHEAD_EXIT ? CALLER_UNKNOWN : CALLER_IN_RECORD;
 	default:
-		return CALLER_UNKNOWN;
+		return is_between_loads(program, address) ? CALLER_HIDDEN : CALLER_UNKNOWN;
 	}
 }
 
 /* Code without records saves x29 next to x30 too, when it needs one more register. */
-static bool ever_sets_fp(struct program *program, const struct symbol *function)
+static bool ever_makes_record(struct program *program, const struct symbol *function)
 {
 	u64 total = room_in(function, function->start);
 	s32 unused;
@@ -198,7 +243,8 @@ static bool ever_sets_fp(struct program *program, const struct symbol *function)
 		if (!count)
 			return true;
 		for (size_t i = 0; i < count; i++)
-			if (sets_fp(code[i]))
+			if (sets_fp(code[i]) &&
+			    makes_record(program, function->start + (done + i) * INSTRUCTION_SIZE))
 				return true;
 		done += count;
 	}
@@ -216,20 +262,12 @@ static enum caller_place place_at_call(struct program *program, const struct sym
 	case SAVING_ALONE:
 		return CALLER_HIDDEN;
 	case SAVING_PAIR:
-		return ever_sets_fp(program, function) ? CALLER_IN_RECORD : CALLER_HIDDEN;
+		return ever_makes_record(program, function) ? CALLER_IN_RECORD : CALLER_HIDDEN;
 	case SAVING_RECORD:
 		return CALLER_IN_RECORD;
 	default:
 		return CALLER_UNKNOWN;
 	}
-}
-
-/* 0, which is no instruction, if it cannot be read. */
-static u32 instruction_at(struct program *program, u64 address)
-{
-	u32 instruction;
-
-	return program_code(program, address, &instruction, 1) ? instruction : 0;
 }
 
 struct frame_rule rule_find(struct program *program, const struct symbol *function, u64 address,
@@ -242,7 +280,7 @@ struct frame_rule rule_find(struct program *program, const struct symbol *functi
 		rule.caller = place_at_call(program, function, saving);
 		rule.is_call = fpsample_is_call(instruction_at(program, address));
 	} else {
-		rule.caller = place_at_pc(function, saving, look_ahead(program, function, address));
+		rule.caller = place_at_pc(program, function, address, saving);
 		rule.has_slot = saving == SAVING_PAIR;
 	}
 	return rule;

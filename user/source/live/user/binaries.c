@@ -198,13 +198,14 @@ static void read_file(struct binary *binary, s32 pid)
 	binary->program = program;
 }
 
-static struct site site_in_unread_file(const struct binary *binary, u64 offset)
+static struct site site_by_offset(const struct binary *binary, u64 offset)
 {
 	const struct image *image = image_of_file(binary->path, "");
 	char *name __free = xasprintf("%s+0x%" PRIx64, image->name, offset);
 	const struct symbol unnamed = { .name = name, .image = image, .kind = SYMBOL_USER };
 
-	return (struct site){ .symbol = symbol_intern(&unnamed) };
+	/* What a program does not load holds no call, though the loader maps it as code at first. */
+	return (struct site){ .symbol = symbol_intern(&unnamed), .is_read = binary->program };
 }
 
 static struct site look_up(const struct binary *binary, u64 offset, enum site_use use)
@@ -212,7 +213,7 @@ static struct site look_up(const struct binary *binary, u64 offset, enum site_us
 	struct site site = { .is_read = true };
 
 	if (!binary->program || !program_address(binary->program, offset, &site.address))
-		return site_in_unread_file(binary, offset);
+		return site_by_offset(binary, offset);
 	if (use == SITE_ENTERED_KERNEL && rule_follows_svc(binary->program, site.address))
 		site.address -= INSTRUCTION_SIZE;
 	site.symbol = program_symbol(binary->program, site.address);
