@@ -9,6 +9,12 @@
 /* Not an end: the walk goes on. */
 #define GO_ON ((enum fpsample_end)0xff)
 
+/* A pointer to data may have a tag in its top byte, but is never signed. */
+static __always_inline __u64 untagged(__u64 pointer)
+{
+	return pointer << 8 >> 8;
+}
+
 /* The word must not cross a page. */
 static __always_inline bool read_word(struct fpsample_user_walk *walk, __u64 address, __u64 *word)
 {
@@ -51,9 +57,9 @@ static __always_inline bool returns_from_signal(struct fpsample_user_walk *walk,
 
 static void put_regs(struct fpsample_user_walk *walk, const struct fpsample_unwind_regs *regs)
 {
-	__u64 sp = regs->sp & walk->address_mask;
+	__u64 sp = untagged(regs->sp);
 
-	walk->fp = regs->fp & walk->address_mask;
+	walk->fp = untagged(regs->fp);
 	walk->floor = sp - BELOW_SP;
 	*walk->out++ = regs->pc;
 	*walk->out++ = regs->lr & walk->address_mask;
@@ -93,11 +99,16 @@ static enum fpsample_end cross_signal(struct fpsample_user_walk *walk, __u64 *li
 		*link = regs.lr & walk->address_mask;
 	} else {
 		*walk->out++ = FPSAMPLE_MARK_GAP;
-		walk->fp = next_fp & walk->address_mask;
+		walk->fp = untagged(next_fp);
 		walk->floor = walk->fp;
 		*link = 0;
 	}
 	return GO_ON;
+}
+
+static __always_inline bool is_return_address(__u64 word)
+{
+	return word > FPSAMPLE_MARK_MAX && !(word % 4);
 }
 
 /* Consumes one record, and raises the floor. Sets @link to the address that it returns to. */
@@ -114,14 +125,44 @@ static __always_inline enum fpsample_end step(struct fpsample_user_walk *walk, _
 	if (!read_word(walk, fp, &next_fp) || !read_word(walk, fp + 8, link))
 		return FPSAMPLE_END_UNREADABLE;
 	*link &= walk->address_mask;
-	if (*link <= FPSAMPLE_MARK_MAX || *link % 4)
+	if (!is_return_address(*link))
 		return *link || next_fp ? FPSAMPLE_END_NO_RECORD : FPSAMPLE_END_COMPLETE;
 	if (walk->out >= walk->out_end)
 		return FPSAMPLE_END_DEPTH;
 	*walk->out++ = *link;
 	walk->floor = fp + sizeof(struct fpsample_frame_record);
-	walk->fp = next_fp & walk->address_mask;
+	walk->fp = untagged(next_fp);
 	return GO_ON;
+}
+
+/*
+ * After a step, does what further steps would for as long as nothing is unusual: each record is on
+ * the same page, and too near the last one for a signal frame to lie between.
+ */
+static __always_inline void skim(struct fpsample_user_walk *walk, __u64 *link)
+{
+	const __u64 start = walk->page_start, mask = walk->address_mask;
+	const __u64 last = start + walk->page_size - sizeof(struct fpsample_frame_record);
+	__u64 *out = walk->out, *out_end = walk->out_end, fp = walk->fp, floor = walk->floor;
+	const char *page = walk->page;
+
+	while (fp - floor < FPSAMPLE_SIGNAL_RECORD_OFFSET && fp <= last && !(fp % 8) &&
+	       out < out_end) {
+		__u64 next_fp, address;
+
+		fpsample_load(&next_fp, page + (fp - start), done);
+		fpsample_load(&address, page + (fp - start) + 8, done);
+		address &= mask;
+		if (!is_return_address(address))
+			break;
+		*out++ = *link = address;
+		floor = fp + sizeof(struct fpsample_frame_record);
+		fp = untagged(next_fp);
+	}
+done:
+	walk->out = out;
+	walk->fp = fp;
+	walk->floor = floor;
 }
 
 enum fpsample_end fpsample_user_walk(struct fpsample_user_walk *walk,
@@ -131,9 +172,14 @@ enum fpsample_end fpsample_user_walk(struct fpsample_user_walk *walk,
 	enum fpsample_end end;
 
 	put_regs(walk, regs);
-	do
-		end = returns_from_signal(walk, link) ? cross_signal(walk, &link) :
-							step(walk, &link);
-	while (end == GO_ON);
+	do {
+		if (returns_from_signal(walk, link)) {
+			end = cross_signal(walk, &link);
+			continue;
+		}
+		end = step(walk, &link);
+		if (end == GO_ON)
+			skim(walk, &link);
+	} while (end == GO_ON);
 	return end;
 }

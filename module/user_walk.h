@@ -16,7 +16,7 @@ struct fpsample_user_walk {
 	/* Where the page at @start can be read until the next call, or NULL. */
 	const void *(*map)(struct fpsample_user_walk *walk, __u64 start);
 	__u64 page_size;
-	__u64 address_mask; /* leaves out tags and signatures */
+	__u64 address_mask; /* leaves out a return address's signature */
 	struct fpsample_unwind_stack vdso;
 	__u64 *out, *out_end; /* there is room for the registers, whatever @out_end says */
 

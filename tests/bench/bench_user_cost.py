@@ -11,9 +11,11 @@ from bench_cost import (HZ, PERF_SWITCHES, PING_PONGS, SAMPLERS, Experiment, dee
                         resident_mib)
 from bench_files import count_samples
 
+from guest import known_graph
 from guest.debian_programs import export
 from guest.sampling import MIXED_LOAD, mixed_load, read_perf_text
 from guest.user_call_sites import read_stacks
+from guest.user_programs import GCC, INSTALL
 from harness.bench import row
 from harness.guest import Guest
 
@@ -40,6 +42,18 @@ def bench_steady(guest):
     experiment = Experiment(guest, deep(50000), deep(400000))
     plain, ours, perf = map(experiment.per_sample, (SAMPLERS["fpstat record"], OURS, PERF))
     row_beside_perf(f"23 + {frames} user frames: instructions a sample", ours, perf, 0.6)
+    row("  without --user", plain)
+
+
+def bench_program(guest):
+    """The program whose call graph is known: mostly user code, some of it calling the kernel."""
+    builds = {"gcc": GCC}
+    known_graph.build(guest.share / "bin", builds)
+    guest.run(INSTALL)
+    experiment = Experiment(guest, *(known_graph.commands("/tmp/bin", scale, builds)
+                                     for scale in (10, 90)))
+    plain, ours, perf = map(experiment.per_sample, (SAMPLERS["fpstat record"], OURS, PERF))
+    row_beside_perf("a user program: instructions a sample", ours, perf, 0.6)
     row("  without --user", plain)
 
 
@@ -92,7 +106,8 @@ def main():
     with Guest("6.12", icount=True) as guest:
         guest.run("insmod fpsample.ko; insmod workload.ko; "
                   "sysctl -qw kernel.perf_cpu_time_max_percent=0")
-        for bench in bench_steady, bench_mixed, bench_bytes, bench_memory, bench_waits:
+        for bench in (bench_steady, bench_program, bench_mixed, bench_bytes, bench_memory,
+                      bench_waits):
             if bench.__name__[6:] in sys.argv[1:] or not sys.argv[1:]:
                 bench(guest)
 

@@ -6,16 +6,11 @@ Arguments pick Debian's programs by name, or "graphs" for those whose call graph
 
 import sys
 
+from guest import known_graph
+from guest.debian_programs import COMMANDS, NAMES, Debian
+from guest.user_call_sites import read_samples, share
 from harness.bench import row
 from harness.guest import Guest
-from harness.host import ROOT
-
-# The guest's tests import their neighbours by their bare names.
-sys.path.append(str(ROOT / "tests/guest"))
-
-from guest import known_graph  # noqa: E402
-from guest.debian_programs import COMMANDS, NAMES, Debian  # noqa: E402
-from guest.user_call_sites import read_samples, share  # noqa: E402
 
 
 def row_of_shares(figure, ours, perf, target=None):

@@ -4,7 +4,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from user_programs import BUILDS, START, THREAD_START, compile_to, plain_name
+from guest.user_programs import BUILDS, START, THREAD_START, compile_to, plain_name
 
 # For each case, its deepest stacks, outermost first. A sample may end anywhere along one.
 # A stub of the PLT jumps to its function, and so takes its place.

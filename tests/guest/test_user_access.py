@@ -5,8 +5,8 @@ import struct
 
 import pytest
 from sampling import read_text
-from user_programs import GCC, INSTALL, START, compile_to, user_stack
 
+from guest.user_programs import GCC, INSTALL, START, compile_to, user_stack
 from harness.events import Events
 
 pytestmark = [pytest.mark.kernels("6.12", only=True), pytest.mark.vm(icount=True)]

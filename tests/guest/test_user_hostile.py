@@ -3,8 +3,7 @@
 
 import re
 
-from user_programs import GCC, INSTALL, compile_to, user_stack
-
+from guest.user_programs import GCC, INSTALL, compile_to, user_stack
 from harness.events import Events
 
 # The kinds of programs/hostile.c, and how their stacks go on outside the last true frames.
@@ -44,8 +43,9 @@ def test_hostile_stacks_are_harmless_and_marked(guest, stress_scale):
         fpstat record --user --off-cpu -F 499 -o /tmp/p.fps -- \\
             /tmp/bin/hostile {stress_scale(15, 3000)}
     """, timeout=3600).stdout.split()
-    has_devices = not guest.run("test -e /dev/mem", check=False).returncode
-    assert set(kinds) == set(ENDS) - (set() if has_devices else {"device"})
+    impossible = guest.run("test -e /dev/mem || echo device; "
+                           "grep -q secretmem_fault /proc/kallsyms || echo secret").stdout.split()
+    assert set(kinds) == set(ENDS) - set(impossible)
 
     events = Events(guest.run("cat /tmp/p.fps", text=False).stdout)
     ends = {kind: set() for kind in kinds}

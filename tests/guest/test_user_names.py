@@ -5,8 +5,8 @@ recordings are read on the host, where none of the programs are.
 """
 
 import pytest
-from user_programs import GCC, INSTALL, START, compile_to, user_frames, user_stack
 
+from guest.user_programs import GCC, INSTALL, START, compile_to, user_frames, user_stack
 from harness.events import Events
 
 pytestmark = pytest.mark.kernels("6.12", only=True)

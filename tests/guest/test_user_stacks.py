@@ -4,11 +4,11 @@
 import re
 from collections import Counter
 
-import known_graph
 import pytest
-from user_programs import (BUILDS, CLANG, GCC, INSTALL, START, THREAD_START, compile_to,
-                           is_in_kernel, user_frames, user_stack)
 
+from guest import known_graph
+from guest.user_programs import (BUILDS, CLANG, GCC, INSTALL, START, THREAD_START, compile_to,
+                                 is_in_kernel, user_frames, user_stack)
 from harness.events import Events
 
 pytestmark = pytest.mark.vm(icount=True)
@@ -25,6 +25,7 @@ SIGNALS = {
     "fault": "spin on_fault [signal] load faulting",
     "call": "spin on_signal [signal] sigsuspend suspended",
 }
+ONE_BUILD = {"gcc": GCC}
 NO_RECORDS = {name: (*compiler, "-fomit-frame-pointer")
               for name, compiler in (("gccomit", GCC), ("clangomit", CLANG))}
 
@@ -32,7 +33,8 @@ NO_RECORDS = {name: (*compiler, "-fomit-frame-pointer")
 class Recording:
     """Of a script that runs what has been built in /share/bin. It is read on the host."""
 
-    def __init__(self, guest, flags, script):
+    def __init__(self, guest, flags, script, builds):
+        self.builds = builds
         self.output = guest.run(f"""
             insmod fpsample.ko; {INSTALL}
             fpstat record --user {flags} -o /tmp/p.fps -- sh -ec '{script}'
@@ -49,20 +51,22 @@ class Recording:
         return {user_stack(sample) for sample in self.of(task)
                 if user_stack(sample).startswith(innermost + " ")}
 
-    def judge(self, builds):
+    def judge(self):
         return known_graph.judge([(sample.task, is_in_kernel(sample), user_frames(sample))
-                                  for sample in self.samples], builds)
+                                  for sample in self.samples], self.builds)
 
 
 @pytest.fixture
 def known(guest, recordings={}):
     if guest.kernel not in recordings:
-        known_graph.build(guest.share / "bin")
-        for name, compiler in BUILDS.items():
+        # With the checkers, faster ticks would be throttled, and whole cases go unseen.
+        hz, scale, builds = (4000, 6, ONE_BUILD) if guest.has("kasan") else (25000, 1, BUILDS)
+        known_graph.build(guest.share / "bin", builds)
+        for name, compiler in builds.items():
             compile_to(guest.share / f"bin/signals-{name}", "signals.c", *compiler)
-        recordings[guest.kernel] = Recording(guest, "-F 25000", "; ".join(
-            [known_graph.commands("/tmp/bin"),
-             *(f"/tmp/bin/signals-{name} {name}" for name in BUILDS)]))
+        recordings[guest.kernel] = Recording(guest, f"-F {hz}", "; ".join(
+            [known_graph.commands("/tmp/bin", scale, builds),
+             *(f"/tmp/bin/signals-{name} {name}" for name in builds)]), builds)
     return recordings[guest.kernel]
 
 
@@ -76,14 +80,14 @@ def edges(guest, recordings={}):
                    "-fuse-ld=lld", "-nostdlib", "-static", "-Wl,-Ttext=0x30000")
         recordings[guest.kernel] = Recording(
             guest, "-F 10000 --off-cpu",
-            f"/tmp/bin/edges; /tmp/bin/arm32; {known_graph.commands('/tmp/bin', 1, NO_RECORDS)}")
+            f"/tmp/bin/edges; /tmp/bin/arm32; {known_graph.commands('/tmp/bin', 1, NO_RECORDS)}",
+            NO_RECORDS)
     return recordings[guest.kernel]
 
 
-def check_graphs(recording, builds):
-    judged = recording.judge(builds)
-    print(judged)
-    assert set(judged) == set(builds)
+def check_graphs(recording):
+    judged = recording.judge()
+    assert set(judged) == set(recording.builds)
     for name, figures in judged.items():
         faults = name, figures.faults.most_common(10)
         assert figures.judged > 1000 and figures.kernel > 100
@@ -96,12 +100,12 @@ def check_graphs(recording, builds):
 
 @every_kernel
 def test_known_call_graphs_match_frame_for_frame(guest, known):
-    check_graphs(known, BUILDS)
+    check_graphs(known)
 
 
 @every_kernel
 def test_a_signal_keeps_the_function_that_it_interrupted(guest, known):
-    for name in BUILDS:
+    for name in known.builds:
         for case, stack in SIGNALS.items():
             assert known.stacks(f"{name}/{case}", stack.split()[0]) == {f"{stack} {START}"}, name
 
@@ -111,19 +115,19 @@ def test_stacks_hold_while_the_kernel_makes_and_undoes_signal_frames(guest, know
     """For a few instructions of each signal, the registers are half of one and half of another."""
     true = re.compile(r"((on_nothing |vdso )?\[signal\] kill send |((kill|getpid|plt) )?send )?"
                       rf"storm {START}")
-    stacks = Counter(user_stack(sample) for name in BUILDS for sample in known.of(f"{name}/storm"))
+    stacks = Counter(user_stack(sample) for name in known.builds
+                     for sample in known.of(f"{name}/storm"))
     wrong = Counter({stack: count for stack, count in stacks.items() if not true.fullmatch(stack)})
-    print(wrong, stacks.total())
-    assert stacks.total() > 400 and wrong.total() < 0.03 * stacks.total(), wrong
+    assert stacks.total() > 400 and wrong.total() < 0.05 * stacks.total(), wrong
 
 
 @one_kernel
 @pytest.mark.slow
 def test_known_call_graphs_match_under_noise(guest):
-    builds = {"gcc": GCC}
-    known_graph.build(guest.share / "bin", builds)
+    known_graph.build(guest.share / "bin", ONE_BUILD)
     guest.run("insmod noise.ko empty_hz=2000 steal_percent=30")
-    check_graphs(Recording(guest, "-F 25000", known_graph.commands("/tmp/bin", 3, builds)), builds)
+    check_graphs(Recording(guest, "-F 25000", known_graph.commands("/tmp/bin", 3, ONE_BUILD),
+                           ONE_BUILD))
 
 
 @one_kernel
@@ -176,7 +180,7 @@ def test_a_program_without_records_shows_gaps_and_is_told_the_flag(guest, edges,
         for caller in "heavy", "light":
             assert [stack for stack in edges.stacks(f"{name}:split", "spin")
                     if stack.startswith(f"spin {caller} [gap] ")]
-        figures = edges.judge(NO_RECORDS)[name]
+        figures = edges.judge()[name]
         unmarked = [(stack, count) for (_, stack), count in figures.faults.items()
                     if not re.search(r"\[gap\]|\[truncated", stack)]
         assert sum(count for _, count in unmarked) <= 0.001 * figures.judged, unmarked

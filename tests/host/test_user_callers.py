@@ -77,6 +77,12 @@ FUNCTIONS = {
         ldr x29, [sp], 16           // guess
         ret                         // link
     """,
+    "neither a record nor information": """
+        stp x19, x30, [sp, -16]!    // guess
+        bl other                    // guess, gap
+        ldp x19, x30, [sp], 16      // guess
+        ret                         // link
+    """,
     "go": """
         str x30, [sp, -48]!         // guess
         stur x29, [sp, -8]          // guess

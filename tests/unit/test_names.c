@@ -66,7 +66,7 @@ static int tear_down(void **state)
 
 static const char *frames_of(const __u64 *words, u32 count, u8 end)
 {
-	const struct raw_stack raw = { words, count, count, end };
+	const struct raw_stack raw = { words, count, count, end, false };
 	const struct stack *stack = stacks_find(&stacks, raw, 0, 0);
 	static char text[256];
 	char *at = text;

@@ -14,6 +14,7 @@
 #define REG_FP 29
 #define REG_LINK 30
 #define REG_SP 31
+#define LOAD_BIT (1 << 22)
 #define ADD_FP_SP 0x910003fd /* add x29, sp, #0 */
 
 /* Longer than any prologue or epilogue. */
@@ -89,6 +90,11 @@ static bool loads(u32 instruction, u32 number)
 		return false;
 	return ((is_pair || is_single) && (instruction & 31) == number) ||
 	       (is_pair && (instruction >> 10 & 31) == number);
+}
+
+static bool stores(u32 instruction, u32 number)
+{
+	return loads(instruction ^ LOAD_BIT, number);
 }
 
 /* ret, retaa or retab */
@@ -253,8 +259,31 @@ static bool ever_makes_record(struct program *program, const struct symbol *func
 	       read_cfi(program, function->start, &unused) != SAVING_NOT_YET;
 }
 
+/*
+ * Without CFI, a program's functions may be one unnamed stretch. The nearest prologue before @address
+ * is taken for its own: does that save x30, and leave x29 alone?
+ */
+static bool follows_bare_saving(struct program *program, const struct symbol *function, u64 address)
+{
+	u64 left = min((address - function->start) / INSTRUCTION_SIZE, (u64)PROLOGUE_REACH);
+
+	while (left) {
+		u32 code[256];
+		size_t count = min(left, (u64)ARRAY_SIZE(code));
+
+		left -= count;
+		address -= count * INSTRUCTION_SIZE;
+		if (program_code(program, address, code, count) != count)
+			return false;
+		while (count--)
+			if (sets_fp(code[count]) || stores(code[count], REG_LINK))
+				return !sets_fp(code[count]);
+	}
+	return false;
+}
+
 static enum caller_place place_at_call(struct program *program, const struct symbol *function,
-				       enum saving saving)
+				       u64 address, enum saving saving)
 {
 	switch (saving) {
 	case SAVING_NEVER:
@@ -266,7 +295,8 @@ static enum caller_place place_at_call(struct program *program, const struct sym
 	case SAVING_RECORD:
 		return CALLER_IN_RECORD;
 	default:
-		return CALLER_UNKNOWN;
+		return follows_bare_saving(program, function, address) ? CALLER_HIDDEN :
+									 CALLER_UNKNOWN;
 	}
 }
 
@@ -277,7 +307,7 @@ struct frame_rule rule_find(struct program *program, const struct symbol *functi
 	enum saving saving = read_cfi(program, address, &rule.slot_offset);
 
 	if (use == SITE_CALLS) {
-		rule.caller = place_at_call(program, function, saving);
+		rule.caller = place_at_call(program, function, address, saving);
 		rule.is_call = fpsample_is_call(instruction_at(program, address));
 	} else {
 		rule.caller = place_at_pc(program, function, address, saving);

@@ -101,43 +101,90 @@ static void add_words(struct builder *builder, struct fpsample_words words)
 	}
 }
 
-static struct known_stack *make_room(struct stacks *stacks, struct raw_stack raw,
-				     const struct fpsample_user *user)
+static const struct fpsample_user *user_of(struct raw_stack raw)
+{
+	return raw.count > raw.kernel_count ? (const void *)(raw.words + raw.kernel_count) : NULL;
+}
+
+/* For the stack, and for its user part. */
+static void make_room(struct stacks *stacks, struct raw_stack raw)
 {
 	/* Each of the kernel's words gives at most one frame, and the end one more. */
-	size_t frames = raw.kernel_count + 1 + (user ? callers_max_frames(user) : 0);
+	size_t frames =
+		raw.kernel_count + 1 + (user_of(raw) ? callers_max_frames(user_of(raw)) : 0);
 	size_t size = sizeof(struct known_stack) + raw.count * sizeof(u64) +
 		      frames * sizeof(struct frame);
 
-	if (size > sizeof(stacks->memory) - stacks->used)
+	if (2 * size > sizeof(stacks->memory) - stacks->used)
 		stacks_flush(stacks);
-	return (struct known_stack *)(stacks->memory + stacks->used);
+}
+
+static struct builder start_stack(struct stacks *stacks, struct raw_stack raw)
+{
+	struct known_stack *known = (struct known_stack *)(stacks->memory + stacks->used);
+
+	return (struct builder){ .names = stacks->names,
+				 .next = (struct frame *)(known->words + raw.count) };
+}
+
+static inline const struct stack *keep_stack(struct stacks *stacks, const struct builder *builder,
+					     struct raw_stack raw,
+					     const struct address_space *space)
+{
+	struct known_stack *known = (struct known_stack *)(stacks->memory + stacks->used);
+	struct frame *frames = (struct frame *)(known->words + raw.count);
+
+	*known = (struct known_stack){
+		.stack = { event_new_id(), builder->next - frames, frames },
+		.last_batch = builder->is_fleeting ? stacks->batch : FOR_GOOD,
+		.shape = stacks_shape(raw),
+		.space_id = space ? address_space_id(space) : 0,
+	};
+	memcpy(known->words, raw.words, raw.count * sizeof(*raw.words));
+	stacks->used = (char *)builder->next - stacks->memory;
+	*stacks_slot(stacks, raw, known->space_id) = known;
+	return &known->stack;
+}
+
+static const struct stack *add_user_stack(struct stacks *stacks, struct raw_stack raw,
+					  struct address_space *space)
+{
+	struct builder builder = start_stack(stacks, raw);
+
+	builder.next = callers_add(builder.next, user_of(raw), space, raw.is_user_part);
+	return keep_stack(stacks, &builder, raw, space);
+}
+
+/* It is remembered by itself too, as it stays the same throughout a system call. */
+static const struct stack *find_user_part(struct stacks *stacks, struct raw_stack raw,
+					  struct address_space *space)
+{
+	const struct raw_stack part = { .words = raw.words + raw.kernel_count,
+					.count = raw.count - raw.kernel_count,
+					.is_user_part = true };
+
+	return stacks_recall(stacks, part, space) ?: add_user_stack(stacks, part, space);
 }
 
 const struct stack *stacks_add(struct stacks *stacks, struct raw_stack raw,
 			       struct address_space *space)
 {
-	const __u64 *kernel_end = raw.words + raw.kernel_count;
-	const struct fpsample_user *user =
-		raw.count > raw.kernel_count ? (const void *)kernel_end : NULL;
-	struct known_stack *known = make_room(stacks, raw, user);
-	struct frame *frames = (struct frame *)(known->words + raw.count);
-	struct builder builder = { .names = stacks->names, .next = frames };
+	const struct stack *user = NULL;
+	struct builder builder;
 
-	add_words(&builder, (struct fpsample_words){ .at = raw.words, .end = kernel_end });
+	make_room(stacks, raw);
+	if (user_of(raw) && !raw.kernel_count)
+		return add_user_stack(stacks, raw, space);
+	if (user_of(raw))
+		user = find_user_part(stacks, raw, space);
+	builder = start_stack(stacks, raw);
+	add_words(&builder,
+		  (struct fpsample_words){ .at = raw.words, .end = raw.words + raw.kernel_count });
 	add_marker(&builder, 0, fpsample_end_label(raw.end));
 	if (user)
-		builder.next = callers_add(builder.next, user, space, raw.kernel_count);
-	*known = (struct known_stack){
-		.stack = { event_new_id(), builder.next - frames, frames },
-		.last_batch = builder.is_fleeting ? stacks->batch : FOR_GOOD,
-		.shape = stacks_shape(raw),
-		.space_id = space ? address_space_id(space) : 0,
-	};
-	memcpy(known->words, raw.words, raw.count * sizeof(*raw.words));
-	stacks->used = (char *)builder.next - stacks->memory;
-	*stacks_slot(stacks, raw, known->space_id) = known;
-	return &known->stack;
+		builder.next =
+			mempcpy(builder.next, user->frames, user->depth * sizeof(*user->frames));
+	return keep_stack(stacks, &builder, raw, space);
 }
 
 /* The frames have no addresses: where in its function a callback was is not known. */

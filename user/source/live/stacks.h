@@ -36,9 +36,10 @@ struct handler_stack {
 /* The stacks of a record, whose words adjoin: the kernel's, and then any struct fpsample_user. */
 struct raw_stack {
 	const __u64 *words;
-	u32 count;	  /* of them all */
-	u16 kernel_count; /* of the kernel's */
-	u8 end;		  /* likewise */
+	u32 count;	   /* of them all */
+	u16 kernel_count;  /* of the kernel's */
+	u8 end;		   /* likewise */
+	bool is_user_part; /* of a stack that goes on in the kernel */
 };
 
 static inline struct raw_stack raw_stack_of(const void *record, const struct fpsample_stack *stack,
@@ -48,7 +49,7 @@ static inline struct raw_stack raw_stack_of(const void *record, const struct fps
 	const struct fpsample_user *user = (const void *)(words + stack->words);
 
 	return (struct raw_stack){ words, stack->words + (has_user ? 1 + user->words : 0),
-				   stack->words, stack->end };
+				   stack->words, stack->end, false };
 }
 
 /* Start with @names and @spaces set, and the rest zero. When its memory is full, it starts afresh. */
@@ -79,7 +80,7 @@ const struct stack *stacks_add(struct stacks *stacks, struct raw_stack raw,
 
 static inline u32 stacks_shape(struct raw_stack raw)
 {
-	return raw.count << 20 | raw.kernel_count << 8 | raw.end;
+	return raw.count << 20 | raw.is_user_part << 19 | raw.kernel_count << 8 | raw.end;
 }
 
 /* A few words are enough to choose a slot: stacks that share one only displace each other. */
@@ -98,8 +99,9 @@ static inline const struct known_stack **stacks_slot(struct stacks *stacks, stru
 	return &stacks->slots[(u32)(hash + space_id) * 0x9e3779b1U >> (32 - STACKS_SLOT_BITS)];
 }
 
-static inline const struct stack *stacks_find_in(struct stacks *stacks, struct raw_stack raw,
-						 struct address_space *space)
+/* NULL if it has yet to be added. */
+static inline const struct stack *stacks_recall(struct stacks *stacks, struct raw_stack raw,
+						const struct address_space *space)
 {
 	u64 space_id = space ? address_space_id(space) : 0;
 	const struct known_stack *known = *stacks_slot(stacks, raw, space_id);
@@ -108,16 +110,19 @@ static inline const struct stack *stacks_find_in(struct stacks *stacks, struct r
 		   known->last_batch >= stacks->batch &&
 		   !memcmp(known->words, raw.words, raw.count * sizeof(*raw.words))))
 		return &known->stack;
-	return stacks_add(stacks, raw, space);
+	return NULL;
 }
 
 /* The stack that the process @pid had at @time_ns. The result holds until the next call. */
 static inline const struct stack *stacks_find(struct stacks *stacks, struct raw_stack raw, s32 pid,
 					      u64 time_ns)
 {
+	struct address_space *space;
+
 	if (likely(raw.count == raw.kernel_count))
-		return stacks_find_in(stacks, raw, NULL);
-	return stacks_find_in(stacks, raw, spaces_find(stacks->spaces, pid, time_ns));
+		return stacks_recall(stacks, raw, NULL) ?: stacks_add(stacks, raw, NULL);
+	space = spaces_find(stacks->spaces, pid, time_ns);
+	return stacks_recall(stacks, raw, space) ?: stacks_add(stacks, raw, space);
 }
 
 #endif
