@@ -84,12 +84,14 @@ def bench_bytes(guest):
 
 
 def bench_memory(guest):
-    perf, perf_rings = resident_mib(guest, f"perf record -a -g -e cpu-clock -F {HZ} -o /tmp/out")
-    for name, flags in ("record", "-o /tmp/out"), ("top", "--batch"):
-        ours, rings = resident_mib(guest, f"fpstat {name} --user -F {HZ} {flags}")
-        row(f"mixed load, {name}: MiB resident", ours + rings, f"perf {perf + perf_rings:.1f}",
-            "< 24", ours + rings < 24)
-        row("  of them in the rings of one CPU", rings, f"perf {perf_rings:.1f}")
+    """With the rings, whose size follows the rate."""
+    for hz in 997, HZ:
+        perf = resident_mib(guest, f"perf record -a -g -e cpu-clock -F {hz} -o /tmp/out")
+        for name, flags in ("record", "-o /tmp/out"), ("top", "--batch"):
+            ours = resident_mib(guest, f"fpstat {name} --user -F {hz} {flags}")
+            row(f"mixed load, {name} at {hz} Hz: MiB resident", sum(ours), f"perf {sum(perf):.1f}",
+                "< 24", sum(ours) < 24)
+        row("  of them in the rings", ours[1], f"perf {perf[1]:.1f}")
 
 
 def bench_waits(guest):

@@ -82,6 +82,7 @@ const char *session_missing_features(u32 flags)
 		{ FPSAMPLE_CONFIG_OWN_PIDS, "pid namespaces" },
 		/* These came together, and a kernel may have no cgroups. */
 		{ FPSAMPLE_CONFIG_TASKS, "command lines, parents, cgroups, causes of work" },
+		{ FPSAMPLE_CONFIG_USER, "user stacks" },
 	};
 	char *list __free = NULL;
 
