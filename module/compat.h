@@ -10,6 +10,7 @@
 #error "fpsample needs a kernel built with VMAP_STACK, KALLSYMS and TRACEPOINTS"
 #endif
 
+#include <linux/sched/coredump.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
@@ -81,13 +82,12 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 #define fpsample_kernfs_name(node) ((__force const char *)(node)->name)
 
 /* After 6.18, whether a task is dumpable moved from its mm to its struct task_exec_state. */
-#if __has_include(<linux/sched/exec_state.h>)
+#ifdef SUID_DUMP_USER
+#define fpsample_current_is_dumpable() (get_dumpable(current->mm) == SUID_DUMP_USER)
+#else
 #include <linux/sched/exec_state.h>
 #define fpsample_current_is_dumpable() \
 	(READ_ONCE(rcu_dereference_sched(current->exec_state)->dumpable) == TASK_DUMPABLE_OWNER)
-#else
-#include <linux/sched/coredump.h>
-#define fpsample_current_is_dumpable() (get_dumpable(current->mm) == SUID_DUMP_USER)
 #endif
 
 /* 6.3, "mm: introduce vma->vm_flags wrapper functions". */

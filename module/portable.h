@@ -24,11 +24,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define fpsample_load(to, from, failure)              \
-	do {                                          \
-		if (!memcpy(to, from, sizeof(__u64))) \
-			goto failure;                 \
-	} while (0)
+#define fpsample_load(to, from, failure) ((void)&&failure, memcpy(to, from, sizeof(__u64)))
 #define le32_to_cpu(value) le32toh(value)
 /* The kernel's acquire, */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)

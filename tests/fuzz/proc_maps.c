@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A process chooses the paths in its /proc/PID/maps. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "source/live/user/procfs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -17,7 +17,8 @@ pytestmark = [pytest.mark.kernels("6.12", only=True),
 
 # How fpstat names each flag of CONFIGURE that a released module lacks.
 FEATURES = {"CAUSES": "timer callbacks", "OWN_PIDS": "pid namespaces",
-            "TASKS": "command lines", "CGROUPS": "cgroups", "JOBS": "causes of work"}
+            "TASKS": "command lines", "CGROUPS": "cgroups", "JOBS": "causes of work",
+            "USER": "user stacks"}
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +73,9 @@ def test_todays_fpstat_drives_its_module_and_names_what_needs_a_reload(guest, re
                              ["mixed.fps", "lossy.fps", "binder.fps", "flight-1.fps"])
     check_stacks_waits_and_losses(guest.share, fpstat)
     check_calls_and_triggers(guest.share, fpstat)
-    assert features_to_reload_for(messages) == lacked_features(release)
+    asked = guest.run("fpstat top --user -- true", check=False)
+    assert asked.returncode == ("user stacks" in lacked_features(release))
+    assert features_to_reload_for(messages + asked.stderr) == lacked_features(release)
 
 
 def test_doctor_keeps_its_checks_and_names_what_needs_a_reload(guest, release):
@@ -103,6 +106,8 @@ def test_a_new_recording_opens_in_its_reader(guest, release, fpstat):
             assert release.fpstat("export", "--idle", "--format", name, path, text=False).stdout
     check_stacks_waits_and_losses(guest.share, release.fpstat)
     check_calls_and_triggers(guest.share, release.fpstat)
+    assert ";busybox+0x" in release.fpstat("export", "--format", "folded",
+                                           guest.share / "one-pid.fps").stdout
 
 
 def test_its_abi_checks_pass_on_todays_module(guest, release):

@@ -14,6 +14,10 @@ record() {
 		sh -ec 'work() { for job; do echo "$job" >/proc/workload; done; }; '"$3"
 }
 
+if_known() {
+	"$fpstat" record --help | grep -ow -- "$1" | head -n 1
+}
+
 record_scene() {
 	case $1 in
 	mixed.fps)
@@ -42,7 +46,7 @@ record_scene() {
 		;;
 	one-pid.fps)
 		sh -c 'while :; do echo chain 5 >/proc/workload; usleep 20000; done' &
-		record "$1" "-p $!" 'sleep 0.3'
+		record "$1" "-p $! $(if_known --user)" 'sleep 0.3'
 		kill $!
 		;;
 	esac

@@ -192,7 +192,7 @@ static struct inlined list_calls(struct inlines *inlines, Dwarf_Die scope, u64 a
 				 const struct symbol *host)
 {
 	struct symbol symbol = { .image = host->image, .kind = host->kind, .is_inlined = true };
-	const struct symbol *calls[MAX_SCOPES];
+	const struct symbol *calls[MAX_SCOPES] = {};
 	struct inlined found = {};
 
 	for (int depth = 0; depth < MAX_SCOPES && enter_scope(&scope, address); depth++) {
@@ -201,8 +201,9 @@ static struct inlined list_calls(struct inlines *inlines, Dwarf_Die scope, u64 a
 		if (symbol.name)
 			calls[found.count++] = symbol_intern(&symbol);
 	}
-	if (found.count)
-		found.symbols = arena_alloc(&inlines->arena, found.count * sizeof(*found.symbols));
+	if (!found.count)
+		return found;
+	found.symbols = arena_alloc(&inlines->arena, found.count * sizeof(*found.symbols));
 	for (u32 i = 0; i < found.count; i++)
 		found.symbols[i] = calls[found.count - 1 - i];
 	return found;

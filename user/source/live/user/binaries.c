@@ -142,11 +142,9 @@ void binary_put(struct binary *binary)
 
 void binaries_sweep(struct binaries *binaries, u64 now_ns)
 {
-	struct binary *binary, *next;
-
 	binaries->now_ns = now_ns;
-	HASH_ITER(hh, binaries->by_key, binary, next)
-	{
+	for (struct binary *binary = binaries->by_key, *next; binary; binary = next) {
+		next = binary->hh.next;
 		if (binary->references || now_ns < binary->mapped_ns + LINGER_NS)
 			continue;
 		close_binary(binaries, binary);

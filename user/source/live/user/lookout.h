@@ -17,8 +17,8 @@
 struct sighting {
 	struct report report; /* its path is for free() */
 	struct pin pin;	      /* of new code's file, if it has one */
-	struct perf_map_owner
-		owner; /* with a process's first generated code; else the root is -1 */
+	/* With a process's first generated code. Otherwise its root is -1. */
+	struct perf_map_owner owner;
 };
 
 struct sightings {

@@ -248,11 +248,9 @@ void spaces_collect(struct spaces *spaces)
 
 void spaces_end_batch(struct spaces *spaces, u64 now_ns)
 {
-	struct address_space *space, *next;
-
 	advance(spaces, now_ns);
-	HASH_ITER(hh, spaces->by_pid, space, next)
-	{
+	for (struct address_space *space = spaces->by_pid, *next; space; space = next) {
+		next = space->hh.next;
 		if (space->life == LIFE_GONE)
 			remove_space(spaces, space);
 		else if (space->life == LIFE_EXITED && kill(space->mapper.pid, 0) && errno == ESRCH)
