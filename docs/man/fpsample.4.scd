@@ -43,7 +43,8 @@ and the records. A stream is read either as text or through its rings.
 
 Such a reader can ask for records that describe each task: its process, its
 ancestors, the first 128 bytes of its command line, and its cgroup. It can also
-ask who queued each work item and raised each softirq. Text has none of these.
+ask who queued each work item and raised each softirq, and for user stacks. Text
+has none of these.
 
 # CONFIGURATION
 
@@ -54,7 +55,7 @@ These parameters are the defaults of new streams.
 
 *depth*
 	The most words in a stack: the PC, x30, and one for each return address.
-	From 2 to 1024; the default is 127.
+	From 2 to 1024; the default is 127. A user stack has as many again.
 
 *buffer_kb*
 	The size of each CPU's ring, from 4 to 65536. By default it follows the rate.
@@ -79,6 +80,10 @@ Then load the module at boot, and give them their own copy of the tool:
 install -m 750 -g fpsample /usr/bin/fpstat /usr/local/bin/fpstat-user
 setcap cap_perfmon,cap_syslog=ep /usr/local/bin/fpstat-user
 ```
+
+Without CAP_SYS_PTRACE, a reader gets the user stacks only of tasks that have its
+own ids, are dumpable, and have no capability that it lacks. To name them,
+*fpstat* needs *kernel.perf_event_paranoid* to be 2 or less.
 
 # ERRORS
 

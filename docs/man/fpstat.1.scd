@@ -4,7 +4,7 @@ fpstat(1)
 
 # NAME
 
-fpstat - show where the kernel's time goes
+fpstat - show where the time goes, in the kernel and in programs
 
 # SYNOPSIS
 
@@ -21,6 +21,10 @@ them live, saves them, or turns them into reports and flame graphs. It also read
 its own recordings, the text of *perf-script*(1), bcc and bpftrace, folded stacks
 and CoreSight traces, on a machine of any architecture.
 
+With *--user*, and on the live screen, stacks go on into programs. Those need frame
+records: do not build with *-fomit-frame-pointer*, and give Rust before 1.89
+*-C force-frame-pointers=yes*. Python's functions show under *python3 -X perf*.
+
 Sampling needs root, or the access that *fpsample*(4) describes. Run as root,
 *fpstat* loads the installed module when it needs it. With *--* _program_ it
 samples the whole system until that program ends.
@@ -34,7 +38,8 @@ only once its new content is whole. *record* moves the earlier file to
 _FILE_*.old*.
 
 A recording holds kernel addresses, and the start of each sampled process's command
-line, with those of the processes that started it.
+line, with those of the processes that started it. With *--user* it also holds
+the paths of programs, and the names of their functions.
 
 ; The build puts what commands.sh prints here.
 
@@ -45,7 +50,7 @@ the command line, and 3 if *diff --fail-above* finds growth.
 
 # EXAMPLES
 
-See what the kernel is busy with:
+See what the machine is busy with:
 
 	sudo fpstat top
 
