@@ -10,6 +10,7 @@
 #error "fpsample needs a kernel built with VMAP_STACK, KALLSYMS and TRACEPOINTS"
 #endif
 
+#include <linux/sched.h>
 #include <linux/sched/coredump.h>
 #include <linux/version.h>
 
