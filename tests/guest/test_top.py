@@ -52,6 +52,7 @@ def test_the_screen_follows_the_load_and_drains_while_paused(guest):
         await has_slept $(($(sleeps) + 3))
         screen | cmp - /tmp/paused
 
+        tmux resize-window -y 60
         tmux send-keys p / w l _ s p i n Enter c
         expect 'wl_heavy \[workload\]'
         tmux send-keys C-c
