@@ -93,8 +93,9 @@ class File:
             if (page := adrp_page(self.word(at), at)) is not None:
                 stub = at - 4 * (self.word(at - 4) == 0xd503245f)  # BTI C
                 self.edges.add(stub)
-                self.stubs[stub] = slots.get(page + 8 * (self.word(at + 4) >> 10 & 0xfff))
-                self.names[stub].add(f"{self.stubs[stub]}@plt")
+                slot = self.stubs[stub] = slots.get(page + 8 * (self.word(at + 4) >> 10 & 0xfff))
+                names = self.names[slot] if isinstance(slot, int) else [slot]
+                self.names[stub] |= {f"{name}@plt" for name in names}
 
     def read_go_table(self):
         table = self.data.index(GO_TABLE)
