@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Small programs to be named, ways to forge them, and what tests/tools/names.c makes of them."""
 
+import re
 import resource
 import struct
 import subprocess
@@ -52,10 +53,9 @@ def stripped(path, *options):
 
 def nm(path, *options):
     """The start and size of each symbol, by its name."""
-    lines = (line.split() for line in cross("nm", "-P", "--defined-only", *options,
-                                            path).splitlines())
-    return {name: (int(start, 16), int(size[0], 16) if size else 0)
-            for name, _, start, *size in lines}
+    text = cross("nm", "-P", "--defined-only", *options, path)
+    return {name: (int(start, 16), int(size or "0", 16))
+            for name, start, size in re.findall(r"^(.*) \w ([0-9a-f]+) ([0-9a-f]*)$", text, re.M)}
 
 
 def parse(output):
