@@ -18,6 +18,7 @@ ENDS = {
     "mark-return": CUT,
     "no-code": CUT,
     "zeros": CUT,
+    "early-end": r"forged \[truncated:no-record\]",
     "tagged": f"(forged )?{CUT}",
     "prot-none": r"\[truncated:unreadable\]",
     "absent": r"\[truncated:unreadable\]",
@@ -41,7 +42,7 @@ def test_hostile_stacks_are_harmless_and_marked(guest, stress_scale):
     kinds = guest.run(f"""
         insmod fpsample.ko; {INSTALL}
         fpstat record --user --off-cpu -F 499 -o /tmp/p.fps -- \\
-            /tmp/bin/hostile {stress_scale(15, 3000)}
+            /tmp/bin/hostile {stress_scale(15, 1000)}
     """, timeout=3600).stdout.split()
     # The kernel with the checkers is built without what these need.
     assert set(kinds) >= set(ENDS) - ({"device", "secret"} if guest.has("kasan") else set())

@@ -306,6 +306,7 @@ struct frame_rule rule_find(struct program *program, const struct symbol *functi
 	struct frame_rule rule = {};
 	enum saving saving = read_cfi(program, address, &rule.slot_offset);
 
+	rule.has_caller = saving != SAVING_UNKNOWN && saving != SAVING_NEVER;
 	if (use == SITE_CALLS) {
 		rule.caller = place_at_call(program, function, address, saving);
 		rule.is_call = fpsample_is_call(instruction_at(program, address));

@@ -27,7 +27,8 @@ struct frame_rule {
 	s32 slot_offset;
 	bool has_slot;
 	u8 caller;
-	bool is_call; /* for SITE_CALLS: the instruction really is one */
+	bool has_caller; /* the CFI gives the function a return address */
+	bool is_call;	 /* for SITE_CALLS: the instruction really is one */
 };
 
 /* @function holds @address. */

@@ -127,6 +127,7 @@ static void try_bad_links(void)
 	try_record("mark-return", at, 3);
 	try_record("no-code", at, at);
 	try_record("zeros", 0, 0);
+	try_record("early-end", 0, INSIDE(forged));
 	*(struct record *)area = (struct record){ at | 0x5aUL << 56, INSIDE(forged) };
 	try_link("tagged", at | 0xa5UL << 56);
 }
@@ -290,6 +291,7 @@ int main(int argc, char **argv)
 	try_unreadable_pages();
 	try_signal_frames();
 	try_race("rewritten", scramble);
+	clear_area();
 	try_race("discarded", discard);
 	try_deaths();
 	begin("no-stack");

@@ -12,7 +12,7 @@ struct walk {
 	struct frame *next;
 	const char *ending; /* the marker for a stack that was cut short, or NULL */
 	bool is_guessing;   /* past a gap, x29 may have been anything */
-	bool needs_caller;  /* the last function is known to keep a record */
+	bool needs_caller;  /* the last function is known not to be the outermost */
 };
 
 static void add_marker(struct walk *walk, const char *name)
@@ -49,7 +49,7 @@ static void add_call(struct walk *walk, const struct site *call)
 {
 	*walk->next++ = (struct frame){ call->address ? call->address + INSTRUCTION_SIZE : 0,
 					call->symbol };
-	walk->needs_caller = call->rule.caller == CALLER_IN_RECORD;
+	walk->needs_caller = call->rule.has_caller;
 	if (call->rule.caller == CALLER_HIDDEN)
 		add_gap(walk);
 	if (call->rule.caller == CALLER_NONE)
@@ -99,7 +99,7 @@ static void add_innermost_caller(struct walk *walk, const struct site *site,
 
 	if (site->rule.has_slot && regs->frame_offset == site->rule.slot_offset)
 		caller = CALLER_IN_RECORD;
-	walk->needs_caller = caller == CALLER_IN_RECORD;
+	walk->needs_caller = site->rule.has_caller;
 	if (caller == CALLER_IN_LINK)
 		add_return(walk, regs->link);
 	else if (caller == CALLER_UNKNOWN)
