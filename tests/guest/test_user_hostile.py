@@ -3,7 +3,7 @@
 
 import re
 
-from guest.user_programs import GCC, INSTALL, compile_to, user_stack
+from guest.user_programs import GCC, INSTALL, THREAD_START, compile_to, user_stack
 from harness.events import Events
 
 # The kinds of programs/hostile.c, and how their stacks go on outside the last true frames.
@@ -31,7 +31,8 @@ ENDS = {
     "rewritten": f".*{CUT}",
     "discarded": f"(forged )*{CUT}",
     "dying": r"forged \[truncated:descends\]",
-    "no-stack": f".*{CUT}",
+    # Between rounds, its true stack is back for a few instructions.
+    "no-stack": f".*{CUT}|{THREAD_START}",
 }
 # What must be among a stack's frames for the forgery to be in place.
 TRUE_FRAMES = re.compile(r"(?:.* )??(?:work work_under \S+|work on_signal|work_without_stack) (.*)")
@@ -56,5 +57,5 @@ def test_hostile_stacks_are_harmless_and_marked(guest, stress_scale):
         if match and event.task in ends:
             ends[event.task].add(match[1])
     for kind, found in ends.items():
-        assert found, kind
+        assert any(re.search(CUT, end) for end in found), kind
         assert not [end for end in found if not re.fullmatch(ENDS[kind], end)], kind
