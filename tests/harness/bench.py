@@ -10,9 +10,9 @@ ROW = "{:<52} {:>14} {:>24} {:>18}  {}"
 _printed_heading = False
 
 
-def timed(command: str, perf_flags: str = "") -> str:
+def timed(command: str) -> str:
     """COMMAND for a guest, leaving in /tmp/stat what cpu_time_ns() reads."""
-    return f"perf stat {perf_flags} -x, -e task-clock -o /tmp/stat -- {command}"
+    return f"perf stat -x, -e task-clock -o /tmp/stat -- {command}"
 
 
 def cpu_time_ns(stat: str) -> float:
