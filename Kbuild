@@ -3,7 +3,8 @@
 obj-m := fpsample.o
 fpsample-y := $(addprefix module/, main.o settings.o device.o stream.o buffer.o writer.o sampler.o \
 	backoff.o capture.o unwind.o ring.o probes.o handlers.o waits.o tasks.o peek.o \
-	user.o user_walk.o jobs.o modules.o lookup.o text.o)
+	user.o user_walk.o jobs.o steps.o steps_sched.o steps_irq.o steps_lock.o modules.o lookup.o \
+	text.o)
 
 # Tracing the sampler would only multiply its cost.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

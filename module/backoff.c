@@ -12,8 +12,8 @@
 /* A measurement above this was held up, and must not turn a trickle of interrupts into a storm. */
 #define MAX_CALL_NS 500
 #define MAX_RECORD_NS (20 * NSEC_PER_USEC)
-/* Steps are of use only in unbroken runs, so a rest is long enough to pay for one. */
-#define JOBS_REST_JIFFIES (HZ / 10)
+/* Jobs and steps are of use only in unbroken runs, so a rest is long enough to pay for one. */
+#define REST_JIFFIES (HZ / 10)
 
 DEFINE_PER_CPU(struct fpsample_backoff, fpsample_backoff);
 
@@ -82,13 +82,31 @@ u32 fpsample_backoff_count_record(u64 start_ns)
 	return spent_ns;
 }
 
+static void pay_share(struct fpsample_share *share, u32 records, u32 percent, u64 now_ns)
+{
+	share->paid_ns = pay(share->paid_ns, (u64)records * share->record_ns, percent, now_ns);
+	if (share->paid_ns > now_ns)
+		share->resume_jiffies = get_jiffies_64() + REST_JIFFIES;
+}
+
 void fpsample_backoff_pay_job(u64 start_ns)
 {
-	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
+	struct fpsample_share *share = this_cpu_ptr(&fpsample_backoff.shares[FPSAMPLE_SHARE_JOBS]);
 
-	backoff->job_ns = fpsample_backoff_count_record(start_ns);
-	backoff->jobs_paid_ns =
-		pay(backoff->jobs_paid_ns, backoff->job_ns, FPSAMPLE_JOB_SHARE_PERCENT, start_ns);
-	if (backoff->jobs_paid_ns > start_ns)
-		backoff->jobs_resume_jiffies = get_jiffies_64() + JOBS_REST_JIFFIES;
+	share->record_ns = fpsample_backoff_count_record(start_ns);
+	pay_share(share, 1, FPSAMPLE_JOB_SHARE_PERCENT, start_ns);
+}
+
+/* Steps differ tenfold in size, so what lies outside the measurement is timed too. */
+void fpsample_backoff_pay_steps(u64 start_ns)
+{
+	struct fpsample_backoff *backoff = this_cpu_ptr(&fpsample_backoff);
+	struct fpsample_share *share = &backoff->shares[FPSAMPLE_SHARE_STEPS];
+	u64 end_ns = ktime_get_mono_fast_ns();
+	u64 call_ns = CLOCK_READS_A_CALL * (ktime_get_mono_fast_ns() - end_ns);
+
+	share->record_ns = min_t(u64, end_ns - start_ns + call_ns, MAX_RECORD_NS);
+	backoff->probes_ns += FPSAMPLE_STEP_BATCH * share->record_ns;
+	backoff->steps = 0;
+	pay_share(share, FPSAMPLE_STEP_BATCH, FPSAMPLE_STEP_SHARE_PERCENT, start_ns);
 }

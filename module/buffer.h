@@ -36,12 +36,14 @@ struct fpsample_buffer {
 	 FPSAMPLE_MAX_ANCESTORS * sizeof(struct fpsample_process) + FPSAMPLE_MAX_ARGS + \
 	 FPSAMPLE_MAX_CGROUP)
 
-/* A sample has a delay or an interrupt, never both. */
+/* A sample has a delay or an interrupt, never both. Of steps, a lock's is the largest. */
 static inline u32 fpsample_largest_with_stack(const struct fpsample_config *config)
 {
 	u32 words = config->depth * sizeof(u64);
 	u32 size = sizeof(struct fpsample_sample) + words + sizeof(struct fpsample_irq);
 
+	if (config->flags & FPSAMPLE_CONFIG_STEPS)
+		size = sizeof(struct fpsample_step) + sizeof(struct fpsample_step_lock) + words;
 	/* Even the least depth leaves room for the registers. */
 	if (config->flags & FPSAMPLE_CONFIG_USER)
 		size += sizeof(struct fpsample_user) +

@@ -42,6 +42,18 @@ static struct fpsample_unwind_stack task_stack(void)
 	return (struct fpsample_unwind_stack){ low, low + THREAD_SIZE };
 }
 
+/*
+ * An exception changes stacks only to leave the task's. So code that was elsewhere shares its stack
+ * with us: the IRQ stack, whose address is not exported, or EFI's. VMAP_STACK aligns both to their
+ * size.
+ */
+static struct fpsample_unwind_stack other_stack(void)
+{
+	u64 low = round_down(current_stack_pointer, IRQ_STACK_SIZE);
+
+	return (struct fpsample_unwind_stack){ low, low + IRQ_STACK_SIZE };
+}
+
 static u64 final_record(void)
 {
 	return (u64)&task_pt_regs(current)->stackframe;
@@ -58,18 +70,21 @@ static noinline void capture_any_stack(struct fpsample_stack *stack, u64 *words,
 		.out_end = words + depth,
 	};
 
-	/*
-	 * An exception changes stacks only to leave the task's. So code that was elsewhere shares
-	 * its stack with us: the IRQ stack, whose address is not exported, or EFI's. VMAP_STACK
-	 * aligns both to their size.
-	 */
 	if (!fpsample_stack_holds(&walk.stack, regs->sp, 0)) {
 		walk.next_stack = walk.stack;
-		walk.stack.low = round_down(current_stack_pointer, IRQ_STACK_SIZE);
-		walk.stack.high = walk.stack.low + IRQ_STACK_SIZE;
+		walk.stack = other_stack();
 	}
 	stack->end = fpsample_unwind(&walk, regs);
 	stack->words = walk.out - words;
+}
+
+static void finish_plain(struct fpsample_stack *stack, u64 *words, const u64 *end,
+			 const struct fpsample_unwind_regs *regs)
+{
+	words[0] = regs->pc;
+	words[1] = regs->lr | kernel_rules.auth_bits;
+	stack->end = FPSAMPLE_END_COMPLETE;
+	stack->words = end - words;
 }
 
 void fpsample_capture_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
@@ -78,12 +93,25 @@ void fpsample_capture_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
 	struct fpsample_stretch plain = fpsample_follow_plain(&kernel_rules, task_stack(), regs->sp,
 							      regs->fp, words + 2, words + depth);
 
-	if (unlikely(plain.next_fp != final_record())) {
+	if (likely(plain.next_fp == final_record()))
+		finish_plain(stack, words, plain.out, regs);
+	else
 		capture_any_stack(stack, words, depth, regs);
+}
+
+void fpsample_capture_own_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
+				const struct fpsample_unwind_regs *regs)
+{
+	const struct fpsample_unwind_stack task = task_stack();
+	struct fpsample_stretch plain;
+
+	if (fpsample_stack_holds(&task, regs->sp, 0)) {
+		fpsample_capture_stack(stack, words, depth, regs);
 		return;
 	}
-	words[0] = regs->pc;
-	words[1] = regs->lr | kernel_rules.auth_bits;
-	stack->end = FPSAMPLE_END_COMPLETE;
-	stack->words = plain.out - words;
+	plain = fpsample_follow_plain(&kernel_rules, other_stack(), regs->sp, regs->fp, words + 2,
+				      words + depth);
+	finish_plain(stack, words, plain.out, regs);
+	if (plain.out == words + depth)
+		stack->end = FPSAMPLE_END_DEPTH;
 }

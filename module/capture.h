@@ -29,6 +29,22 @@ static inline void fpsample_capture_task(struct fpsample_task *task, struct pid_
 void fpsample_capture_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
 			    const struct fpsample_unwind_regs *regs);
 
+/* The same, but off the task's stack it stops short of the code that was interrupted. */
+void fpsample_capture_own_stack(struct fpsample_stack *stack, u64 *words, u32 depth,
+				const struct fpsample_unwind_regs *regs);
+
+/* The registers of whoever called the function that this is inlined in. */
+static __always_inline struct fpsample_unwind_regs fpsample_caller_regs(void)
+{
+	const u64 *own_record = __builtin_frame_address(0);
+
+	return (struct fpsample_unwind_regs){
+		.fp = own_record[0],
+		.sp = (u64)own_record,
+		.pc = _RET_IP_,
+	};
+}
+
 static inline const struct fpsample_unwind_regs *fpsample_regs_of(const struct pt_regs *regs)
 {
 	return (const void *)regs + FPSAMPLE_REGS_FP_OFFSET;

@@ -68,6 +68,12 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 #endif
 }
 
+/* Whether they are put off now. It stays so for the callbacks of the interrupt that ends the wait. */
+static inline bool fpsample_hrtimer_is_put_off(const struct hrtimer *timer)
+{
+	return timer->base->cpu_base->hang_detected;
+}
+
 /* The time that hrtimer_expire_entry passes is a pointer in 6.12, and a value in 7.3. */
 #define FPSAMPLE_EXPIRY_IS_VALUE \
 	__same_type(&__traceiter_hrtimer_expire_entry, int (*)(void *, struct hrtimer *, ktime_t))
@@ -78,6 +84,33 @@ static inline u16 fpsample_hrtimer_hangs(const struct hrtimer *timer)
 #define FPSAMPLE_TIMER_START_HAS_FLAGS        \
 	__same_type(&__traceiter_timer_start, \
 		    int (*)(void *, struct timer_list *, unsigned long, unsigned int))
+
+/* 6.4, "softirq: Add trace points for tasklet entry/exit". */
+#define FPSAMPLE_HAS_TASKLET_EVENTS (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0))
+
+/*
+ * For a runnable task of the fair class, under its run queue's lock. Until 6.18, "sched/fair: Switch
+ * to task based throttle model", the task stayed queued and one of its groups was taken out.
+ */
+static inline bool fpsample_is_over_quota(const struct task_struct *task)
+{
+#if defined(CONFIG_CFS_BANDWIDTH) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
+	return task->throttled;
+#elif defined(CONFIG_CFS_BANDWIDTH)
+	for (const struct sched_entity *group = task->se.parent; group; group = group->parent)
+		if (!group->on_rq)
+			return true;
+	return false;
+#else
+	return false;
+#endif
+}
+
+/* The flags in the low bits of a lock's owner, which kernel/locking/ keeps to itself. */
+#define FPSAMPLE_MUTEX_FLAGS 7UL
+#define FPSAMPLE_RT_MUTEX_FLAGS 1UL
+#define FPSAMPLE_RWSEM_FLAGS 3UL
+#define FPSAMPLE_RWSEM_READER_OWNED 1UL
 
 /* 6.15, "kernfs: Use RCU to access kernfs_node::name." For a node that is never renamed. */
 #define fpsample_kernfs_name(node) ((__force const char *)(node)->name)

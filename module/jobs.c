@@ -18,15 +18,9 @@ static enum fpsample_job_context job_context(void)
 	return in_serving_softirq() ? FPSAMPLE_JOB_IN_SOFTIRQ : FPSAMPLE_JOB_IN_TASK;
 }
 
-/* The first of a run is reported at once, since other CPUs' records depend on it. */
 static __always_inline void lose_step(struct fpsample_writer *writer)
 {
-	struct fpsample_ring *ring = &writer->channel->ring;
-
-	fpsample_ring_count_loss(ring, &ring->loss.jobs, 1);
-	if (!writer->is_losing_jobs)
-		fpsample_ring_reserve(ring, 0, ktime_get_ns());
-	writer->is_losing_jobs = true;
+	fpsample_writer_lose(writer, &writer->channel->ring.loss.jobs, &writer->is_losing_jobs);
 }
 
 /* Adds the context. */
@@ -78,7 +72,7 @@ static void tell(const struct fpsample_writers *writers, u8 kind, u8 step, u64 k
 	local_irq_save(irq_flags);
 	/* With interrupts off, so that no step follows the loss that breaking off counts. */
 	if (READ_ONCE(writers->tells_jobs)) {
-		if (fpsample_backoff_skips_job())
+		if (fpsample_backoff_skips(FPSAMPLE_SHARE_JOBS))
 			lose_step(fpsample_this_writer(writers));
 		else
 			put_step(fpsample_this_writer(writers), kind, step, key, function, flags);

@@ -14,7 +14,7 @@
 #define KNOWN_FLAGS                                                                  \
 	(FPSAMPLE_CONFIG_IRQS | FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_MODULES |    \
 	 FPSAMPLE_CONFIG_CAUSES | FPSAMPLE_CONFIG_OWN_PIDS | FPSAMPLE_CONFIG_TASKS | \
-	 FPSAMPLE_CONFIG_JOBS | FPSAMPLE_CONFIG_USER |                               \
+	 FPSAMPLE_CONFIG_JOBS | FPSAMPLE_CONFIG_USER | FPSAMPLE_CONFIG_STEPS |       \
 	 (IS_ENABLED(CONFIG_CGROUPS) ? FPSAMPLE_CONFIG_CGROUPS : 0))
 #define MAX_STREAMS 8
 #define MAX_TOTAL_HZ 50000
@@ -165,7 +165,8 @@ static int complete_cpus(struct fpsample_config *config)
 /* Two seconds of ordinary stacks, but small enough to leave memory for other streams. */
 static u32 default_buffer_kb(const struct fpsample_config *config)
 {
-	u32 wanted_kb = config->flags & FPSAMPLE_CONFIG_WAITS ? SZ_4K : config->hz / 2;
+	bool follows_switches = config->flags & (FPSAMPLE_CONFIG_WAITS | FPSAMPLE_CONFIG_STEPS);
+	u32 wanted_kb = follows_switches ? SZ_4K : config->hz / 2;
 	u32 fair_kb = max_total_bytes() / SZ_1K / (nr_cpu_ids + 1) / 4;
 
 	return min_t(u32, clamp_t(u32, wanted_kb, 256, SZ_4K), rounddown_pow_of_two(fair_kb | 1));

@@ -8,6 +8,7 @@
 #include "handlers.h"
 #include "jobs.h"
 #include "settings.h"
+#include "steps.h"
 #include "tasks.h"
 #include "waits.h"
 
@@ -91,12 +92,18 @@ static int start(struct fpsample_stream *stream)
 		err = fpsample_jobs_start(&stream->writers);
 	if (err)
 		goto detach_waits;
+	if (wants(stream, FPSAMPLE_CONFIG_STEPS))
+		err = fpsample_steps_start(&stream->writers);
+	if (err)
+		goto stop_jobs;
 
 	stream->buffer.layout.start_ns = fpsample_sampler_start(&stream->sampler, &stream->config);
 	fpsample_buffer_start(&stream->buffer);
 	set_state(stream, FPSAMPLE_STARTED);
 	return 0;
 
+stop_jobs:
+	fpsample_jobs_stop(&stream->writers);
 detach_waits:
 	detach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
 detach_tasks:
@@ -111,6 +118,7 @@ put_handlers:
 static void stop(struct fpsample_stream *stream)
 {
 	if (stream->state == FPSAMPLE_STARTED) {
+		fpsample_steps_stop(&stream->writers);
 		detach(stream, FPSAMPLE_CONFIG_WAITS, fpsample_wait_probes);
 		/* Before the probes that explain its samples. */
 		fpsample_sampler_stop(&stream->sampler);

@@ -7,7 +7,7 @@
 #include "tasks.h"
 #include "user.h"
 
-static enum fpsample_wait wait_of(bool preempted, unsigned int state)
+enum fpsample_wait fpsample_wait_of(bool preempted, unsigned int state)
 {
 	/* A pending signal can undo a sleep after @state was read. */
 	if (preempted || task_is_running(current))
@@ -32,17 +32,12 @@ static void on_switch(void *data, bool preempted, struct task_struct *prev,
 		return;
 	out->next_tid = next->pid;
 	out->prev_tid = prev->pid;
-	out->wait = wait_of(preempted, prev_state);
+	out->wait = fpsample_wait_of(preempted, prev_state);
 	out->flags = 0;
 	out->stack = (struct fpsample_stack){ .offset = sizeof(*out) };
 
 	if (prev->pid && out->wait != FPSAMPLE_WAIT_DEAD) {
-		const u64 *own_record = __builtin_frame_address(0);
-		const struct fpsample_unwind_regs caller = {
-			.fp = own_record[0],
-			.sp = (u64)own_record,
-			.pc = _RET_IP_,
-		};
+		const struct fpsample_unwind_regs caller = fpsample_caller_regs();
 
 		fpsample_capture_stack(&out->stack, (u64 *)(out + 1), writer->depth, &caller);
 	}

@@ -7,6 +7,7 @@
 #define FPSAMPLE_WRITER_H
 
 #include <linux/percpu.h>
+#include <linux/timekeeping.h>
 
 #include "buffer.h"
 
@@ -31,6 +32,8 @@ struct fpsample_writer {
 	u32 depth;
 	u32 record_size;		    /* the most that a record with a stack can need */
 	bool is_losing_jobs;		    /* since the last JOB record */
+	bool is_losing_steps;		    /* likewise */
+	bool has_woken;			    /* the handler that is running has woken a task */
 	const struct work_struct *due_work; /* whose delay is expiring on this CPU */
 	const struct cred *reader;	    /* NULL if it may see every user stack */
 };
@@ -42,7 +45,7 @@ struct fpsample_writers {
 	const struct cred *reader;     /* likewise */
 	struct fpsample_stamp *stamps; /* of all CPUs */
 	const struct hrtimer *flush;   /* the stream's own */
-	bool tells_jobs;
+	bool tells_jobs, tells_steps;
 };
 
 int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsample_config *config,
@@ -52,6 +55,21 @@ void fpsample_writers_deinit(struct fpsample_writers *writers);
 static inline struct fpsample_writer *fpsample_this_writer(const struct fpsample_writers *writers)
 {
 	return this_cpu_ptr(writers->of_cpu);
+}
+
+/*
+ * Counts a record as lost, where other CPUs' records depend on it. The first of a run is reported at
+ * once. The caller clears @is_losing with its next record.
+ */
+static __always_inline void fpsample_writer_lose(struct fpsample_writer *writer, __u64 *counter,
+						 bool *is_losing)
+{
+	struct fpsample_ring *ring = &writer->channel->ring;
+
+	fpsample_ring_count_loss(ring, counter, 1);
+	if (!*is_losing)
+		fpsample_ring_reserve(ring, 0, ktime_get_mono_fast_ns());
+	*is_losing = true;
 }
 
 #endif

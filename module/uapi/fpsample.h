@@ -49,6 +49,8 @@
  * stream has CAP_SYS_PTRACE, only tasks whose ids and rights would let it trace them have any words.
  */
 #define FPSAMPLE_CONFIG_USER (1U << 8)
+/* STEP records, from every CPU. With FPSAMPLE_CONFIG_USER, their stacks go on into user code too. */
+#define FPSAMPLE_CONFIG_STEPS (1U << 9)
 
 struct fpsample_info {
 	__u32 size;
@@ -140,6 +142,7 @@ enum fpsample_record_type {
 	FPSAMPLE_RECORD_FORK = 9,
 	FPSAMPLE_RECORD_GONE = 10,
 	FPSAMPLE_RECORD_JOB = 11,
+	FPSAMPLE_RECORD_STEP = 12,
 };
 
 /* Skip types and trailing bytes that you do not know. Times do not fall within a ring. */
@@ -274,6 +277,7 @@ struct fpsample_loss {
 	__u64 events;	 /* not slots: other records that found the ring full */
 	__u64 storm;	 /* of the throttled, for too many interrupts; check the record's size */
 	__u64 jobs;	 /* not slots or events: JOB records not written; check the size too */
+	__u64 steps;	 /* likewise, STEP records */
 };
 
 enum fpsample_wait {
@@ -364,9 +368,9 @@ struct fpsample_process {
 
 /*
  * A TASK record. Every ring has FPSAMPLE_TASK_SLOTS slots, and a struct fpsample_task belongs to
- * slot tid % FPSAMPLE_TASK_SLOTS. For the task of any SAMPLE, HANDLER, SWITCH, FORK or JOB record,
- * the last TASK record of the same ring and slot is about that very task. This holds across losses,
- * since a record whose TASK record does not fit is lost itself; and for tasks that are all
+ * slot tid % FPSAMPLE_TASK_SLOTS. For the task of any SAMPLE, HANDLER, SWITCH, FORK, JOB or STEP
+ * record, the last TASK record of the same ring and slot is about that very task. This holds across
+ * losses, since a record whose TASK record does not fit is lost itself; and for tasks that are all
  * FPSAMPLE_NO_PID, which take turns in one slot. Only idle tasks, whose tid is 0, are never
  * described, and leave their slot alone.
  *
@@ -493,6 +497,109 @@ struct fpsample_job_handler {
 	char ipi[32];
 };
 
+/* After each kind, the struct that follows its struct fpsample_step, and whose stack it has. */
+enum fpsample_step_kind {
+	/* peer: the next task. The task leaves the CPU; idle and dead ones have no stack. */
+	FPSAMPLE_STEP_SWITCH = 0,
+	/* peer: who is being woken, which is never the task itself. The waker's stack. */
+	FPSAMPLE_STEP_WAKING = 1,
+	/* peer: who has been woken, and now waits for peer.cpu unless it never left it. */
+	FPSAMPLE_STEP_WOKEN = 2,
+	FPSAMPLE_STEP_MOVED = 3, /* peer: who now belongs to peer.cpu */
+	/* code: a hard interrupt's handler. They can nest. */
+	FPSAMPLE_STEP_HANDLER = 4,
+	/* The interrupted stack, if it may have held somebody up. */
+	FPSAMPLE_STEP_HANDLER_DONE = 5,
+	FPSAMPLE_STEP_IPI = 6,	   /* code: the handler is an IPI's, and irq.name its kind */
+	FPSAMPLE_STEP_SOFTIRQ = 7, /* code: irq.number is the vector */
+	FPSAMPLE_STEP_SOFTIRQ_DONE = 8,
+	/* callback: what the innermost handler or the softirq runs, until its next one or its end. */
+	FPSAMPLE_STEP_CALLBACK = 9,
+	/* The CPU has left its idle state. Linux 6.1 may serve the interrupt first. */
+	FPSAMPLE_STEP_IDLE_EXIT = 10,
+	/* lock. The waiter's stack. One wait can have several, and waits can nest. */
+	FPSAMPLE_STEP_LOCK_WAIT = 11,
+	/* lock: only its address and result. Some come with no LOCK_WAIT, and mean nothing. */
+	FPSAMPLE_STEP_LOCK_DONE = 12,
+};
+
+#define FPSAMPLE_STEP_USER (1U << 0) /* it has a struct fpsample_user */
+#define FPSAMPLE_STEP_IN_HARDIRQ (1U << 1)
+#define FPSAMPLE_STEP_IN_SOFTIRQ (1U << 2) /* also in a hard interrupt on top of one */
+#define FPSAMPLE_STEP_RESCHED (1U << 3)	   /* the task has been told to give up the CPU */
+/* Of a SWITCH; with none of these the task stays runnable: */
+#define FPSAMPLE_STEP_ASLEEP (1U << 4)
+#define FPSAMPLE_STEP_DEAD (1U << 5)
+#define FPSAMPLE_STEP_FUTEX (1U << 6)	 /* it is asleep on one */
+#define FPSAMPLE_STEP_PI_FUTEX (1U << 7) /* which is a lock that inherits priorities */
+/* A SWITCH's task or a WOKEN peer has used up its cgroup's quota or its deadline runtime. */
+#define FPSAMPLE_STEP_THROTTLED (1U << 8)
+#define FPSAMPLE_STEP_FROM_USER (1U << 9) /* HANDLER_DONE: it interrupted user code */
+#define FPSAMPLE_STEP_PUT_OFF (1U << 10)  /* CALLBACK: as FPSAMPLE_SAMPLE_PUT_OFF */
+
+/*
+ * A change in what a CPU does, or in who waits for one or for a lock. From these a reader can tell
+ * why a thread ran late.
+ *
+ * A higher priority runs first: 100 is SCHED_DEADLINE, 1 to 99 are real-time, and an ordinary task
+ * has -21 less its nice value. A stack in an interrupt ends where the interrupt's own stack does.
+ *
+ * fpsample_loss.steps counts those that found the ring full, or the probes at rest after using up
+ * their share of the CPU. The first of a run is reported at once, and the run lasts until the ring's
+ * next step; a rest lasts a tenth of a second. Steps in an NMI are left out.
+ */
+struct fpsample_step {
+	struct fpsample_record record;
+	struct fpsample_task task; /* the current one, whatever the context */
+	__u32 host_tid;		   /* in the initial pid namespace */
+	__u16 flags;
+	__u8 kind;
+	__u8 unmask_distance; /* of a HANDLER_DONE, as in struct fpsample_delay; 0 when idle */
+	__s8 priority;
+	__s8 own_priority; /* without what it has inherited */
+	struct fpsample_stack stack;
+};
+
+/* Another task. It need not have been described. */
+struct fpsample_step_peer {
+	struct fpsample_task task; /* in a pid namespace of the reader's own, FPSAMPLE_NO_PID */
+	__u32 host_tid;
+	__u16 cpu;
+	__s8 priority;
+	__s8 own_priority;
+};
+
+struct fpsample_step_code {
+	__u64 function; /* of a handler; otherwise 0 */
+	struct fpsample_irq irq;
+};
+
+struct fpsample_step_callback {
+	__u64 function; /* of an hrtimer, a timer_list or, from Linux 6.4 on, a tasklet */
+	/* Of an hrtimer, and otherwise 0: when it was asked to expire, and that plus its slack. */
+	__u64 deadline_ns;
+	__u64 latest_ns;
+};
+
+/* With PREEMPT_RT, mutexes and most spinlocks are RT mutexes, and most rwlocks are rwsems. */
+enum fpsample_lock_type {
+	FPSAMPLE_LOCK_SPINLOCK = 0, /* the first to wait for one is not seen */
+	FPSAMPLE_LOCK_RWLOCK = 1,
+	FPSAMPLE_LOCK_MUTEX = 2,
+	FPSAMPLE_LOCK_RT_MUTEX = 3,
+	FPSAMPLE_LOCK_RWSEM_READ = 4,
+	FPSAMPLE_LOCK_RWSEM_WRITE = 5,
+	FPSAMPLE_LOCK_PERCPU_RWSEM = 6,
+	FPSAMPLE_LOCK_SEMAPHORE = 7,
+};
+
+struct fpsample_step_lock {
+	struct fpsample_step_peer holder; /* all zeroes unless one task is known to hold it */
+	__u64 address;
+	__u32 type;
+	__s32 result; /* not 0 if the wait was given up */
+};
+
 /* No struct has hidden padding, on any machine. This form of assertion suits every C and C++. */
 #define FPSAMPLE_ASSERT_SIZE(type, size) \
 	extern char type##_has_its_size[sizeof(struct type) == (size) ? 1 : -1]
@@ -511,7 +618,7 @@ FPSAMPLE_ASSERT_SIZE(fpsample_sample, 56);
 FPSAMPLE_ASSERT_SIZE(fpsample_delay, 8);
 FPSAMPLE_ASSERT_SIZE(fpsample_irq, 32);
 FPSAMPLE_ASSERT_SIZE(fpsample_handler, 120);
-FPSAMPLE_ASSERT_SIZE(fpsample_loss, 72);
+FPSAMPLE_ASSERT_SIZE(fpsample_loss, 80);
 FPSAMPLE_ASSERT_SIZE(fpsample_switch, 56);
 FPSAMPLE_ASSERT_SIZE(fpsample_wakeup, 24);
 FPSAMPLE_ASSERT_SIZE(fpsample_symbol, 40);
@@ -522,6 +629,11 @@ FPSAMPLE_ASSERT_SIZE(fpsample_fork, 80);
 FPSAMPLE_ASSERT_SIZE(fpsample_gone, 32);
 FPSAMPLE_ASSERT_SIZE(fpsample_job, 64);
 FPSAMPLE_ASSERT_SIZE(fpsample_job_handler, 72);
+FPSAMPLE_ASSERT_SIZE(fpsample_step, 56);
+FPSAMPLE_ASSERT_SIZE(fpsample_step_peer, 32);
+FPSAMPLE_ASSERT_SIZE(fpsample_step_code, 40);
+FPSAMPLE_ASSERT_SIZE(fpsample_step_callback, 24);
+FPSAMPLE_ASSERT_SIZE(fpsample_step_lock, 48);
 
 #undef FPSAMPLE_ASSERT_SIZE
 

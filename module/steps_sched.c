@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The scheduler's steps: who is woken, who waits for which CPU, and who gets it. */
+#include "steps.h"
+
+#include <linux/futex.h>
+#include <linux/sched/deadline.h>
+#include <linux/sched/rt.h>
+#include <trace/events/power.h>
+#include <trace/events/sched.h>
+
+#include "compat.h"
+#include "waits.h"
+
+/* The kernel's own names for these are not in every release's headers. */
+#define NR_FUTEX 98
+#define NR_FUTEX_32_BIT 240
+#define NR_FUTEX_TIME64_32_BIT 422
+#define NR_FUTEX_WAITV 449
+#define NR_FUTEX_WAIT 455
+
+/* For a task that goes to sleep. A futex has no tracepoint, so this asks which call it is in. */
+static u16 futex_flags(unsigned int state)
+{
+	const struct pt_regs *regs = task_pt_regs(current);
+	int call = regs->syscallno, command = regs->regs[1] & FUTEX_CMD_MASK;
+
+	if (!(state & TASK_INTERRUPTIBLE) || !user_mode(regs))
+		return 0;
+	if (call == NR_FUTEX_WAITV || call == NR_FUTEX_WAIT)
+		return FPSAMPLE_STEP_FUTEX;
+	if (compat_user_mode(regs) ? call != NR_FUTEX_32_BIT && call != NR_FUTEX_TIME64_32_BIT :
+				     call != NR_FUTEX)
+		return 0;
+	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
+		return FPSAMPLE_STEP_FUTEX | FPSAMPLE_STEP_PI_FUTEX;
+	return FPSAMPLE_STEP_FUTEX;
+}
+
+/* For a runnable task. The throttling of real-time tasks leaves no mark that a module can read. */
+static u16 throttled_flag(const struct task_struct *task)
+{
+	bool is_throttled;
+
+	if (dl_prio(task->prio))
+		is_throttled = task->dl.dl_throttled;
+	else
+		is_throttled = !rt_prio(task->prio) && fpsample_is_over_quota(task);
+	return is_throttled ? FPSAMPLE_STEP_THROTTLED : 0;
+}
+
+static u16 leaving_flags(bool preempted, unsigned int state)
+{
+	switch (fpsample_wait_of(preempted, state)) {
+	case FPSAMPLE_WAIT_RUNNABLE:
+		return throttled_flag(current);
+	case FPSAMPLE_WAIT_DEAD:
+		return FPSAMPLE_STEP_DEAD;
+	default:
+		return FPSAMPLE_STEP_ASLEEP | futex_flags(state);
+	}
+}
+
+static __always_inline struct fpsample_step_peer *begin_about(struct fpsample_draft *draft,
+							      void *writers,
+							      enum fpsample_step_kind kind,
+							      const struct task_struct *task)
+{
+	struct fpsample_step_peer *peer = fpsample_step_begin(draft, writers, kind, sizeof(*peer));
+
+	if (peer)
+		fpsample_step_describe(peer, draft, task);
+	return peer;
+}
+
+static void on_switch(void *writers, bool preempted, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	const struct fpsample_unwind_regs caller = fpsample_caller_regs();
+	struct fpsample_draft draft;
+
+	if (!begin_about(&draft, writers, FPSAMPLE_STEP_SWITCH, next))
+		return;
+	if (prev->pid)
+		draft.step->flags |= leaving_flags(preempted, prev_state);
+	if (prev->pid && !(draft.step->flags & FPSAMPLE_STEP_DEAD))
+		fpsample_step_add_caller(&draft, &caller);
+	fpsample_step_commit(&draft);
+}
+
+static void on_waking(void *writers, struct task_struct *task)
+{
+	const struct fpsample_unwind_regs caller = fpsample_caller_regs();
+	struct fpsample_draft draft;
+
+	if (task == current || !begin_about(&draft, writers, FPSAMPLE_STEP_WAKING, task))
+		return;
+	if (in_hardirq())
+		draft.writer->has_woken = true;
+	fpsample_step_add_caller(&draft, &caller);
+	fpsample_step_commit(&draft);
+}
+
+static void on_woken(void *writers, struct task_struct *task)
+{
+	struct fpsample_draft draft;
+
+	if (task == current || !begin_about(&draft, writers, FPSAMPLE_STEP_WOKEN, task))
+		return;
+	draft.step->flags |= throttled_flag(task);
+	fpsample_step_commit(&draft);
+}
+
+static void on_moved(void *writers, struct task_struct *task, int cpu)
+{
+	struct fpsample_step_peer *peer;
+	struct fpsample_draft draft;
+
+	/* Most moves are part of a wake-up, whose WOKEN tells the CPU. */
+	if (!READ_ONCE(task->on_rq))
+		return;
+	peer = begin_about(&draft, writers, FPSAMPLE_STEP_MOVED, task);
+	if (!peer)
+		return;
+	peer->cpu = cpu;
+	fpsample_step_commit(&draft);
+}
+
+static void on_idle(void *writers, unsigned int state, unsigned int cpu)
+{
+	struct fpsample_draft draft;
+
+	if (state == PWR_EVENT_EXIT &&
+	    fpsample_step_begin(&draft, writers, FPSAMPLE_STEP_IDLE_EXIT, 0))
+		fpsample_step_commit(&draft);
+}
+
+const struct fpsample_probe fpsample_sched_steps[] = {
+	FPSAMPLE_PROBE(sched_switch, on_switch), FPSAMPLE_PROBE(sched_waking, on_waking),
+	FPSAMPLE_PROBE(sched_wakeup, on_woken),	 FPSAMPLE_PROBE(sched_migrate_task, on_moved),
+	FPSAMPLE_PROBE(cpu_idle, on_idle),	 {},
+};
