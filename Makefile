@@ -29,11 +29,11 @@ selftest: ## Check known answers on this very board; off a Pi, in a guest
 # The test loads alone, in a folder of their own for Kbuild to write in.
 build/selftest/Kbuild: tests/guest/modules/Kbuild $(wildcard tests/guest/modules/*.[chS])
 	$(call step,COPY) cp $(filter tests/guest/modules/workload% %/spare_line.h,$^) $(@D)
-	@sed 's/^obj-m := .*/obj-m := workload.o/' $< >$@
+	@sed -e '/^obj-/d' -e '1a obj-m := workload.o' $< >$@
 
 # Without the user's CFLAGS, which could change the known answers.
-build/selftest/two-callers: tests/guest/tools/two-callers.c
-	$(call step,CC) $(CC) -O2 -o $@ $<
+build/selftest/two-callers build/selftest/be-late: build/selftest/%: tests/guest/tools/%.c
+	$(call step,CC) $(CC) -O2 -D_GNU_SOURCE -pthread -o $@ $<
 
 fpstat: ## Build build/fpstat for this host, of any architecture
 	@scripts/packages.sh require build

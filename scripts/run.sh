@@ -44,7 +44,7 @@ demo_in_guest() {
 
 selftest_here() {
 	build_here
-	MAKEFLAGS='' make build/selftest/Kbuild build/selftest/two-callers
+	MAKEFLAGS='' make build/selftest/{Kbuild,two-callers,be-late}
 	MAKEFLAGS='' make -j"$(nproc)" -C "$kdir" M="$PWD/build/selftest" modules
 	$sudo env PATH="$PWD/build:$PWD/build/selftest:$PATH" \
 		sh tests/selftest/selftest.sh fpsample.ko build/selftest/workload.ko

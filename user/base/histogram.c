@@ -49,9 +49,9 @@ void histogram_clear(struct histogram *histogram)
 	*histogram = (struct histogram){};
 }
 
-u64 histogram_percentile(const struct histogram *histogram, u32 percentile)
+u64 histogram_per_mille(const struct histogram *histogram, u32 per_mille)
 {
-	u64 rank = (histogram->count * percentile + 99) / 100, seen = 0;
+	u64 rank = (histogram->count * per_mille + 999) / 1000, seen = 0;
 
 	vector_for_each(bin, &histogram->bins) {
 		seen += bin->count;

@@ -137,10 +137,11 @@ static int check_operands(const struct arguments *arguments, const struct comman
 	return 0;
 }
 
-static void list_label_flags(struct flag *flags, struct filter *filter)
+static void list_label_flags(struct flag *flags, struct filter *filter, bool only_tasks_own)
 {
 	for_each_label(label)
-		if (label_kinds[label].filter_help)
+		if (label_kinds[label].filter_help &&
+		    (label_kinds[label].is_tasks_own || !only_tasks_own))
 			*flags++ = (struct flag){
 				label_kinds[label].name,	0,	     "PATTERN",
 				label_kinds[label].filter_help, flag_string, &filter->labels[label]
@@ -182,8 +183,12 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  &charge->off_cpu },
 		{}
 	};
+	const struct flag threads[] = { CHILDREN_FLAG(filter),
+					{ "time", 0, "FROM,TO",
+					  "only these seconds since the start", flag_time_range,
+					  filter },
+					{} };
 	const struct flag filters[] = {
-		CHILDREN_FLAG(filter),
 		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
 		  &filter->function },
 		{ "module", 0, "PATTERN",
@@ -192,8 +197,6 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{ "context", 0, "NAME,...",
 		  "only user, task, softirq, hardirq, idle, guest, masked, unexplained or unknown time",
 		  flag_contexts, &filter->contexts },
-		{ "time", 0, "FROM,TO", "only these seconds since the start", flag_time_range,
-		  filter },
 		{}
 	};
 	const struct flag stacks[] = {
@@ -224,7 +227,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{ NULL, flags },
 		{ "Sampling", takes & TAKES_SAMPLING ? sampling : NULL },
 		{ "What counts", takes & (TAKES_SAMPLING | TAKES_FILTERS) ? scope : NULL },
-		{ NULL, takes & TAKES_FILTERS ? labels : NULL },
+		{ NULL, takes & (TAKES_FILTERS | TAKES_THREADS) ? labels : NULL },
+		{ NULL, takes & (TAKES_FILTERS | TAKES_THREADS) ? threads : NULL },
 		{ NULL, takes & TAKES_FILTERS ? filters : NULL },
 		{ "Stacks", takes & TAKES_FILTERS ? stacks : NULL },
 		{ "Files", takes & TAKES_FILES ? files : NULL },
@@ -232,7 +236,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	int first_operand;
 
 	*arguments = (struct arguments){};
-	list_label_flags(labels, filter);
+	list_label_flags(labels, filter, takes & TAKES_THREADS);
 	if (takes & TAKES_SAMPLING)
 		argc = split_off_command(arguments, argc, argv);
 	first_operand = flags_parse(groups, ARRAY_SIZE(groups), argc, argv);

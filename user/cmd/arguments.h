@@ -43,6 +43,13 @@ static inline void arguments_need_group(struct arguments *arguments, enum group 
 	arguments->charge.labels |= group_needs(group);
 }
 
+/* The same for delays, whose culprits are often programs. */
+static inline void arguments_need_delays(struct arguments *arguments, enum delays delays)
+{
+	arguments->device.delays = delays;
+	arguments->device.user = arguments->device.user ?: USER_STACKS_IF_POSSIBLE;
+}
+
 /* The operand at @index, or NULL. */
 static inline const char *arguments_operand(const struct arguments *arguments, int index)
 {

@@ -10,6 +10,7 @@ enum command_takes {
 	TAKES_SAMPLING = 1 << 0, /* -F, -d, -C, -p and the like, and "-- COMMAND..." */
 	TAKES_FILES = 1 << 1,	 /* --symfs and the like */
 	TAKES_FILTERS = 1 << 2,	 /* the filters, and how stacks are shown */
+	TAKES_THREADS = 1 << 3,	 /* of the filters, only those that choose threads and a time */
 };
 
 struct command {
@@ -32,6 +33,8 @@ extern const struct command diff_command;
 extern const struct command annotate_command;
 extern const struct command export_command;
 extern const struct command latency_command;
+extern const struct command why_command;
+extern const struct command locks_command;
 extern const struct command trace_command;
 extern const struct command binder_command;
 extern const struct command doctor_command;

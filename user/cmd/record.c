@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
+#include "base/append.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -49,21 +50,25 @@ static struct input *start_sampling(struct record *self)
 static void report_contents(const char *path, const struct encoder *encoder,
 			    const struct writer *writer)
 {
-	bool has_causes = writer->origin.labels & LABEL_BIT(LABEL_CAUSE);
+	bool can_rest = writer->origin.labels & LABEL_BIT(LABEL_CAUSE) ||
+			writer->origin.features & ORIGIN_DELAYS;
 	const struct loss *loss = &encoder->loss;
-	char *waits __free =
-		encoder->waits ? xasprintf(" and %" PRIu64 " waits", encoder->waits) : NULL;
+	char *more __free = NULL;
 
+	if (encoder->waits)
+		append(&more, " and %" PRIu64 " waits", encoder->waits);
+	if (encoder->delays)
+		append(&more, " and %" PRIu64 " delays", encoder->delays);
 	notice("recorded %" PRIu64 " samples%s in %s, at %.1f bytes each", encoder->samples,
-	       waits ?: "", strcmp(path, "-") ? path : "standard output",
-	       (double)writer->bytes / (encoder->samples + encoder->waits));
+	       more ?: "", strcmp(path, "-") ? path : "standard output",
+	       (double)writer->bytes / (encoder->samples + encoder->waits + encoder->delays));
 	if (writer->output->old_path)
 		notice("the file that was there is now %s", writer->output->old_path);
 	if (loss->full || loss->events)
 		notice("lost %" PRIu64 " samples and %" PRIu64
 		       " other events to a full ring%s; raise --buffer-kb or lower -F",
 		       loss->full, loss->events,
-		       has_causes ? ", or while the probes for causes rested" : "");
+		       can_rest ? ", or while the probes for causes rested" : "");
 	if (loss->throttled > loss->storm)
 		notice("skipped %" PRIu64 " ticks to spare the CPU; lower -F",
 		       loss->throttled - loss->storm);
@@ -117,7 +122,7 @@ static int record_everything(struct record *self)
 	/* A command shares the terminal, and a line that redraws itself would garble its output. */
 	if (record_batches(input, encoder, writer, isatty(STDERR_FILENO) && !until->command))
 		return -1;
-	if (!encoder->samples && !encoder->waits)
+	if (!encoder->samples && !encoder->waits && !encoder->delays)
 		return fail("no sample was taken; record for longer, or check -p, -C and --cgroup");
 	if (writer_finish(writer))
 		return -1;
@@ -191,9 +196,11 @@ static int prepare_flight(struct record *self)
 
 	self->last_ns = self->last_ns ?: DEFAULT_LAST_NS;
 	self->max_files = self->max_files ?: DEFAULT_MAX_FILES;
-	if (!triggers->runnable_ns != !triggers->thread)
+	if (triggers->late_ns && !triggers->thread)
+		return fail_usage("--late needs --thread, as in '--late 1ms --thread jackd'");
+	if (!triggers->late_ns && !triggers->runnable_ns != !triggers->thread)
 		return fail_usage(
-			"--runnable and --thread go together, as in '--runnable 5ms --thread jackd'");
+			"--runnable and --thread go together, as in '--runnable 5ms --thread jackd'; so do --late and --thread");
 	if (triggers->runnable_ns) {
 		/* Unless the user wants to see waits, only those that may be a trigger are worth a record. */
 		if (!device->waits || device->min_wait_ns > triggers->runnable_ns ||
@@ -212,12 +219,15 @@ static int record_run(const struct command *command, int argc, char **argv)
 	struct trigger_options *triggers = &self.triggers;
 	struct filter *filter = &self.arguments.filter;
 	enum group group = GROUP_FUNCTION;
+	bool why = false;
 	const struct flag flags[] = {
 		{ "output", 'o', "FILE", "where to write (profile.fps); - is standard output",
 		  flag_string, &self.path },
 		{ "group", 'g', "NAME",
 		  "store what this view needs; all but cause are always stored", flag_group,
 		  &group },
+		{ "why", 0, NULL, "store what 'why' and 'locks' need, and user stacks", flag_bool,
+		  &why },
 		CHILDREN_FLAG(filter),
 		{ "cgroup", 0, "PATTERN", label_kinds[LABEL_CGROUP].filter_help, flag_string,
 		  &filter->labels[LABEL_CGROUP] },
@@ -227,8 +237,10 @@ static int record_run(const struct command *command, int argc, char **argv)
 		  &triggers->stall_ns },
 		{ "runnable", 0, "TIME", "trigger: the --thread waits so long for a CPU",
 		  flag_duration, &triggers->runnable_ns },
-		{ "thread", 0, "TID|PATTERN", "which thread --runnable watches", flag_string,
-		  &triggers->thread },
+		{ "late", 0, "TIME", "trigger: the --thread runs so late; implies --why",
+		  flag_duration, &triggers->late_ns },
+		{ "thread", 0, "TID|PATTERN", "which thread --runnable or --late watches",
+		  flag_string, &triggers->thread },
 		{ "kernel-share", 0, "PERCENT",
 		  "trigger: the kernel takes so much of a CPU's second", flag_percent,
 		  &triggers->kernel_percent },
@@ -240,8 +252,10 @@ static int record_run(const struct command *command, int argc, char **argv)
 	arguments_parse(&self.arguments, command, flags, argc, argv);
 	self.arguments.device.wakeup_ms = WAKEUP_MS;
 	arguments_need_group(&self.arguments, group);
-	if (!self.last_ns && !self.max_files && !triggers->stall_ns && !triggers->runnable_ns &&
-	    !triggers->thread && !triggers->kernel_percent)
+	if (why || triggers->late_ns)
+		arguments_need_delays(&self.arguments, DELAYS_TOO);
+	if (!self.last_ns && !self.max_files && !triggers->late_ns && !triggers->stall_ns &&
+	    !triggers->runnable_ns && !triggers->thread && !triggers->kernel_percent)
 		return record_everything(&self);
 	if (prepare_flight(&self))
 		return -1;

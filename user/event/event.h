@@ -148,6 +148,7 @@ enum event_type {
 	EVENT_BINDER,
 	EVENT_SLICE, /* only on request, and never stored */
 	EVENT_SYNC,  /* from a live source: all that happened before this time has been delivered */
+	EVENT_DELAY, /* event/delay.h */
 };
 
 /* Sources that have times deliver events in their order, as nearly as the input allows. */
@@ -155,9 +156,12 @@ struct event {
 	enum event_type type;
 	u16 cpu; /* below MAX_CPUS, or CPU_UNKNOWN */
 	u64 time_ns;
-	const struct task *task; /* of a sample, wait, Binder event or slice */
+	const struct task *task; /* of a sample, wait, delay, Binder event or slice */
 	union {
-		struct sample sample;
+		struct {
+			struct sample sample;
+			const struct delay *delay;
+		};
 		struct loss loss;
 		const char *mark; /* clean text that gives the reason */
 		struct binder_event binder;

@@ -33,6 +33,7 @@ enum origin_features {
 	ORIGIN_WAITS = 1 << 3,
 	ORIGIN_BINDER = 1 << 4,
 	ORIGIN_USER = 1 << 5, /* stacks go on into user code */
+	ORIGIN_DELAYS = 1 << 6,
 };
 
 /* Strings are interned, or NULL if unknown. Numbers are 0 if unknown. */

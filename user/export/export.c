@@ -87,7 +87,7 @@ static int exporter_put(struct sink *sink, struct event *event)
 		exporter->format->sample(exporter, event);
 	} else if (event->type == EVENT_LOSS) {
 		loss_add(&exporter->loss, &event->loss);
-	} else if (event->type == EVENT_SLICE) {
+	} else if (event->type == EVENT_SLICE || event->type == EVENT_DELAY) {
 		exporter->nr_slices++;
 	}
 	if (exporter->format->timeline)
@@ -123,7 +123,7 @@ int exporter_finish(struct exporter *exporter)
 {
 	char *loss __free = export_describe_loss(exporter, &exporter->loss);
 
-	if (!exporter->nr_samples && !exporter->nr_slices)
+	if (!exporter->nr_samples && !(exporter->nr_slices && exporter->format->timeline))
 		return fail("found no %s in %s; check the filters",
 			    exporter->options.charge.off_cpu ? "waits" : "samples",
 			    exporter->origin->name);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Perfetto's timeline. Names, stacks and tracks are written once, just before their first use. */
 #include "base/text.h"
+#include "event/delay.h"
 #include "export/export.h"
 #include "perfetto.pb-c.h"
 
@@ -268,10 +269,16 @@ static char *stack_text(const struct charge_options *charge, const struct stack 
 	return text.items;
 }
 
-/*
- * A slice that ends with @event. Without a @name it is called after the innermost frame. Slices
- * that overlap would be dropped, so it begins no sooner than the last one ended.
- */
+/* Slices that overlap would be dropped, so one begins no sooner than the last one ended. */
+static u64 begin_span(struct track *track, u64 end_ns, u64 length_ns)
+{
+	u64 begin_ns = max(end_ns - min(end_ns, length_ns), track->busy_until_ns);
+
+	track->busy_until_ns = max(begin_ns, end_ns);
+	return begin_ns;
+}
+
+/* A slice that ends with @event. Without a @name it is called after the innermost frame. */
 static void write_span(struct timeline *self, struct track *track, const struct event *event,
 		       u64 length_ns, const char *name)
 {
@@ -279,20 +286,19 @@ static void write_span(struct timeline *self, struct track *track, const struct 
 	struct frame markers[2];
 	struct stack stack = charge_frames(charge, &event->sample, markers);
 	char *details __free = stack_text(charge, &stack);
-	u64 begin_ns = max(event->time_ns - min(event->time_ns, length_ns), track->busy_until_ns);
+	u64 begin_ns = begin_span(track, event->time_ns, length_ns);
 	struct slice slice = {
 		.edge = SLICE_BEGIN,
 		.name = name ?: charge_function(charge, stack.frames->symbol)->name,
 	};
 
-	track->busy_until_ns = max(begin_ns, event->time_ns);
 	write_slice(self, track, begin_ns, &slice, details);
 	slice.edge = SLICE_END;
 	write_slice(self, track, track->busy_until_ns, &slice, NULL);
 }
 
 /* NULL if nothing held the tick up. */
-static const char *delay_track(const struct sample *sample)
+static const char *late_tick_track(const struct sample *sample)
 {
 	if (sample->context == CONTEXT_HARDIRQ)
 		return "hard interrupts";
@@ -301,10 +307,10 @@ static const char *delay_track(const struct sample *sample)
 	return sample->flags & SAMPLE_MASKED ? "interrupts off" : NULL;
 }
 
-static void write_delay(struct timeline *self, const struct event *event)
+static void write_late_tick(struct timeline *self, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
-	const char *track = delay_track(sample);
+	const char *track = late_tick_track(sample);
 	char *name __free = NULL;
 
 	if (!track || sample->late_ns < self->exporter.options.min_masked_ns)
@@ -319,6 +325,70 @@ static void write_wait(struct timeline *self, const struct event *event)
 
 	write_span(self, named_track(self, task, "waits"), event, event->sample.weight,
 		   context_names[event->sample.context]);
+}
+
+/* "masked: wl_stall", "other-task: gzip" */
+static char *part_name(const struct delay_part *part)
+{
+	const struct task *task = &part->chain->task;
+	const struct function *function = actor_function(part->chain);
+	bool is_by_task = part->cause == CAUSE_OTHER_TASK || part->cause == CAUSE_LOCK;
+	const char *culprit = is_by_task || !function ? task->name : function->name;
+
+	return text_clean(
+		xasprintf("%s%s%s", cause_names[part->cause], *culprit ? ": " : "", culprit));
+}
+
+static void write_part(struct timeline *self, const struct track *track, u64 begin_ns, u64 end_ns,
+		       const struct delay_part *part)
+{
+	char *details __free = stack_text(&self->exporter.options.charge, &part->chain->stack);
+	char *name __free = part_name(part);
+
+	write_slice(self, track, begin_ns, &(struct slice){ .edge = SLICE_BEGIN, .name = name },
+		    details);
+	write_slice(self, track, end_ns, &(struct slice){ .edge = SLICE_END }, NULL);
+}
+
+static int by_offset(const void *a, const void *b)
+{
+	return compare(((const struct delay_part *)a)->offset_ns,
+		       ((const struct delay_part *)b)->offset_ns);
+}
+
+/* A part may have come in several stretches, so they lie end to end, as each first came. */
+static void write_parts(struct timeline *self, const struct track *track, u64 begin_ns, u64 end_ns,
+			const struct delay *delay)
+{
+	struct delay_part *parts __free =
+		xduplicate(delay->parts, delay->nr_parts * sizeof(*parts));
+
+	qsort(parts, delay->nr_parts, sizeof(*parts), by_offset);
+	for (u32 i = 0; i < delay->nr_parts; i++) {
+		u64 length_ns = min(parts[i].ns, end_ns - begin_ns);
+
+		write_part(self, track, begin_ns, begin_ns + length_ns, &parts[i]);
+		begin_ns += length_ns;
+	}
+}
+
+static void write_delay(struct timeline *self, const struct event *event)
+{
+	const struct delay *delay = event->delay;
+	char *name __free = NULL, *details __free = NULL;
+	struct track *track;
+	u64 begin_ns;
+
+	if (delay->flags & (DELAY_VOID | DELAY_NOT_LATE))
+		return;
+	track = named_track(self, task_track(self, event->task), "delays");
+	name = xasprintf("late: %s", start_names[delay->start]);
+	details = stack_text(&self->exporter.options.charge, event->sample.stack);
+	begin_ns = begin_span(track, event->time_ns, event->sample.weight);
+	write_slice(self, track, begin_ns, &(struct slice){ .edge = SLICE_BEGIN, .name = name },
+		    details);
+	write_parts(self, track, begin_ns, track->busy_until_ns, delay);
+	write_slice(self, track, track->busy_until_ns, &(struct slice){ .edge = SLICE_END }, NULL);
 }
 
 static void write_instant(struct timeline *self, const char *track, u64 time_ns, const char *name)
@@ -346,9 +416,11 @@ static void timeline_event(struct exporter *exporter, const struct event *event)
 	struct timeline *self = timeline_of(exporter);
 
 	if (event->type == EVENT_SAMPLE)
-		write_delay(self, event);
+		write_late_tick(self, event);
 	else if (event->type == EVENT_WAIT)
 		write_wait(self, event);
+	else if (event->type == EVENT_DELAY)
+		write_delay(self, event);
 	else if (event->type == EVENT_LOSS)
 		write_loss(self, event);
 	else if (event->type == EVENT_MARK)

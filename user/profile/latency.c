@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/latency.h"
 
-static enum delay delay_of(u8 context, bool masked)
+static enum tick_class class_of(u8 context, bool masked)
 {
 	if (context == CONTEXT_HARDIRQ)
-		return DELAY_HARDIRQ;
+		return TICK_HARDIRQ;
 	if (context == CONTEXT_UNEXPLAINED)
-		return DELAY_UNEXPLAINED;
+		return TICK_UNEXPLAINED;
 	if (masked)
-		return DELAY_MASKED;
-	return context == CONTEXT_IDLE ? DELAY_IDLE : DELAY_ORDINARY;
+		return TICK_MASKED;
+	return context == CONTEXT_IDLE ? TICK_IDLE : TICK_ORDINARY;
 }
 
 static void delayer_add(struct delayer *sum, const struct delayer *part)
@@ -39,11 +39,11 @@ static void add_sample(struct latency *latency, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
 	const struct profile_entry *entry = profile_add(latency->profile, event);
-	enum delay delay = delay_of(sample->context, sample->flags & SAMPLE_MASKED);
+	enum tick_class class = class_of(sample->context, sample->flags & SAMPLE_MASKED);
 
 	vector_reserve(&latency->max_ns, event->cpu + 1);
-	histogram_add(&latency->lateness[delay], sample->late_ns);
-	if (entry && delay >= DELAY_MASKED)
+	histogram_add(&latency->lateness[class], sample->late_ns);
+	if (entry && class >= TICK_MASKED)
 		add_delay(latency, event, entry->key);
 	surroundings_add_sample(&latency->surroundings, event, entry ? entry->key : NULL);
 }
@@ -72,8 +72,8 @@ void latency_deinit(struct latency *latency)
 {
 	profile_destroy(latency->profile);
 	surroundings_deinit(&latency->surroundings);
-	for (int delay = 0; delay < DELAY_COUNT; delay++)
-		histogram_clear(&latency->lateness[delay]);
+	for (int class = 0; class < TICK_COUNT; class ++)
+		histogram_clear(&latency->lateness[class]);
 	table_clear(&latency->delayers);
 	free(latency->max_ns.items);
 }
@@ -92,8 +92,8 @@ static int by_time(const void *first, const void *second)
 	return compare(b->weight, a->weight) ?: by_longest(a, b);
 }
 
-struct delayers latency_rank(const struct latency *latency, enum delay delay, bool whole_stacks,
-			     enum latency_order order)
+struct delayers latency_rank(const struct latency *latency, enum tick_class class,
+			     bool whole_stacks, enum latency_order order)
 {
 	struct table sums __cleanup(table_clear) = {};
 	struct delayers ranked = {};
@@ -103,7 +103,7 @@ struct delayers latency_rank(const struct latency *latency, enum delay delay, bo
 		const struct path *path = part->key->path;
 		const void *identity = whole_stacks ? (const void *)path : path->function;
 
-		if (delay_of(part->key->context, part->key->masked) == delay)
+		if (class_of(part->key->context, part->key->masked) == class)
 			delayer_add(table_intern(&sums, &identity, sizeof(identity), sizeof(*part),
 						 NULL),
 				    part);

@@ -6,13 +6,13 @@
 #include "base/histogram.h"
 #include "profile/surroundings.h"
 
-enum delay {
-	DELAY_ORDINARY,
-	DELAY_IDLE, /* ordinary too, but with the exit from idle */
-	DELAY_MASKED,
-	DELAY_HARDIRQ,
-	DELAY_UNEXPLAINED,
-	DELAY_COUNT
+enum tick_class {
+	TICK_ORDINARY,
+	TICK_IDLE, /* ordinary too, but with the exit from idle */
+	TICK_MASKED,
+	TICK_HARDIRQ,
+	TICK_UNEXPLAINED,
+	TICK_COUNT
 };
 
 /* Bucket 0 is under a microsecond, and each further one reaches twice as far. */
@@ -39,7 +39,7 @@ struct delayers {
 struct latency {
 	struct sink sink;
 	struct profile *profile;
-	struct histogram lateness[DELAY_COUNT];
+	struct histogram lateness[TICK_COUNT];
 	VECTOR(u64) max_ns; /* by CPU, of masked ticks and those in handlers */
 	struct surroundings surroundings;
 	/* private */
@@ -56,14 +56,14 @@ enum latency_order {
 	LATENCY_BY_LONGEST
 };
 
-/* Of a delay from DELAY_MASKED on, for each function or each stack. Free list.items. */
-struct delayers latency_rank(const struct latency *latency, enum delay delay, bool whole_stacks,
-			     enum latency_order order);
+/* Of a class from TICK_MASKED on, for each function or each stack. Free list.items. */
+struct delayers latency_rank(const struct latency *latency, enum tick_class class,
+			     bool whole_stacks, enum latency_order order);
 
 /* Exact, since 1000 has seven significant bits. */
-static inline u64 latency_ticks(const struct latency *latency, enum delay delay, size_t bucket)
+static inline u64 latency_ticks(const struct latency *latency, enum tick_class class, size_t bucket)
 {
-	return histogram_count(&latency->lateness[delay],
+	return histogram_count(&latency->lateness[class],
 			       bucket ? latency_bucket_end_ns(bucket - 1) : 0,
 			       latency_bucket_end_ns(bucket));
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recording/decoder.h"
 
+#include "recording/details.h"
 #include "recording/frames.h"
 #include "recording/values.h"
 
 struct state {
 	bool known; /* one of a later release's kind or context is read, but not delivered */
-	bool wait;
+	u8 kind;
+	u8 what, flags; /* with @priority, of a delay or an actor */
+	s8 priority;
 	u16 cpu;
 	const struct task *task;
 	struct sample sample;
@@ -25,6 +28,9 @@ struct decoder {
 	VECTOR(struct state) states;
 	VECTOR(struct scene) scenes;
 	u64 last_ns;
+	/* Of the next delay: */
+	struct delay delay;
+	struct delay_draft draft;
 };
 
 struct decoder *decoder_create(void)
@@ -85,7 +91,7 @@ static void read_task(struct decoder *self, struct cursor *fields)
 static void read_state(struct decoder *self, struct cursor *fields)
 {
 	u64 kind = cursor_number(fields), context, irq, distance;
-	struct state state = { .wait = kind == STATE_WAIT };
+	struct state state = { .kind = kind };
 
 	state.cpu = read_cpu(fields);
 	state.task = read_task_number(self, fields);
@@ -100,7 +106,12 @@ static void read_state(struct decoder *self, struct cursor *fields)
 	}
 	distance = cursor_optional(fields);
 	state.sample.unmask_distance = distance <= MAX_UNMASK_DISTANCE ? distance : 0;
-	state.known = kind <= STATE_WAIT && context < CONTEXT_COUNT;
+	if (kind == STATE_DELAY || kind == STATE_ACTOR) {
+		state.what = min(cursor_number(fields), (u64)UINT8_MAX);
+		state.flags = cursor_number(fields);
+		state.priority = unzigzag(cursor_number(fields));
+	}
+	state.known = kind <= STATE_ACTOR && context < CONTEXT_COUNT;
 	*vector_add(&self->states) = state;
 }
 
@@ -142,6 +153,9 @@ static int decode_record(struct decoder *self, struct cursor *records, struct si
 	case RECORD_STATE:
 		read_state(self, &fields);
 		break;
+	case RECORD_DETAILS:
+		details_read(&fields, &self->draft, &self->delay);
+		break;
 	case RECORD_LOSS:
 	case RECORD_MARK:
 	case RECORD_BINDER:
@@ -150,6 +164,40 @@ static int decode_record(struct decoder *self, struct cursor *records, struct si
 			return sink_put(sink, &event);
 	}
 	return fields.overrun ? DECODER_MALFORMED : 0;
+}
+
+static void forget_details(struct decoder *self)
+{
+	self->draft.nr_actors = 0;
+	self->delay = (struct delay){};
+}
+
+/* The details that would need more are malformed. */
+static void add_actor(struct decoder *self, const struct state *state, const struct stack *stack)
+{
+	struct actor *actor;
+
+	if (self->draft.nr_actors == DELAY_MAX_ACTORS)
+		return;
+	actor = draft_add_actor(&self->draft, state->task, stack);
+	actor->doing = state->what < DOING_COUNT ? state->what : DOING_UNKNOWN;
+	actor->is_afterwards = state->flags & 1;
+	actor->priority = state->priority;
+}
+
+static int deliver_delay(struct decoder *self, const struct state *state, struct event *event,
+			 struct sink *sink)
+{
+	int err;
+
+	self->delay.start = state->what < START_COUNT ? state->what : START_WAKE_UP;
+	self->delay.flags = state->flags;
+	self->delay.priority = state->priority;
+	event->type = EVENT_DELAY;
+	event->delay = &self->delay;
+	err = sink_put(sink, event);
+	forget_details(self);
+	return err;
 }
 
 static int decode_sample(struct decoder *self, const struct scene *scene, struct sections *sections,
@@ -162,19 +210,27 @@ static int decode_sample(struct decoder *self, const struct scene *scene, struct
 
 	self->last_ns += unzigzag(cursor_number(times));
 	value = cursor_number(times);
-	event.type = state->wait ? EVENT_WAIT : EVENT_SAMPLE;
+	event.type = state->kind == STATE_SAMPLE ? EVENT_SAMPLE : EVENT_WAIT;
 	event.cpu = state->cpu;
 	event.time_ns = self->last_ns;
 	event.task = state->task;
 	event.sample = state->sample;
 	event.sample.stack = stack_decoder_stack(&self->stacks, scene->node);
-	if (state->wait)
-		event.sample.weight = value;
-	else
+	if (state->kind == STATE_SAMPLE)
 		event.sample.late_ns = value;
+	else
+		event.sample.weight = value;
 	if (times->overrun)
 		return DECODER_MALFORMED;
-	return state->known ? sink_put(sink, &event) : 0;
+	if (!state->known)
+		return 0;
+	if (state->kind == STATE_ACTOR) {
+		add_actor(self, state, event.sample.stack);
+		return 0;
+	}
+	if (state->kind == STATE_DELAY)
+		return deliver_delay(self, state, &event, sink);
+	return sink_put(sink, &event);
 }
 
 static int decode_new_scene(struct decoder *self, struct sections *sections, struct sink *sink)
@@ -198,6 +254,7 @@ int decoder_run(struct decoder *self, struct sections *sections, struct sink *si
 	arena_clear(&self->arena);
 	self->tasks.count = self->states.count = self->scenes.count = 0;
 	self->last_ns = 0;
+	forget_details(self);
 	if (!stack_decoder_begin_chunk(&self->stacks, sections) ||
 	    !values_read_section(&self->values, &sections->of[SECTION_VALUES]))
 		return DECODER_MALFORMED;

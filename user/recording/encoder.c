@@ -6,13 +6,14 @@
  */
 #include "recording/encoder.h"
 
+#include "recording/details.h"
 #include "recording/frames.h"
 #include "recording/values.h"
 
 /* Together they keep a chunk under CHUNK_MAX_BYTES, even if nothing compresses. */
 #define CHUNK_EVENTS_LIMIT 16384
 #define CHUNK_DEFINITIONS_BYTES (384 << 10)
-/* A task and a state may come with an event. */
+/* A task and a state may come with an event. A delay's actors and its details count as events. */
 #define ENTRIES_FOR_EVENT 3
 
 /*
@@ -26,6 +27,14 @@ struct scene_key {
 	u64 task_id, stack_id, circumstances;
 };
 
+/* The kind of a state, and what a delay's or an actor's has besides. A sample's is all zeroes. */
+struct nature {
+	u8 kind;
+	u8 what; /* a delay's start, or what an actor is doing */
+	u8 flags;
+	s8 priority;
+};
+
 /* Through all chunks, like the nodes of the stacks, so what the caches hold expires by itself. */
 struct numbering {
 	u64 first, next;
@@ -35,7 +44,7 @@ struct chunk_encoder {
 	struct encoder encoder;
 	struct buffer sections[SECTION_COUNT];
 	u32 room; /* for so many more events */
-	u32 others, waits;
+	u32 others, waits, delays;
 	u64 last_ns;
 	struct numbering scenes, states, tasks;
 	struct stack_encoder stacks;
@@ -62,7 +71,7 @@ static void begin_chunk(struct chunk_encoder *self)
 		self->sections[kind].at = self->sections[kind].start;
 	self->chunk.at = self->chunk.start;
 	self->room = CHUNK_EVENTS_LIMIT;
-	self->others = self->waits = 0;
+	self->others = self->waits = self->delays = 0;
 	self->last_ns = 0;
 	self->scenes.first = ++self->scenes.next;
 	self->states.first = ++self->states.next;
@@ -92,7 +101,8 @@ int encoder_flush(struct encoder *encoder)
 				  is_worth_compressing(kind, events) ? self->zstd : NULL);
 	status = self->next->put(self->next, self->chunk.start, buffer_size(&self->chunk));
 	if (!status) {
-		encoder->samples += events - self->others - self->waits;
+		encoder->samples += events - self->others - self->waits - self->delays;
+		encoder->delays += self->delays;
 		encoder->waits += self->waits;
 	}
 	begin_chunk(self);
@@ -142,27 +152,32 @@ static u64 task_number(struct chunk_encoder *self, const struct task *task)
 	return known->value - self->tasks.first;
 }
 
-static __noinline u64 add_state(struct chunk_encoder *self, const struct event *event)
+static __noinline u64 add_state(struct chunk_encoder *self, const struct event *event,
+				struct nature nature)
 {
 	const struct sample *sample = &event->sample;
 	struct buffer *out = &self->sections[SECTION_RECORDS];
 	u64 task = task_number(self, event->task);
 	size_t record = begin_record(self, RECORD_STATE);
-	bool wait = event->type == EVENT_WAIT;
 
 	buffer_reserve(out, 8 * NUMBER_MAX_BYTES);
-	buffer_store(out, wait ? STATE_WAIT : STATE_SAMPLE);
+	buffer_store(out, nature.kind);
 	buffer_store(out, event->cpu);
 	buffer_store(out, task);
 	buffer_store(out, sample->context);
 	buffer_store(out, sample->flags);
-	buffer_store(out, wait ? 0 : sample->weight);
+	buffer_store(out, nature.kind == STATE_SAMPLE ? sample->weight : 0);
 	buffer_store(out, sample->missed);
 	buffer_store(out, sample->irq_name ? sample->irq + UINT64_C(1) : 0);
 	if (sample->irq_name)
 		buffer_put_string(out, sample->irq_name);
-	if (sample->unmask_distance)
+	if (sample->unmask_distance || nature.kind >= STATE_DELAY)
 		buffer_put_number(out, sample->unmask_distance);
+	if (nature.kind >= STATE_DELAY) {
+		buffer_put_number(out, nature.what);
+		buffer_put_number(out, nature.flags);
+		buffer_put_number(out, zigzag((s64)nature.priority));
+	}
 	buffer_end_record(out, record);
 	return self->states.next++;
 }
@@ -170,21 +185,22 @@ static __noinline u64 add_state(struct chunk_encoder *self, const struct event *
 /* The rest of a state is rarely anything but this, and is then left out of the cache's key. */
 static inline bool is_plain(const struct event *event)
 {
-	return (event->sample.weight == 1 || event->type == EVENT_WAIT) && !event->sample.missed &&
-	       !event->sample.irq_name;
+	return (event->sample.weight == 1 || event->type != EVENT_SAMPLE) &&
+	       !event->sample.missed && !event->sample.irq_name;
 }
 
-static inline u64 circumstances_of(const struct event *event)
+static inline u64 circumstances_of(const struct event *event, struct nature nature)
 {
 	const struct sample *sample = &event->sample;
 
-	return (u64)event->type << 40 | (u64)event->cpu << 24 | sample->unmask_distance << 16 |
+	return (u64)(u8)nature.priority << 56 | (u64)nature.flags << 48 | (u64)nature.what << 42 |
+	       (u64)nature.kind << 40 | (u64)event->cpu << 24 | sample->unmask_distance << 16 |
 	       sample->flags << 8 | sample->context;
 }
 
-static inline struct scene_key key_of(const struct event *event, u64 stack_id)
+static inline struct scene_key key_of(const struct event *event, struct nature nature, u64 stack_id)
 {
-	return (struct scene_key){ event->task->id, stack_id, circumstances_of(event) };
+	return (struct scene_key){ event->task->id, stack_id, circumstances_of(event, nature) };
 }
 
 /* encoder_create() has reserved the room. */
@@ -198,23 +214,23 @@ static inline void store_sample(struct chunk_encoder *self, u64 entry, u64 time_
 	buffer_store(&self->sections[SECTION_EVENTS], entry);
 }
 
-static u64 state_number(struct chunk_encoder *self, const struct event *event)
+static u64 state_number(struct chunk_encoder *self, const struct event *event, struct nature nature)
 {
-	const struct scene_key key = key_of(event, 0);
+	const struct scene_key key = key_of(event, nature, 0);
 	__auto_type known = cache_slot(&self->known_states, &key);
 
 	if (!is_plain(event))
-		return add_state(self, event) - self->states.first;
+		return add_state(self, event, nature) - self->states.first;
 	if (!is_numbered(known, &key, self->states)) {
 		known->key = key;
-		known->value = add_state(self, event);
+		known->value = add_state(self, event, nature);
 	}
 	return known->value - self->states.first;
 }
 
-static u64 scene_entry(struct chunk_encoder *self, const struct event *event)
+static u64 scene_entry(struct chunk_encoder *self, const struct event *event, struct nature nature)
 {
-	const struct scene_key key = key_of(event, event->sample.stack->id);
+	const struct scene_key key = key_of(event, nature, event->sample.stack->id);
 	__auto_type known = cache_slot(&self->known_scenes, &key);
 
 	if (is_plain(event)) {
@@ -224,7 +240,7 @@ static u64 scene_entry(struct chunk_encoder *self, const struct event *event)
 		known->value = self->scenes.next;
 	}
 	self->scenes.next++;
-	buffer_store(&self->sections[SECTION_STATES], state_number(self, event));
+	buffer_store(&self->sections[SECTION_STATES], state_number(self, event, nature));
 	stack_encoder_put(&self->stacks, event->sample.stack);
 	return ENTRY_NEW_SCENE;
 }
@@ -232,9 +248,10 @@ static u64 scene_entry(struct chunk_encoder *self, const struct event *event)
 static void put_sample_or_wait(struct chunk_encoder *self, const struct event *event)
 {
 	bool wait = event->type == EVENT_WAIT;
+	const struct nature nature = { .kind = wait ? STATE_WAIT : STATE_SAMPLE };
 
 	self->waits += wait;
-	store_sample(self, scene_entry(self, event), event->time_ns,
+	store_sample(self, scene_entry(self, event, nature), event->time_ns,
 		     wait ? event->sample.weight : event->sample.late_ns);
 }
 
@@ -294,13 +311,68 @@ static size_t definitions_size(const struct chunk_encoder *self)
 	       buffer_size(&self->sections[SECTION_FRAMES]) + self->values.bytes;
 }
 
+static void put_actor(struct chunk_encoder *self, const struct actor *actor)
+{
+	const struct nature nature = { STATE_ACTOR, actor->doing, actor->is_afterwards,
+				       actor->priority };
+	const struct event event = { .type = EVENT_DELAY,
+				     .cpu = CPU_UNKNOWN,
+				     .task = &actor->task,
+				     .sample.stack = &actor->stack };
+
+	store_sample(self, scene_entry(self, &event, nature), self->last_ns, 0);
+	self->others++;
+	self->room--;
+}
+
+/* They go ahead of their delay, and in the same chunk. */
+static int put_details(struct chunk_encoder *self, const struct delay *delay)
+{
+	struct buffer *out = &self->sections[SECTION_RECORDS];
+	size_t record;
+
+	if ((self->room <= DELAY_MAX_ACTORS + 1 ||
+	     definitions_size(self) + details_frames(delay) * 2 * NUMBER_MAX_BYTES >
+		     CHUNK_DEFINITIONS_BYTES) &&
+	    encoder_flush(&self->encoder))
+		return -1;
+	if (delay->waker)
+		put_actor(self, delay->waker);
+	for (u32 i = 0; i < delay->nr_parts; i++)
+		for (u32 k = 0; k < delay->parts[i].chain_length; k++)
+			put_actor(self, &delay->parts[i].chain[k]);
+	record = begin_record(self, RECORD_DETAILS);
+	details_put(out, delay);
+	buffer_end_record(out, record);
+	self->others++;
+	self->room--;
+	return 0;
+}
+
+static int put_delay(struct chunk_encoder *self, const struct event *event)
+{
+	const struct delay *delay = event->delay;
+	const struct nature nature = { STATE_DELAY, delay->start, delay->flags, delay->priority };
+
+	if (delay_has_details(delay) && put_details(self, delay))
+		return -1;
+	store_sample(self, scene_entry(self, event, nature), event->time_ns, event->sample.weight);
+	self->delays++;
+	return self->spill_status;
+}
+
 static __noinline int put_any(struct chunk_encoder *self, const struct event *event)
 {
+	self->stacks.event_bytes = 0;
 	switch (event->type) {
 	case EVENT_SAMPLE:
 	case EVENT_WAIT:
 		put_sample_or_wait(self, event);
 		if (self->spill_status)
+			return -1;
+		break;
+	case EVENT_DELAY:
+		if (put_delay(self, event))
 			return -1;
 		break;
 	case EVENT_LOSS:
@@ -331,7 +403,7 @@ static int encoder_put(struct sink *sink, struct event *event)
 
 	if (event->type != EVENT_SAMPLE || self->room == 1 || !is_plain(event))
 		return put_any(self, event);
-	key = key_of(event, event->sample.stack->id);
+	key = key_of(event, (struct nature){}, event->sample.stack->id);
 	known = cache_slot(&self->known_scenes, &key);
 	if (!is_numbered(known, &key, self->scenes))
 		return put_any(self, event);

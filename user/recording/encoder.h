@@ -9,7 +9,7 @@
 struct encoder {
 	struct sink sink;
 	/* Of the chunks so far: */
-	u64 samples, waits;
+	u64 samples, waits, delays;
 	struct loss loss;
 };
 

@@ -64,11 +64,17 @@ enum record_kind {
 	/* In SECTION_VALUES: */
 	RECORD_TEXT = 8,
 	RECORD_PROCESS = 9,
+	/* In SECTION_RECORDS: */
+	RECORD_DETAILS = 10,
+	/* In RECORD_DETAILS: */
+	RECORD_PART = 11,
 };
 
 enum state_kind {
 	STATE_SAMPLE = 0,
 	STATE_WAIT = 1,
+	STATE_DELAY = 2,
+	STATE_ACTOR = 3, /* of the next delay */
 };
 
 /* What SECTION_EVENTS holds. A scene is a state with a stack. */

@@ -11,8 +11,8 @@
 /* Each new symbol takes more than a byte of its chunk. */
 #define CHUNK_MAX_SYMBOLS CHUNK_MAX_BYTES
 
-/* What one stack's symbols may add to a chunk that is nearly full. */
-#define MAX_STACK_BYTES (64 << 10)
+/* What one event's symbols may add to a chunk that is nearly full. */
+#define MAX_EVENT_BYTES (64 << 10)
 
 /* Stands for a symbol whose every copy was in a damaged chunk. */
 #define MARKER_DAMAGED "[damaged]"
@@ -83,7 +83,7 @@ static void put_symbol(struct stack_encoder *self, const struct symbol *symbol, 
 	buffer_put_bytes(&self->sections[SECTION_NAMES], symbol->name, name_size);
 	self->last_image = symbol->image;
 	self->last_start = symbol->start;
-	self->stack_bytes += buffer_size(out) - before + name_size;
+	self->event_bytes += buffer_size(out) - before + name_size;
 }
 
 static void spill_symbols(struct stack_encoder *self)
@@ -91,7 +91,7 @@ static void spill_symbols(struct stack_encoder *self)
 	self->spill(self);
 	self->last_image = NULL;
 	self->last_start = 0;
-	self->stack_bytes = 0;
+	self->event_bytes = 0;
 }
 
 static __noinline u32 first_use_in_chunk(struct stack_encoder *self, const struct symbol *symbol)
@@ -109,7 +109,7 @@ static __noinline u32 first_use_in_chunk(struct stack_encoder *self, const struc
 		known->copies++;
 		put_symbol(self, symbol, known->number);
 	}
-	if (self->stack_bytes > MAX_STACK_BYTES)
+	if (self->event_bytes > MAX_EVENT_BYTES)
 		spill_symbols(self);
 	return known->number;
 }
@@ -133,7 +133,6 @@ static void add_branch(struct stack_encoder *self, u64 parent, const struct fram
 {
 	struct buffer *out = &self->sections[SECTION_FRAMES];
 
-	self->stack_bytes = 0;
 	buffer_reserve(out, count * 2 * NUMBER_MAX_BYTES);
 	while (count--) {
 		const struct frame *frame = &frames[count];

@@ -26,7 +26,7 @@ struct stack_encoder {
 	u32 last_number;
 	const struct image *last_image;
 	u64 last_start;
-	size_t stack_bytes; /* of the symbols that the stack in hand has added to the sections */
+	size_t event_bytes; /* of the symbols that the event in hand has added; zero it for each */
 	void (*spill)(struct stack_encoder *self);
 	VECTOR(struct known_symbol) symbols;   /* by id */
 	CACHE(struct node_key, u64, 14) nodes; /* a miss only makes the chunk a few bytes longer */
@@ -34,7 +34,7 @@ struct stack_encoder {
 
 /*
  * @self must be all zeroes. With @standalone, each chunk holds every symbol that it uses, but for
- * those that were spilt. One stack's names can outgrow a chunk: then @spill is called, and must move
+ * those that were spilt. One event's names can outgrow a chunk: then @spill is called, and must move
  * SECTION_SYMBOLS and SECTION_NAMES to a chunk of their own.
  */
 void stack_encoder_init(struct stack_encoder *self, struct buffer *sections, bool standalone,

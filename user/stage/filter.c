@@ -181,6 +181,7 @@ static int filter_put(struct sink *sink, struct event *event)
 	switch (event->type) {
 	case EVENT_SAMPLE:
 	case EVENT_WAIT:
+	case EVENT_DELAY:
 		return put_sample(self, event);
 	case EVENT_LOSS:
 		/* What was lost of no particular CPU may have been anywhere. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drops the samples and waits that the user did not ask for, and counts the ticks among them. */
+/* Drops the samples, waits and delays that the user did not ask for, and counts the ticks among them. */
 #ifndef FPSTAT_STAGE_FILTER_H
 #define FPSTAT_STAGE_FILTER_H
 

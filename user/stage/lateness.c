@@ -2,30 +2,14 @@
 #include "stage/lateness.h"
 
 #include "base/memory.h"
+#include "base/usual.h"
 
-/*
- * A tick may be so many times later than the usual before it is held to be late. A Pi's clock spans
- * a factor of up to three, and can change faster than the usual is learnt.
- */
-#define ORDINARY_FACTOR 4
-/* Less is enough to suggest, with many others, how far a core runs on after it unmasks. */
+/* Less than ORDINARY_FACTOR is enough to suggest, with many others, how far a core runs on. */
 #define TELLING_FACTOR 2
-/* Once it has settled, the usual moves by about this fraction of itself at each tick. */
-#define SETTLED_STEPS 64
 
 /* A board's reach is judged from at least, and from about the last, so many late ticks. */
 #define MIN_LANDINGS 8
 #define MAX_LANDINGS 1024
-
-/*
- * Even an undisturbed tick is late, by the timer's own delay and the exit from idle, and both differ
- * between boards by orders of magnitude. This follows the lower quartile of the lateness, which
- * stays put unless over three ticks in four are held up.
- */
-struct usual {
-	u32 late_ns;
-	u32 seen; /* up to SETTLED_STEPS */
-};
 
 /*
  * How far past an unmasking instruction this board takes an interrupt that has waited. A tick that
@@ -46,23 +30,9 @@ struct lateness {
 	struct stage stage;
 	struct reach reach;
 	struct marker_stack guest, unexplained;
+	/* Even an undisturbed tick is late, by the timer's own delay and by the exit from idle. */
 	struct usual usual[MAX_CPUS][2]; /* busy and idle */
 };
-
-/* Three steps down for one up balance where a quarter of the ticks lie below. */
-static void usual_learn(struct usual *usual, u32 late_ns)
-{
-	u32 step_ns = usual->late_ns / (usual->seen + 4) + 1;
-
-	if (!usual->seen)
-		usual->late_ns = late_ns;
-	else if (late_ns < usual->late_ns)
-		usual->late_ns -= min(3 * step_ns, usual->late_ns - late_ns);
-	else
-		usual->late_ns += min(step_ns, late_ns - usual->late_ns);
-	if (usual->seen < SETTLED_STEPS)
-		usual->seen++;
-}
 
 /* The first busy tick of a CPU is judged by its idle ones, and the reverse. */
 static const struct usual *usual_for(const struct usual of_cpu[2], bool idle)
@@ -72,7 +42,7 @@ static const struct usual *usual_for(const struct usual of_cpu[2], bool idle)
 
 static bool is_later(const struct sample *sample, u64 factor, const struct usual *usual)
 {
-	return usual->seen ? sample->late_ns > factor * usual->late_ns : sample->missed;
+	return usual->seen ? sample->late_ns > factor * usual->ns : sample->missed;
 }
 
 static void reach_forget_half(struct reach *reach)

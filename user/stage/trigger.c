@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "event/charge.h"
+#include "event/delay.h"
 #include "stage/lateness.h"
 
 #define SHARE_WINDOW_NS NSEC_PER_SEC
@@ -172,6 +173,17 @@ static int check_runnable(struct trigger *self, const struct event *event)
 			format_duration(thread->runnable_ns).text);
 }
 
+static int check_late(struct trigger *self, const struct event *event)
+{
+	const struct task *task = event->task;
+
+	if (!self->options.late_ns || event->sample.weight < self->options.late_ns ||
+	    event->delay->flags & (DELAY_VOID | DELAY_NOT_LATE) || !is_watched(self, event))
+		return 0;
+	return put_mark(self, event, "late: %s (%d) ran %s late", task->name, task->tid,
+			format_duration(event->sample.weight).text);
+}
+
 static int trigger_put(struct sink *sink, struct event *event)
 {
 	struct trigger *self = container_of(sink, struct trigger, stage.sink);
@@ -187,6 +199,8 @@ static int trigger_put(struct sink *sink, struct event *event)
 		return -1;
 	if (event->type == EVENT_WAIT)
 		return check_runnable(self, event);
+	if (event->type == EVENT_DELAY)
+		return check_late(self, event);
 	self->was_asleep = event->type == EVENT_SAMPLE && event->sample.context == CONTEXT_IDLE &&
 			   !(event->sample.flags & SAMPLE_AFTER_IRQ);
 	return sink_put(&self->lateness->sink, event);

@@ -11,7 +11,8 @@
 struct trigger_options {
 	u64 stall_ns;
 	u64 runnable_ns;
-	const char *thread; /* whose runnable time counts: an id or a pattern of names */
+	u64 late_ns;
+	const char *thread; /* that those two watch: an id or a pattern of names */
 	double kernel_percent;
 };
 

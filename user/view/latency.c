@@ -7,8 +7,8 @@
 
 #define STATE_COLUMNS 12
 
-static const char *const delay_names[DELAY_COUNT] = { "ordinary", "idle", "masked", "hardirq",
-						      "unexplained" };
+static const char *const class_names[TICK_COUNT] = { "ordinary", "idle", "masked", "hardirq",
+						     "unexplained" };
 
 static const char *run_state(const struct run *run)
 {
@@ -110,8 +110,8 @@ static void print_histogram(FILE *out, const struct latency *latency)
 	struct listing listing = {};
 
 	for (size_t bucket = 0; bucket < LATENCY_BUCKETS; bucket++) {
-		for (int delay = 0; delay < DELAY_COUNT; delay++) {
-			if (latency_ticks(latency, delay, bucket)) {
+		for (int class = 0; class < TICK_COUNT; class ++) {
+			if (latency_ticks(latency, class, bucket)) {
 				first = min(first, bucket);
 				end = bucket + 1;
 			}
@@ -122,9 +122,9 @@ static void print_histogram(FILE *out, const struct latency *latency)
 	for (size_t bucket = first; bucket < end; bucket++) {
 		listing_line(&listing, "  under %-6s",
 			     format_duration(latency_bucket_end_ns(bucket)).text);
-		for (int delay = 0; delay < DELAY_COUNT; delay++)
-			listing_printf(&listing, " %*" PRIu64, delay == DELAY_UNEXPLAINED ? 12 : 9,
-				       latency_ticks(latency, delay, bucket));
+		for (int class = 0; class < TICK_COUNT; class ++)
+			listing_printf(&listing, " %*" PRIu64, class == TICK_UNEXPLAINED ? 12 : 9,
+				       latency_ticks(latency, class, bucket));
 	}
 	listing_flush(&listing, out);
 }
@@ -149,23 +149,23 @@ static void list_stack(struct listing *listing, const struct latency *latency,
 
 static const struct section {
 	const char *title;
-	enum delay delay;
+	enum tick_class class;
 	bool whole_stacks;
 	enum latency_order order;
 } sections[] = {
-	{ "most masked time, by where it ended", DELAY_MASKED, false, LATENCY_BY_TIME },
-	{ "longest masked sections", DELAY_MASKED, false, LATENCY_BY_LONGEST },
-	{ "hard interrupts", DELAY_HARDIRQ, false, LATENCY_BY_TIME },
-	{ "late with no cause seen", DELAY_UNEXPLAINED, false, LATENCY_BY_TIME },
-	{ "stacks with the most masked time", DELAY_MASKED, true, LATENCY_BY_TIME },
-	{ "stacks with the longest sections", DELAY_MASKED, true, LATENCY_BY_LONGEST },
+	{ "most masked time, by where it ended", TICK_MASKED, false, LATENCY_BY_TIME },
+	{ "longest masked sections", TICK_MASKED, false, LATENCY_BY_LONGEST },
+	{ "hard interrupts", TICK_HARDIRQ, false, LATENCY_BY_TIME },
+	{ "late with no cause seen", TICK_UNEXPLAINED, false, LATENCY_BY_TIME },
+	{ "stacks with the most masked time", TICK_MASKED, true, LATENCY_BY_TIME },
+	{ "stacks with the longest sections", TICK_MASKED, true, LATENCY_BY_LONGEST },
 };
 
 static void print_section(FILE *out, const struct latency *latency, const struct section *section,
 			  size_t limit, struct table *printed_stacks)
 {
 	struct delayers ranked =
-		latency_rank(latency, section->delay, section->whole_stacks, section->order);
+		latency_rank(latency, section->class, section->whole_stacks, section->order);
 	struct delayer *items __free = ranked.list.items;
 	size_t shown = min(ranked.list.count, section->whole_stacks ? blocks_in(limit) : limit);
 	struct listing listing = {};
@@ -261,18 +261,18 @@ static void add_histogram(struct json_object *root, const struct latency *latenc
 		struct json_object *object = json_append_object(buckets);
 
 		json_add_count(object, "under_ns", latency_bucket_end_ns(bucket));
-		for (int delay = 0; delay < DELAY_COUNT; delay++)
-			json_add_count(object, delay_names[delay],
-				       latency_ticks(latency, delay, bucket));
+		for (int class = 0; class < TICK_COUNT; class ++)
+			json_add_count(object, class_names[class],
+				       latency_ticks(latency, class, bucket));
 	}
 }
 
-static void add_delayers(struct json_object *array, const struct latency *latency, enum delay delay,
-			 bool whole_stacks, size_t limit)
+static void add_delayers(struct json_object *array, const struct latency *latency,
+			 enum tick_class class, bool whole_stacks, size_t limit)
 {
-	struct delayers ranked = latency_rank(latency, delay, whole_stacks, LATENCY_BY_TIME);
+	struct delayers ranked = latency_rank(latency, class, whole_stacks, LATENCY_BY_TIME);
 	struct delayer *items __free = ranked.list.items;
-	char *time_key __free = xasprintf("%s_ns", delay_names[delay]);
+	char *time_key __free = xasprintf("%s_ns", class_names[class]);
 
 	for (size_t i = 0; i < min(ranked.list.count, limit); i++) {
 		const struct profile_key *key = items[i].key;
@@ -286,7 +286,7 @@ static void add_delayers(struct json_object *array, const struct latency *latenc
 		json_add_count(object, "max_at_ns", items[i].max_at_ns);
 		json_add_count(object, "max_cpu", key->cpu);
 		json_add_string(object, "max_task", profile_key_task(key));
-		if (whole_stacks || delay == DELAY_HARDIRQ)
+		if (whole_stacks || class == TICK_HARDIRQ)
 			json_add_stack(object, (struct chain){ .path = key->path });
 	}
 }
@@ -299,9 +299,9 @@ void latency_print_json(FILE *out, const struct latency *latency, size_t limit)
 	add_triggers(root, &latency->surroundings);
 	add_cpus(root, latency);
 	add_histogram(root, latency);
-	add_delayers(json_add_array(root, "sites"), latency, DELAY_MASKED, false, limit);
-	add_delayers(json_add_array(root, "stacks"), latency, DELAY_MASKED, true, limit);
-	add_delayers(json_add_array(root, "irqs"), latency, DELAY_HARDIRQ, false, limit);
-	add_delayers(json_add_array(root, "unexplained"), latency, DELAY_UNEXPLAINED, false, limit);
+	add_delayers(json_add_array(root, "sites"), latency, TICK_MASKED, false, limit);
+	add_delayers(json_add_array(root, "stacks"), latency, TICK_MASKED, true, limit);
+	add_delayers(json_add_array(root, "irqs"), latency, TICK_HARDIRQ, false, limit);
+	add_delayers(json_add_array(root, "unexplained"), latency, TICK_UNEXPLAINED, false, limit);
 	json_print(out, root);
 }

@@ -44,6 +44,15 @@
  *   twotasklets COUNT	two empty tasklets, which share one run of their softirq
  *   softtimer US	the empty callback wl_soft_timer, once, in a softirq after US
  *
+ * Delays for others; each lasts UNTIL that nanosecond of CLOCK_MONOTONIC:
+ *   mask UNTIL		wl_keep_masked; keep UNTIL [MASKED_UNTIL]: wl_keep_cpu, with preemption off
+ *   tasklet UNTIL	wl_long_tasklet
+ *   interrupt UNTIL [WAKE_AT]	the handler wl_long_handler, which wakes whoever does "await 0"
+ *   hold LOCK UNTIL SLEEP	wl_hold, over wl_sleep_locked if SLEEP, else wl_work_locked. LOCK is
+ *			wl_mutex (0), wl_inner_mutex, wl_rt_mutex, or wl_rwsem to write or read (4)
+ *   nest 0		wl_nest takes wl_mutex, and then wl_inner_mutex
+ *   contend MS		wl_contend, which takes wl_spinlock again and again
+ *
  * Reading the file gives what stack_trace_save() saw in the last run, in wl_tasklet or else wl_inner.
  * /proc/workload_times has the nanoseconds that each masking function and handler has really taken,
  * and all background work together.
@@ -67,7 +76,7 @@ struct workload {
 };
 
 extern const struct workload workload_chains[], workload_timings[], workload_irqs[],
-	workload_jobs[];
+	workload_jobs[], workload_delays[];
 
 enum timed {
 	TIMED_MASK_1US,

@@ -61,7 +61,7 @@ static int workload_open(struct inode *inode, struct file *file)
 static const struct workload *find(const char *name)
 {
 	const struct workload *tables[] = { workload_chains, workload_timings, workload_irqs,
-					    workload_jobs };
+					    workload_jobs, workload_delays };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		for (const struct workload *workload = tables[i]; workload->name; workload++)

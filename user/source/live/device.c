@@ -67,7 +67,8 @@ static struct fpsample_config config_for(const struct device_options *options)
 			 FPSAMPLE_CONFIG_CGROUPS |
 			 (options->labels & LABEL_BIT(LABEL_CAUSE) ? FPSAMPLE_CONFIG_JOBS : 0) |
 			 (options->host_pids ? 0 : FPSAMPLE_CONFIG_OWN_PIDS) |
-			 (options->waits ? FPSAMPLE_CONFIG_WAITS : 0),
+			 (options->waits ? FPSAMPLE_CONFIG_WAITS : 0) |
+			 (options->delays ? FPSAMPLE_CONFIG_STEPS : 0),
 		.hz = options->hz,
 		.depth = options->depth,
 		.buffer_kb = options->buffer_kb,
@@ -140,6 +141,7 @@ static void describe(struct device *device, const struct device_options *options
 		.unit = UNIT_SAMPLES,
 		.features = ORIGIN_TIMES | ORIGIN_LATENESS | ORIGIN_IRQS |
 			    (options->waits ? ORIGIN_WAITS : 0) |
+			    (options->delays ? ORIGIN_DELAYS : 0) |
 			    (device->spaces ? ORIGIN_USER : 0),
 		.labels = labels_of(session->config.flags),
 		.hz = session->config.hz,
@@ -168,6 +170,10 @@ struct source *device_open(const struct device_options *options)
 	device->session = session_create(&config);
 	if (!device->session || check_labels(device->session, options->labels))
 		return NULL;
+	if (options->delays && !(device->session->known_flags & FPSAMPLE_CONFIG_STEPS)) {
+		fail("the loaded module is too old to tell why a thread was late; run 'sudo rmmod fpsample' and load the new one");
+		return NULL;
+	}
 
 	/* With modules already watched, so that none slips by, and not yet sampled at work. */
 	kallsyms = kallsyms_read(RUNNING_KALLSYMS);
@@ -177,6 +183,8 @@ struct source *device_open(const struct device_options *options)
 				       device->session->layout.nr_rings - 1, min_wait_ns);
 	device->has_jobs = config.flags & FPSAMPLE_CONFIG_JOBS;
 	naming_want_causes(device->naming, device->has_jobs);
+	if (options->delays)
+		naming_want_delays(device->naming, options->delays == DELAYS_ALONE);
 	if (session_start(device->session))
 		return NULL;
 	device->drain = drain_create(device->session);

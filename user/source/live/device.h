@@ -13,6 +13,12 @@ enum user_stacks {
 	USER_STACKS_ON,
 };
 
+enum delays {
+	DELAYS_OFF,
+	DELAYS_TOO,
+	DELAYS_ALONE, /* without the samples */
+};
+
 /* All zeroes is every CPU with the module's defaults. */
 struct device_options {
 	u32 hz;
@@ -21,6 +27,7 @@ struct device_options {
 	cpu_set_t cpus;
 	bool host_pids; /* even in a pid namespace */
 	enum user_stacks user;
+	enum delays delays;
 	bool waits;
 	u64 min_wait_ns;
 	u32 labels;    /* a LABEL_BIT() for each that must be had. Only LABEL_CAUSE costs more */

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "source/live/causes.h"
+#include "source/live/delays/tracker.h"
 #include "source/live/waits.h"
 
 _Static_assert((int)CONTEXT_USER == FPSAMPLE_CONTEXT_USER &&
@@ -18,7 +19,9 @@ struct naming {
 	struct sink *sink; /* during a call */
 	u32 nr_cpus;
 	bool wants_causes;
-	struct task with_cause; /* holds a reference to its cause */
+	bool drops_ticks;
+	struct tracker *tracker; /* NULL unless delays are wanted */
+	struct task with_cause;	 /* holds a reference to its cause */
 	struct causes causes;
 	struct waits waits;
 	struct threads threads;
@@ -64,6 +67,11 @@ static int put_sample(struct naming *naming, const struct fpsample_sample *raw)
 	struct raw_stack stack = raw_stack_of(raw, &raw->stack, raw->flags & FPSAMPLE_SAMPLE_USER);
 	struct event event;
 
+	if (unlikely(naming->tracker)) {
+		tracker_sample(naming->tracker, raw);
+		if (naming->drops_ticks)
+			return 0;
+	}
 	/* Field by field: clearing the whole union would cost a tenth of this function. */
 	event.type = EVENT_SAMPLE;
 	event.cpu = raw->record.ring;
@@ -134,6 +142,11 @@ static int put_loss(struct naming *naming, const struct fpsample_loss *raw)
 		event.loss.events += raw->jobs;
 		causes_forget(&naming->causes);
 	}
+	if (naming->tracker && raw->steps) {
+		event.loss.events += raw->steps;
+		if (tracker_lose_steps(naming->tracker, raw, naming->sink))
+			return -1;
+	}
 	if (raw->events && is_cpu)
 		waits_forget(&naming->waits);
 	if (raw->offline && naming->stacks.spaces &&
@@ -165,10 +178,12 @@ static int put_record(struct naming *naming, const struct fpsample_record *recor
 {
 	if (likely(record->type == FPSAMPLE_RECORD_SAMPLE))
 		return put_sample(naming, (const void *)record);
+	if (record->type == FPSAMPLE_RECORD_STEP && naming->tracker)
+		return tracker_step(naming->tracker, (const void *)record, naming->sink);
 
 	switch (record->type) {
 	case FPSAMPLE_RECORD_HANDLER:
-		return put_handler(naming, (const void *)record);
+		return naming->drops_ticks ? 0 : put_handler(naming, (const void *)record);
 	case FPSAMPLE_RECORD_LOSS:
 		return put_loss(naming, (const void *)record);
 	case FPSAMPLE_RECORD_SWITCH:
@@ -190,6 +205,8 @@ static int put_record(struct naming *naming, const struct fpsample_record *recor
 		break;
 	case FPSAMPLE_RECORD_MODULE:
 		stacks_flush(&naming->stacks);
+		if (naming->tracker)
+			tracker_forget_names(naming->tracker);
 		names_update(naming->stacks.names, record);
 		break;
 	case FPSAMPLE_RECORD_SYMBOL:
@@ -220,6 +237,8 @@ int naming_end_batch(struct naming *naming, u64 now_ns, bool is_last, struct sin
 {
 	int err = waits_sweep(&naming->waits, now_ns, is_last, sink);
 
+	if (!err && is_last && naming->tracker)
+		err = tracker_finish(naming->tracker, sink);
 	stacks_end_batch(&naming->stacks);
 	if (naming->stacks.spaces)
 		spaces_end_batch(naming->stacks.spaces, now_ns);
@@ -231,6 +250,12 @@ void naming_want_causes(struct naming *naming, bool wanted)
 	naming->wants_causes = wanted;
 	if (!wanted)
 		causes_forget(&naming->causes);
+}
+
+void naming_want_delays(struct naming *naming, bool alone)
+{
+	naming->tracker = tracker_create(&naming->stacks, &naming->threads, naming->nr_cpus);
+	naming->drops_ticks = alone;
 }
 
 struct naming *naming_create(struct names *names, struct spaces *spaces, u32 nr_cpus,
@@ -249,6 +274,8 @@ struct naming *naming_create(struct names *names, struct spaces *spaces, u32 nr_
 
 void naming_destroy(struct naming *naming)
 {
+	if (naming->tracker)
+		tracker_destroy(naming->tracker);
 	waits_forget(&naming->waits);
 	causes_forget(&naming->causes);
 	value_put(naming->with_cause.labels.of[LABEL_CAUSE]);

@@ -21,5 +21,7 @@ void naming_want_causes(struct naming *naming, bool wanted);
 int naming_put(struct naming *naming, const void *records, size_t size, struct sink *sink);
 /* All records from before @now_ns have been put. With @is_last, there will be no others. */
 int naming_end_batch(struct naming *naming, u64 now_ns, bool is_last, struct sink *sink);
+/* Once, before the first record. If they are wanted @alone, ticks serve only to explain them. */
+void naming_want_delays(struct naming *naming, bool alone);
 
 #endif

@@ -83,6 +83,7 @@ const char *session_missing_features(u32 flags)
 		/* These came together, and a kernel may have no cgroups. */
 		{ FPSAMPLE_CONFIG_TASKS, "command lines, parents, cgroups, causes of work" },
 		{ FPSAMPLE_CONFIG_USER, "user stacks" },
+		{ FPSAMPLE_CONFIG_STEPS, "late threads and locks" },
 	};
 	char *list __free = NULL;
 
