@@ -9,6 +9,20 @@
 #include <unistd.h>
 
 #include "cmd/formats.h"
+#include "event/delay.h"
+
+static void check_delay(const struct delay *delay)
+{
+	struct delay copy = delay_copy(delay);
+
+	assert(copy.start < START_COUNT && copy.lock_type < LOCK_TYPE_COUNT);
+	for (u32 i = 0; i < copy.nr_parts; i++) {
+		assert(copy.parts[i].cause < CAUSE_COUNT);
+		assert(copy.parts[i].chain_length && copy.parts[i].chain_length <= DELAY_MAX_CHAIN);
+		assert(copy.parts[i].chain->doing < DOING_COUNT);
+	}
+	delay_free(&copy);
+}
 
 static int check_event(struct sink *sink, struct event *event)
 {
@@ -29,6 +43,8 @@ static int check_event(struct sink *sink, struct event *event)
 	}
 	if (event->type == EVENT_BINDER)
 		return 0;
+	if (event->type == EVENT_DELAY)
+		check_delay(event->delay);
 	assert(event->sample.context < CONTEXT_COUNT);
 	assert(stack->id && stack->depth <= STACK_MAX_DEPTH);
 	for (u32 i = 0; i < stack->depth; i++)

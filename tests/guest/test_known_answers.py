@@ -26,7 +26,7 @@ NOISES = {
     "delay-triples": ("", True),
     "all-at-once": ("empty_hz=2000 steal_percent=30", True),
 }
-NR_ANSWERS = 18
+NR_ANSWERS = 20
 SELFTEST = "sh /share/selftest/selftest.sh fpsample.ko workload.ko"
 
 
@@ -130,7 +130,7 @@ def test_selftest_fails_on_a_wrong_answer(guest):
         cat >/tmp/bin/fpstat <<'END'
 #!/bin/sh
 [ "$1" != record ] || sed -i '/masks\\|brief\\|lockstep/d' /tmp/tmp.*/loads.sh
-/usr/bin/fpstat "$@" | sed 's/;wl_inner;/;/; s/;light;/;/; s/;ask_kernel;/;/'
+/usr/bin/fpstat "$@" | sed 's/;wl_inner;/;/; s/;light;/;/; s/;ask_kernel;/;/; s/wl_keep_cpu/x/'
 END
         chmod +x /tmp/bin/fpstat; {SELFTEST} 25000
     """, check=False)
@@ -139,6 +139,7 @@ END
     assert re.search(r"0.0 +0.0 ms +FAILED +masked time in wl_mask_5ms", result.stdout)
     assert len(re.findall(r"FAILED +(a user leaf|.* two user callers|system calls)",
                           result.stdout)) == 3
+    assert re.search(r"FAILED +a thread late by preemption off", result.stdout)
     assert re.search(r"ok +a timer's callback", result.stdout)
 
 

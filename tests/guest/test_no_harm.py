@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import pytest
 from lab.console import find_warning
-from sampling import LOAD, work
+from sampling import LOAD, NOW_NS, work
 
-ALL_PROBES = 511
+ALL_PROBES = 1023
 SEED = 20261
 LONG = 6 * 3600
 
@@ -153,6 +153,35 @@ def test_processes_cgroups_and_jobs_coming_and_going(guest, stress_scale):
             umount /tmp/cgroup
         """, timeout=LONG)
     assert sums["descriptions"] > 0 and sums["jobs"] > 0
+
+
+def test_lock_holders_exiting_and_cpus_going_under_why(guest, stress_scale):
+    """Each holder lets go as its last act, while the module of its lock comes and goes."""
+    guest.require("hotplug")
+    guest.run("insmod fpsample.ko")
+    with witness(guest) as sums:
+        out = guest.run(f"""
+            cat >/tmp/load <<'END'
+            for round in $(seq {stress_scale(2, 60)}); do
+                insmod workload.ko
+                for lock in 0 0 0 2 2 3 3 4; do
+                    now=$({NOW_NS})
+                    echo hold $lock $((now + 150000000)) $((round % 2)) >/proc/workload &
+                done
+                echo nest 0 >/proc/workload & echo contend 20 >/proc/workload &
+                echo 0 >/sys/devices/system/cpu/cpu1/online
+                echo 1 >/sys/devices/system/cpu/cpu1/online
+                wait
+                be-late user-chain 3000 2
+                rmmod workload
+            done
+END
+            fpstat record --why -F 199 -o /tmp/why.fps -- sh -e /tmp/load >/dev/null
+            fpstat why --json /tmp/why.fps
+        """, timeout=LONG).stdout
+    worst = [each for thread in json.loads(out)["threads"] for each in thread["worst"]]
+    assert worst and sums["steps"] > 0
+    assert all(sum(part["ns"] for part in each["parts"]) == each["delay_ns"] for each in worst)
 
 
 def test_tracers_and_modules_changing_under_the_sampler(guest, stress_scale):

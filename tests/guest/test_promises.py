@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.kernels("6.12", only=True),
 # How fpstat names each flag of CONFIGURE that a released module lacks.
 FEATURES = {"CAUSES": "timer callbacks", "OWN_PIDS": "pid namespaces",
             "TASKS": "command lines", "CGROUPS": "cgroups", "JOBS": "causes of work",
-            "USER": "user stacks"}
+            "USER": "user stacks", "STEPS": "late threads"}
 
 
 @pytest.fixture(autouse=True)

@@ -46,7 +46,7 @@ record_scene() {
 		;;
 	one-pid.fps)
 		sh -c 'while :; do echo chain 5 >/proc/workload; usleep 20000; done' &
-		record "$1" "-p $! $(if_known --user)" 'sleep 0.3'
+		record "$1" "-p $! $(if_known --user) $(if_known --why)" 'sleep 0.3'
 		kill $!
 		;;
 	esac

@@ -1,13 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# The verdicts of answers.sh. Reads "time NAME NS" as the loads measured themselves, and folded
-# stacks after "ticks", "wait" and "user".
+# The verdicts of answers.sh. Reads "time NAME NS" as the loads measured themselves, folded
+# stacks after "ticks", "wait" and "user", and the JSON of a thread's worst delay after "why NAME".
 
 $1 == "time" {
 	true_ms[$2] = $3 / 1e6
 }
 
-$1 != "time" {
+$1 == "why" && $3 == "\"cause\":" {
+	parts[$2]++
+}
+
+# Its longest part comes first.
+$1 == "why" && parts[$2] == 1 {
+	part[$2] = part[$2] " " $3 $4
+	if ($3 == "\"ns\":")
+		late_ms[$2] = $4 / 1e6
+}
+
+$1 != "time" && $1 != "why" {
 	stack = $0
 	sub(/ [0-9]+$/, "", stack)
 	ms[stack] = $1 == "wait" ? $NF / 1e6 : $NF * 1000 / hz
@@ -42,6 +53,10 @@ function handler(name, load, frame) {
 	cause(name, true_ms[load], sum("^ticks \\[hardirq\\];.*" frame "$"), "ms")
 }
 
+function late(name, kind, code) {
+	cause(name, 4, part[kind] ~ ("^ \"cause\":\"" kind "\".*\"culprit\".*\"" code "\"") ? late_ms[kind] : 0, "ms")
+}
+
 END {
 	verdict("a leaf's callers are right", 100,
 		percent("^ticks leaf;.*;workload_write;wl_outer;wl_middle;wl_inner;wl_spin$",
@@ -69,6 +84,9 @@ END {
 	cause("blocked", 300, sum("^wait waits;.*;wl_block;.*\\[uninterruptible\\]$"), "ms")
 	cause("two tasks waiting for one CPU", 500,
 	      sum("^wait rivals;.*;workload_write;.*\\[runnable\\]$"), "ms")
+
+	late("a thread late by masked interrupts", "masked", "wl_keep_masked")
+	late("a thread late by preemption off", "preempt-off", "wl_keep_cpu")
 
 	verdict("a user leaf's callers are right", 100,
 		percent("^user two-callers;_start;.*;main;(heavy|light);spin$",

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # answers.sh FOLDER HZ: samples loads whose answers are known, and compares. For the guest tests
-# and for "make selftest", so it needs only a BusyBox, fpstat, two-callers from tests/guest/tools,
-# and both modules freshly loaded.
+# and for "make selftest", so it needs only a BusyBox, fpstat, two-callers and be-late from
+# tests/guest/tools, and both modules freshly loaded.
 #
 # Prints a line for each answer: expected, measured, unit, "ok" or "FAILED", and its name. The loads
 # are as long as HZ needs for each figure to be good to a few percent. The recordings stay in FOLDER.
@@ -61,7 +61,11 @@ record() {
 loads >"$folder/loads.sh"
 record answers --off-cpu sh -e "$folder/loads.sh"
 record user --user two-callers "$(ms 1500)"
+record why --why sh -ec 'be-late masked 4000 5; be-late preempt-off 4000 5' >/dev/null
 {
+	for victim in masked preempt-off; do
+		fpstat why --json --worst 1 --task $victim "$folder/why.fps" | sed "s/^/why $victim /"
+	done
 	sed 's/^/time /' /proc/workload_times
 	fpstat export --format folded "$folder/user.fps" | sed 's/^/user /'
 	fpstat export --format folded "$folder/answers.fps" | sed 's/^/ticks /'

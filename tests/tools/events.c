@@ -29,10 +29,10 @@ static void print_sample(const struct event *event)
 static int print_event(struct sink *sink, struct event *event)
 {
 	static const char *const types[] = { "sample", "wait",	"loss", "mark",
-					     "binder", "slice", "sync" };
+					     "binder", "slice", "sync", "delay" };
 
 	printf("%s\t%" PRIu64 "\t%u", types[event->type], event->time_ns, event->cpu);
-	if (event->type == EVENT_SAMPLE || event->type == EVENT_WAIT)
+	if (event->type == EVENT_SAMPLE || event->type == EVENT_WAIT || event->type == EVENT_DELAY)
 		print_sample(event);
 	else if (event->type == EVENT_LOSS)
 		printf("\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64, event->loss.full,

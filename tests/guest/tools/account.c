@@ -68,6 +68,8 @@ int main(int argc, char **argv)
 		sum.descriptions += t->descriptions;
 		sum.jobs += t->jobs;
 		sum.lost_jobs += t->lost_jobs;
+		sum.steps += t->steps;
+		sum.lost_steps += t->lost_steps;
 		sum.full += t->full;
 		sum.missed += t->missed;
 		sum.throttled += t->throttled;
@@ -77,8 +79,10 @@ int main(int argc, char **argv)
 	       ", \"full\": %" PRIu64 ", \"missed\": %" PRIu64 ", \"throttled\": %" PRIu64
 	       ", \"offline\": %" PRIu64 ", \"wakeups\": %" PRIu64 ", \"handlers\": %" PRIu64
 	       ", \"storm\": %" PRIu64 ", \"descriptions\": %" PRIu64 ", \"jobs\": %" PRIu64
-	       ", \"lost_jobs\": %" PRIu64 "}\n",
+	       ", \"lost_jobs\": %" PRIu64 ", \"steps\": %" PRIu64 ", \"lost_steps\": %" PRIu64
+	       "}\n",
 	       fewest, most - fewest, sum.samples, sum.full, sum.missed, sum.throttled, sum.offline,
-	       wakeups, sum.handlers, sum.storm, sum.descriptions, sum.jobs, sum.lost_jobs);
+	       wakeups, sum.handlers, sum.storm, sum.descriptions, sum.jobs, sum.lost_jobs,
+	       sum.steps, sum.lost_steps);
 	return 0;
 }

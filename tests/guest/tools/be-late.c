@@ -48,7 +48,8 @@ struct role {
 static const char *scene_name;
 static uint64_t first_ns, length_ns, rounds, worst_ns;
 static pid_t victim_tid;
-static int workload, ends[2];
+static int ends[2];
+static __thread int workload; /* threads that shared one would wait for its position */
 static pthread_mutex_t mutexes[3] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static uint64_t signalled_ns;
@@ -291,7 +292,7 @@ static const struct scene {
 	{ "condition", { CULPRIT(give_signal, 0), VICTIM(await_signal, 0) } },
 
 	/* In these the victim works for US. From Linux 6.12 on, only a rival gets it throttled. */
-	{ "rt-spin", { { "rival", ORDINARY, 0, hog_cpu, 2 }, VICTIM(work_on, 0) } },
+	{ "rt-spin", { { "rival", ORDINARY, 3000, hog_cpu, 2 }, VICTIM(work_on, 0) } },
 	{ "spin", { { NULL, ORDINARY, 0, work_on, 0 } } },
 	{ "deadline", { { NULL, ORDINARY, 0, work_to_deadline, 0 } } },
 };
@@ -303,6 +304,8 @@ static void *play(void *context)
 	/* In step with no tick. */
 	uint64_t period_ns = length_ns + 5317 * US;
 
+	workload = open("/proc/workload", O_WRONLY);
+	check(workload >= 0, "/proc/workload");
 	prctl(PR_SET_NAME, role->name ?: scene_name);
 	if (!role->name)
 		victim_tid = gettid();
@@ -346,8 +349,7 @@ int main(int argc, char **argv)
 	scene_name = scene->name;
 	length_ns = strtoull(argv[2], NULL, 10) * US;
 	rounds = strtoull(argv[3], NULL, 10);
-	workload = open("/proc/workload", O_WRONLY);
-	check(workload >= 0 && !pipe(ends), "/proc/workload");
+	check(!pipe(ends), "a pipe");
 	pthread_mutexattr_init(&inheriting);
 	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
 	pthread_mutex_init(&mutexes[2], &inheriting);

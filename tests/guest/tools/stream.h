@@ -41,7 +41,7 @@ struct stream {
 /* What one ring has delivered. @handlers are among @samples, and @storm among @throttled. */
 struct tally {
 	uint64_t samples, handlers, full, missed, throttled, offline, events, storm, last_ns;
-	uint64_t descriptions, jobs, lost_jobs, user_stacks;
+	uint64_t descriptions, jobs, lost_jobs, user_stacks, steps, lost_steps;
 	bool expects_descriptions;
 	struct fpsample_task described[FPSAMPLE_TASK_SLOTS];
 };
@@ -141,6 +141,7 @@ static inline void tally_task(struct tally *tally, const struct fpsample_record 
 	case FPSAMPLE_RECORD_SWITCH:
 	case FPSAMPLE_RECORD_FORK:
 	case FPSAMPLE_RECORD_JOB:
+	case FPSAMPLE_RECORD_STEP:
 		if (tally->expects_descriptions && task->tid)
 			expect(!memcmp(&tally->described[task->tid % FPSAMPLE_TASK_SLOTS], task,
 				       sizeof(*task)));
@@ -148,11 +149,12 @@ static inline void tally_task(struct tally *tally, const struct fpsample_record 
 	}
 }
 
-/* The user stack of a SAMPLE or SWITCH record, or NULL. */
+/* The user stack of a SAMPLE, SWITCH or STEP record, or NULL. */
 static inline const struct fpsample_user *user_stack_of(const struct fpsample_record *record)
 {
 	const struct fpsample_sample *sample = (const void *)record;
 	const struct fpsample_switch *change = (const void *)record;
+	const struct fpsample_step *step = (const void *)record;
 	const struct fpsample_user *user;
 	size_t at;
 
@@ -161,6 +163,8 @@ static inline const struct fpsample_user *user_stack_of(const struct fpsample_re
 		     (sample->flags & FPSAMPLE_SAMPLE_IRQ ? sizeof(struct fpsample_irq) : 0);
 	else if (record->type == FPSAMPLE_RECORD_SWITCH && (change->flags & FPSAMPLE_SWITCH_USER))
 		at = change->stack.offset + 8 * change->stack.words;
+	else if (record->type == FPSAMPLE_RECORD_STEP && (step->flags & FPSAMPLE_STEP_USER))
+		at = step->stack.offset + 8 * step->stack.words;
 	else
 		return NULL;
 	user = (const void *)((const char *)record + at);
@@ -183,6 +187,7 @@ static inline void tally_record(void *tallies, const struct fpsample_record *rec
 	tally_task(tally, record);
 	tally->user_stacks += !!user_stack_of(record);
 	tally->jobs += record->type == FPSAMPLE_RECORD_JOB;
+	tally->steps += record->type == FPSAMPLE_RECORD_STEP;
 	if (record->type == FPSAMPLE_RECORD_SAMPLE) {
 		expect(sample->stack.offset + 8 * sample->stack.words <= record->size);
 		expect((sample->context == FPSAMPLE_CONTEXT_USER) == !sample->stack.words);
@@ -203,6 +208,7 @@ static inline void tally_record(void *tallies, const struct fpsample_record *rec
 		tally->offline += loss->offline;
 		tally->events += loss->events;
 		tally->lost_jobs += loss->jobs;
+		tally->lost_steps += loss->steps;
 	}
 }
 

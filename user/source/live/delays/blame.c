@@ -12,6 +12,7 @@ struct walk {
 	u64 index, to_ns;
 	struct span stretch;
 	const struct moment *end;   /* which tells what ran in the stretch */
+	u64 next_switch;	    /* at or after @end, once it has been looked for */
 	const struct moment *start; /* may be earlier than the stretch; NULL if there is none */
 };
 
@@ -217,11 +218,31 @@ static bool held_back_softirqs(const struct walk *walk)
 	       span_ns(walk->stretch) > ORDINARY_FACTOR * (u64)walk->inquiry->history->leaving.ns;
 }
 
+/*
+ * A task that is preempted on its way out of an interrupt had preemption on all along. Time between
+ * two handlers then passed within one interrupt.
+ */
+static enum way way_of_lingering(struct walk *walk)
+{
+	const struct history *history = walk->inquiry->history;
+	enum way way = is_idle(walk->end) ? WAY_UNKNOWN : way_to(walk->inquiry, walk->end);
+	const struct moment *last;
+
+	if (way != WAY_KERNEL_CODE || walk->end->kind == FPSAMPLE_STEP_SWITCH)
+		return way;
+	for (walk->next_switch = max(walk->next_switch, walk->index);; walk->next_switch++) {
+		last = history_at(history, walk->cpu, walk->next_switch);
+		if (last->kind == FPSAMPLE_STEP_SWITCH || last->kind == STEP_NOT_YET)
+			break;
+	}
+	return way_to(walk->inquiry, last) == WAY_FROM_INTERRUPT ? WAY_FROM_INTERRUPT : way;
+}
+
 /* The task knew that it had to give way. If it ran on in the kernel, it could not be preempted. */
-static void blame_lingering(const struct walk *walk)
+static void blame_lingering(struct walk *walk)
 {
 	struct history *history = walk->inquiry->history;
-	enum way way = is_idle(walk->end) ? WAY_UNKNOWN : way_to(walk->inquiry, walk->end);
+	enum way way = way_of_lingering(walk);
 
 	if (way == WAY_PREEMPT_ENABLE)
 		item_offer(blame_runner(walk, CAUSE_PREEMPT_OFF), history, walk->end, PROOF_EXACT,
@@ -289,14 +310,14 @@ static void follow_standing(struct standing *standing, const struct walk *walk, 
 	}
 }
 
-static void blame_stretch(const struct walk *walk, const struct claim *claim,
-			  const struct standing *standing)
+static void blame_stretch(struct walk *walk, const struct claim *claim, struct standing *standing)
 {
 	const struct moment *end = walk->end;
 	bool is_real_time = claim->priority > 0;
 	bool outranks = is_idle(end) || (is_real_time && claim->priority > end->priority);
 
-	if (outranks && is_real_time && standing->is_passed_over)
+	standing->is_passed_over &= outranks;
+	if (is_real_time && standing->is_passed_over)
 		blame_throttling(walk->bill, claim, walk->stretch);
 	else if (end->level != LEVEL_TASK)
 		blame_runner(walk, end->level == LEVEL_HARDIRQ ? CAUSE_HARDIRQ : CAUSE_SOFTIRQ);

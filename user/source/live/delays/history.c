@@ -229,6 +229,9 @@ const struct moment *history_add(struct history *history, const struct fpsample_
 	struct moment *moment = slot_of(cpu, cpu->count);
 
 	history_observe(history, step, moment);
+	/* A task that has just lost its priority had it for most of the stretch. */
+	if (cpu->now.host_tid == step->host_tid)
+		moment->priority = max(moment->priority, (s8)cpu->now.priority);
 	if (step->kind != FPSAMPLE_STEP_SWITCH) {
 		cpu->now.task = step->task;
 		cpu->now.host_tid = step->host_tid;

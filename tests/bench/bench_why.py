@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What "why" costs beside "perf sched record", by the method of bench_cost.py."""
+
+import json
+import re
+
+from bench.bench_cost import PING_PONGS, Experiment
+from harness.bench import row
+from harness.machine import open_machine
+
+WHY = "fpstat why -- WORK"
+RECORD = "fpstat record --why -o /tmp/out -- WORK"
+PERF = "perf sched record -q -B -N -o /tmp/out -- WORK"
+CYCLICTEST = "cyclictest -q -N -m -p 80 -i {} -l {} --default-system"
+LOADS = {
+    "a pipe's ping-pong": PING_PONGS,
+    "40 processes": [f"perf bench sched messaging -g 1 -l {loops}" for loops in (20, 120)],
+    "cyclictest at 10 kHz": [CYCLICTEST.format(100, loops) for loops in (2000, 12000)],
+    "cyclictest at 1 kHz": [CYCLICTEST.format(1000, loops) for loops in (500, 3000)],
+}
+
+
+def bench_instructions(machine):
+    for load, works in LOADS.items():
+        experiment = Experiment(machine, *works)
+        busy, switches, _ = experiment.baseline
+        perf = (experiment.growth(PERF)[0] - busy) / switches
+        for name, sampler in ("why", WHY), ("record --why", RECORD):
+            ours = (experiment.growth(sampler)[0] - busy) / switches
+            row(f"{load}, {name}: a switch", ours, f"perf {perf:,.0f}", f"{perf / 4:,.0f}",
+                ours <= perf / 4)
+        result = json.loads(machine.run("fpstat why --json /tmp/out").stdout)
+        row("  records lost", result["lost_records"], None, "0", not result["lost_records"])
+
+
+def bench_wake_up(machine):
+    """cyclictest's own mean, from its deadline until it is back in user code."""
+    def mean_ns(sampler, beside):
+        out = machine.run(f"""
+            sh -c '{beside}' & {sampler.replace("WORK", CYCLICTEST.format(1000, 500))}; kill $!
+        """).stdout
+        return int(re.search(r"Avg: *(\d+)", out)[1])
+
+    for name, beside in ("idle", "exec sleep 999"), ("busy", "while :; do :; done"):
+        alone, ours, perf = (mean_ns(sampler, beside) for sampler in ("WORK", WHY, PERF))
+        row(f"added to a wake-up on a CPU that is {name}", ours - alone,
+            f"perf {perf - alone:,.0f}", 3000, ours - alone <= 3000)
+
+
+def bench_unasked(machine):
+    loaded = Experiment(machine, *PING_PONGS).baseline
+    machine.run("rmmod fpsample")
+    absent = Experiment(machine, *PING_PONGS).baseline
+    machine.run("insmod fpsample.ko")
+    cost = loaded[0] / loaded[1] - absent[0] / absent[1]
+    row("loaded, and not asked: a switch", round(cost), None, "0 +- 50", abs(cost) < 50)
+
+
+def bench_memory(machine):
+    """Under a load that fills every table, and goes on making new threads."""
+    peak = "awk '/^VmHWM/ { print $2 }' /proc/$why/status"
+    load = "stress-ng -q --fork 1 --switch 1 --futex 1 -t"
+    early, late = map(int, machine.run(f"""
+        fpstat why >/dev/null 2>&1 & why=$!
+        {load} 6; {peak}; {load} 12; {peak}; kill -INT $why; wait $why
+    """, timeout=3600).stdout.split())
+    row("why: MiB resident with the rings, after 6 s", early / 1024)
+    row("  after 18 s", late / 1024, None, f"{early * 1.05 / 1024:.1f}", late <= early * 1.05)
+
+
+def main():
+    with open_machine(1, ["rt-tests"]) as machine:
+        machine.run("insmod fpsample.ko")
+        print(f"Costs are in {machine.unit}.")
+        for bench in bench_wake_up, bench_instructions, bench_unasked, bench_memory:
+            bench(machine)
+
+
+if __name__ == "__main__":
+    main()
