@@ -9,8 +9,8 @@
 
 #include "compat.h"
 
-static void tell_code(void *writers, enum fpsample_step_kind kind, u32 number, const char *name,
-		      const void *function)
+static __always_inline void tell_code(void *writers, enum fpsample_step_kind kind, u32 number,
+				      const char *name, const void *function)
 {
 	struct fpsample_draft draft;
 	struct fpsample_step_code *code = fpsample_step_begin(&draft, writers, kind, sizeof(*code));
@@ -39,7 +39,8 @@ static void on_ipi(void *writers, const char *kind)
  * The interrupted code is worth a stack if it kept the interrupt waiting, or may now keep a task
  * waiting. User code that has to give way does so at once, and the idle loop sleeps masked.
  */
-static void describe_interrupted(struct fpsample_draft *draft, const struct pt_regs *regs)
+static __always_inline void describe_interrupted(struct fpsample_draft *draft,
+						 const struct pt_regs *regs)
 {
 	struct fpsample_step *step = draft->step;
 	bool must_give_way = step->flags & FPSAMPLE_STEP_RESCHED;
@@ -58,7 +59,7 @@ static void describe_interrupted(struct fpsample_draft *draft, const struct pt_r
 		is_suspect |= must_give_way || step->unmask_distance;
 	}
 	if (is_suspect)
-		fpsample_step_add_interrupted(draft, regs);
+		draft->size = fpsample_step_add_interrupted(step, draft->writer, regs);
 }
 
 static void on_handler_done(void *writers, int irq, struct irqaction *action, int result)

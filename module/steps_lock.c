@@ -59,7 +59,6 @@ static unsigned long holder_of(const void *lock, unsigned int flags)
 
 static void on_wait(void *writers, void *lock, unsigned int flags)
 {
-	const struct fpsample_unwind_regs caller = fpsample_caller_regs();
 	const struct task_struct *holder;
 	struct fpsample_step_lock *out;
 	struct fpsample_draft draft;
@@ -75,8 +74,7 @@ static void on_wait(void *writers, void *lock, unsigned int flags)
 	holder = (const struct task_struct *)holder_of(lock, flags);
 	if (holder && holder != current)
 		fpsample_step_describe(&out->holder, &draft, holder);
-	fpsample_step_add_caller(&draft, &caller);
-	fpsample_step_commit(&draft);
+	fpsample_step_commit_with_stack(&draft);
 }
 
 static void on_done(void *writers, void *lock, int result)

@@ -18,6 +18,48 @@
 #define NR_FUTEX_WAITV 449
 #define NR_FUTEX_WAIT 455
 
+/*
+ * Stacks are most of what a switch costs. An ordinary task has them for so many switches in each
+ * window, which is a thousand a second, and past that only where somebody is likely to need them.
+ */
+#define PACE_WINDOW_JIFFIES (HZ / 4)
+#define PACE_SWITCHES 250
+
+static struct fpsample_pace *pace_of(struct fpsample_writers *writers,
+				     const struct task_struct *task)
+{
+	return &writers->paces[(u32)task->pid % FPSAMPLE_PACES];
+}
+
+static u16 this_window(void)
+{
+	return jiffies / PACE_WINDOW_JIFFIES;
+}
+
+static bool is_restless(const struct fpsample_pace *pace, const struct task_struct *task)
+{
+	return pace->switches == PACE_SWITCHES && pace->tid == task->pid &&
+	       task->prio >= MAX_RT_PRIO;
+}
+
+/* Counts the current task's switch. Returns whether its step can do without a stack. */
+static bool may_be_terse(struct fpsample_writers *writers, const struct task_struct *next,
+			 bool is_blocked)
+{
+	struct fpsample_pace *pace = pace_of(writers, current);
+	u16 window = this_window();
+	bool is_terse;
+
+	if (pace->tid != current->pid || pace->window != window)
+		*pace = (struct fpsample_pace){ .tid = current->pid, .window = window };
+	/* Unless the next task is restless too, this one may have kept it waiting. */
+	is_terse = is_restless(pace, current) && !is_blocked &&
+		   (!next->pid || is_restless(pace_of(writers, next), next));
+	pace->switches = min(pace->switches + 1, PACE_SWITCHES);
+	pace->was_terse = is_terse;
+	return is_terse;
+}
+
 /* For a task that goes to sleep. A futex has no tracepoint, so this asks which call it is in. */
 static u16 futex_flags(unsigned int state)
 {
@@ -75,29 +117,36 @@ static __always_inline struct fpsample_step_peer *begin_about(struct fpsample_dr
 static void on_switch(void *writers, bool preempted, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	const struct fpsample_unwind_regs caller = fpsample_caller_regs();
 	struct fpsample_draft draft;
+	bool is_blocked;
 
 	if (!begin_about(&draft, writers, FPSAMPLE_STEP_SWITCH, next))
 		return;
 	if (prev->pid)
 		draft.step->flags |= leaving_flags(preempted, prev_state);
-	if (prev->pid && !(draft.step->flags & FPSAMPLE_STEP_DEAD))
-		fpsample_step_add_caller(&draft, &caller);
-	fpsample_step_commit(&draft);
+	is_blocked = prev_state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) ||
+		     draft.step->flags & FPSAMPLE_STEP_FUTEX;
+	if (prev->pid && !(draft.step->flags & FPSAMPLE_STEP_DEAD) &&
+	    !may_be_terse(writers, next, is_blocked))
+		fpsample_step_commit_with_stack(&draft);
+	else
+		fpsample_step_commit(&draft);
 }
 
 static void on_waking(void *writers, struct task_struct *task)
 {
-	const struct fpsample_unwind_regs caller = fpsample_caller_regs();
+	const struct fpsample_pace *pace = pace_of(writers, task);
 	struct fpsample_draft draft;
 
+	/* Its WOKEN will do, unless an interrupt wakes it, which may be a timer with a deadline. */
+	if (pace->was_terse && is_restless(pace, task) && in_task() &&
+	    pace->window == this_window())
+		return;
 	if (task == current || !begin_about(&draft, writers, FPSAMPLE_STEP_WAKING, task))
 		return;
 	if (in_hardirq())
 		draft.writer->has_woken = true;
-	fpsample_step_add_caller(&draft, &caller);
-	fpsample_step_commit(&draft);
+	fpsample_step_commit_with_stack(&draft);
 }
 
 static void on_woken(void *writers, struct task_struct *task)

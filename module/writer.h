@@ -38,6 +38,16 @@ struct fpsample_writer {
 	const struct cred *reader;	    /* NULL if it may see every user stack */
 };
 
+#define FPSAMPLE_PACES 256
+
+/* How often a task has left its CPU lately. CPUs share these unlocked: a race only costs a stack. */
+struct fpsample_pace {
+	pid_t tid;
+	u16 window;
+	u8 switches;
+	bool was_terse; /* the last one's step */
+};
+
 /* The data of a stream's own probes. */
 struct fpsample_writers {
 	struct fpsample_writer __percpu *of_cpu;
@@ -46,6 +56,7 @@ struct fpsample_writers {
 	struct fpsample_stamp *stamps; /* of all CPUs */
 	const struct hrtimer *flush;   /* the stream's own */
 	bool tells_jobs, tells_steps;
+	struct fpsample_pace paces[FPSAMPLE_PACES]; /* by tid */
 };
 
 int fpsample_writers_init(struct fpsample_writers *writers, const struct fpsample_config *config,

@@ -368,8 +368,8 @@ struct fpsample_process {
 
 /*
  * A TASK record. Every ring has FPSAMPLE_TASK_SLOTS slots, and a struct fpsample_task belongs to
- * slot tid % FPSAMPLE_TASK_SLOTS. For the task of any SAMPLE, HANDLER, SWITCH, FORK, JOB or STEP
- * record, the last TASK record of the same ring and slot is about that very task. This holds across
+ * slot tid % FPSAMPLE_TASK_SLOTS. For the task of any SAMPLE, HANDLER, SWITCH, FORK or JOB record, and
+ * some STEPs, the last TASK record of the same ring and slot is about that very task. This holds across
  * losses, since a record whose TASK record does not fit is lost itself; and for tasks that are all
  * FPSAMPLE_NO_PID, which take turns in one slot. Only idle tasks, whose tid is 0, are never
  * described, and leave their slot alone.
@@ -523,6 +523,11 @@ enum fpsample_step_kind {
 	FPSAMPLE_STEP_LOCK_DONE = 12,
 };
 
+/* A bit for each kind whose task has been described. The others follow too closely to be worth it. */
+#define FPSAMPLE_DESCRIBED_STEPS                                    \
+	(1U << FPSAMPLE_STEP_SWITCH | 1U << FPSAMPLE_STEP_HANDLER | \
+	 1U << FPSAMPLE_STEP_LOCK_WAIT | 1U << FPSAMPLE_STEP_LOCK_DONE)
+
 #define FPSAMPLE_STEP_USER (1U << 0) /* it has a struct fpsample_user */
 #define FPSAMPLE_STEP_IN_HARDIRQ (1U << 1)
 #define FPSAMPLE_STEP_IN_SOFTIRQ (1U << 2) /* also in a hard interrupt on top of one */
@@ -543,6 +548,9 @@ enum fpsample_step_kind {
  *
  * A higher priority runs first: 100 is SCHED_DEADLINE, 1 to 99 are real-time, and an ordinary task
  * has -21 less its nice value. A stack in an interrupt ends where the interrupt's own stack does.
+ *
+ * An ordinary task that switches over a thousand times a second may leave its CPU without a stack,
+ * and then be WOKEN by another task with no WAKING.
  *
  * fpsample_loss.steps counts those that found the ring full, or the probes at rest after using up
  * their share of the CPU. The first of a run is reported at once, and the run lasts until the ring's

@@ -4,7 +4,7 @@
 import json
 import re
 
-from bench.bench_cost import PING_PONGS, Experiment
+from bench_cost import PING_PONGS, Experiment
 from harness.bench import row
 from harness.machine import open_machine
 

@@ -75,7 +75,9 @@ def test_todays_fpstat_drives_its_module_and_names_what_needs_a_reload(guest, re
     check_calls_and_triggers(guest.share, fpstat)
     asked = guest.run("fpstat top --user -- true", check=False)
     assert asked.returncode == ("user stacks" in lacked_features(release))
-    assert features_to_reload_for(messages + asked.stderr) == lacked_features(release)
+    why = guest.run("fpstat why -- true", check=False)
+    assert why.returncode == ("late threads" in lacked_features(release))
+    assert features_to_reload_for(messages + asked.stderr + why.stderr) == lacked_features(release)
 
 
 def test_doctor_keeps_its_checks_and_names_what_needs_a_reload(guest, release):

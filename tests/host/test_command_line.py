@@ -14,7 +14,8 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("mistake", [
     "frobnicate", "report", "report p.fps --flat --tree", "report p.fps --limit none",
     "record --stall 2ms -F 1000", "record --stall 10us", "record --runnable 5ms",
-    "record --last 1s -o -", "latency --off-cpu p.fps", "binder -C 0", "binder --slowest 99999",
+    "record --last 1s -o -", "latency --off-cpu p.fps", "why --worst 101", "record --late 1ms",
+    "binder -C 0", "binder --slowest 99999",
     "top -F 99 p.fps", "top -d 1 p.fps", "latency p.fps -- true", "export p.fps",
     "flame p.fps -o p.png", "diff - -", "trace frobnicate p.fps", "doctor now"])
 def test_a_mistake_exits_with_2(fpstat, folder, mistake):

@@ -26,12 +26,13 @@ static struct lock *intern_lock(struct locks *locks, const char *name, u8 type)
 
 static void add_to_key(struct locks *locks, const struct actor *actor)
 {
-	size_t length = strlen(actor->task.name), words = length / sizeof(uintptr_t) + 1;
+	size_t length = strlen(actor->task.name), words = length / sizeof(uintptr_t) + 1, at;
 
 	*vector_add(&locks->key) = actor->stack.depth << 8 | actor->doing;
 	for (u32 i = 0; i < actor->stack.depth; i++)
 		*vector_add(&locks->key) = (uintptr_t)actor->stack.frames[i].symbol->function;
-	strncpy((char *)vector_splice(&locks->key, locks->key.count, 0, words), actor->task.name,
+	at = locks->key.count;
+	strncpy((char *)vector_splice(&locks->key, at, 0, words), actor->task.name,
 		words * sizeof(uintptr_t));
 }
 

@@ -70,6 +70,13 @@ static uint64_t now_ns(void)
 	return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+static void sleep_until(uint64_t until_ns)
+{
+	const struct timespec until = { until_ns / SECOND, until_ns % SECOND };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
 static void ask(const char *job, uint64_t first, uint64_t second, uint64_t third)
 {
 	char line[80];
@@ -248,9 +255,11 @@ static distinct void hog_and_push(uint64_t due_ns, int cpu)
 	pin(victim_tid, cpu);
 }
 
+/* No sooner than it must: an emulated CPU stands still while another one runs. */
 static distinct void hog_other_cpu(uint64_t due_ns, int cpu)
 {
 	pin(0, cpu);
+	sleep_until(due_ns + length_ns / 2 - 4000 * US);
 	hog_cpu(due_ns, 2);
 }
 
@@ -316,8 +325,7 @@ static void *play(void *context)
 		uint64_t due_ns = first_ns + round * period_ns,
 			 wake_ns = due_ns - role->lead_us * US;
 
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
-				&(struct timespec){ wake_ns / SECOND, wake_ns % SECOND }, NULL);
+		sleep_until(wake_ns);
 		if (role->act)
 			role->act(due_ns, role->argument);
 		if (!role->name && role->act != work_on && role->act != work_to_deadline)

@@ -136,12 +136,15 @@ static inline void tally_task(struct tally *tally, const struct fpsample_record 
 		tally->described[task->tid % FPSAMPLE_TASK_SLOTS] = *task;
 		tally->descriptions++;
 		break;
+	case FPSAMPLE_RECORD_STEP:
+		if (!(FPSAMPLE_DESCRIBED_STEPS >> ((const struct fpsample_step *)record)->kind & 1))
+			break;
+		__attribute__((fallthrough));
 	case FPSAMPLE_RECORD_SAMPLE:
 	case FPSAMPLE_RECORD_HANDLER:
 	case FPSAMPLE_RECORD_SWITCH:
 	case FPSAMPLE_RECORD_FORK:
 	case FPSAMPLE_RECORD_JOB:
-	case FPSAMPLE_RECORD_STEP:
 		if (tally->expects_descriptions && task->tid)
 			expect(!memcmp(&tally->described[task->tid % FPSAMPLE_TASK_SLOTS], task,
 				       sizeof(*task)));

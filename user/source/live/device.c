@@ -75,6 +75,9 @@ static struct fpsample_config config_for(const struct device_options *options)
 		.wakeup_ms = options->wakeup_ms ?: DEFAULT_WAKEUP_MS,
 	};
 
+	/* Steps tell of every handler, and these probes would add as much again to an interrupt. */
+	if (options->delays == DELAYS_ALONE)
+		config.flags &= ~FPSAMPLE_CONFIG_CAUSES;
 	for (u32 cpu = 0; cpu < 64 * ARRAY_SIZE(config.cpus); cpu++)
 		if (CPU_ISSET(cpu, &options->cpus))
 			config.cpus[cpu / 64] |= 1ULL << cpu % 64;

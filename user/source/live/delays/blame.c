@@ -74,6 +74,12 @@ void blame_scheduler(struct inquiry *inquiry, struct bill *bill, struct span spa
 	blame_ordinary(bill, &inquiry->history->leaving, CAUSE_SCHEDULER, NULL, span);
 }
 
+/* One that had to wait arrived where the code chose, and says little about the rest of the time. */
+static u64 weight_of(const struct moment *interrupt, u64 length_ns)
+{
+	return interrupt->unmask_distance ? 1 : length_ns;
+}
+
 /* An interrupt at either end of the stretch shows what it interrupted. */
 static void offer_stacks(const struct walk *walk, struct item *item)
 {
@@ -81,10 +87,10 @@ static void offer_stacks(const struct walk *walk, struct item *item)
 	const struct moment *start = walk->start, *end = walk->end;
 	u64 length_ns = span_ns(walk->stretch);
 
-	if (end->kind == FPSAMPLE_STEP_HANDLER && end->stack.count)
-		item_offer(item, history, end, PROOF_SEEN, length_ns);
-	else if (start && start->kind == FPSAMPLE_STEP_HANDLER_DONE)
-		item_offer(item, history, start, PROOF_SEEN, length_ns);
+	if (end->kind == FPSAMPLE_STEP_HANDLER)
+		item_offer(item, history, end, PROOF_SEEN, weight_of(end, length_ns));
+	if (start && start->kind == FPSAMPLE_STEP_HANDLER_DONE)
+		item_offer(item, history, start, PROOF_SEEN, weight_of(start, length_ns));
 	if (end->kind == FPSAMPLE_STEP_SWITCH)
 		item_offer(item, history, end, PROOF_AFTERWARDS, length_ns);
 }

@@ -113,9 +113,10 @@ void history_observe(struct history *history, const struct fpsample_step *step,
 		.kind = step->kind,
 		.unmask_distance = step->unmask_distance,
 		.priority = step->priority,
-		.stack = keep(history,
-			      raw_stack_of(step, &step->stack, step->flags & FPSAMPLE_STEP_USER)),
 	};
+	if (step->stack.words || step->flags & FPSAMPLE_STEP_USER)
+		moment->stack = keep(history, raw_stack_of(step, &step->stack,
+							   step->flags & FPSAMPLE_STEP_USER));
 	heed_flags(cpu, step);
 	describe_level(cpu, moment);
 }

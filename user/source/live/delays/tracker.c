@@ -349,17 +349,32 @@ static int on_waking(struct tracker *self, const struct fpsample_step *step)
 	return 0;
 }
 
+/* The module has left out the waking of a restless thread. Mostly the waker also queues it. */
+static void wake_tersely(struct tracker *self, struct life *life, const struct fpsample_step *step)
+{
+	if (!life->wait.from_ns)
+		begin_wait(life, START_WAKE_UP, self->now_ns, life_now(life)->stack);
+	life->wait.waker.time_ns = 0;
+	if (step->host_tid &&
+	    !(step->flags & (FPSAMPLE_STEP_IN_HARDIRQ | FPSAMPLE_STEP_IN_SOFTIRQ)))
+		history_observe(&self->history, step, &life->wait.waker);
+}
+
 static void on_woken(struct tracker *self, const struct fpsample_step *step)
 {
 	const struct fpsample_step_peer *peer = (const void *)(step + 1);
 	struct life *life = lives_find(&self->lives, peer->host_tid);
-	struct spell *spell = life ? life_now(life) : NULL;
+	struct spell *spell;
 
-	if (life)
-		life->is_woken_early = false;
-	if (!spell || spell->state != STATE_WAKING || peer->cpu >= self->history.nr_cpus)
+	if (!life || peer->cpu >= self->history.nr_cpus)
 		return;
-	if (spell->cpu != step->record.ring) {
+	spell = life_now(life);
+	life->is_woken_early = false;
+	if (spell->state == STATE_ASLEEP) {
+		wake_tersely(self, life, step);
+	} else if (spell->state != STATE_WAKING) {
+		return;
+	} else if (spell->cpu != step->record.ring) {
 		spell->cpu = step->record.ring;
 		spell->flags |= SPELL_HANDED;
 	}
@@ -535,7 +550,8 @@ int tracker_step(struct tracker *self, const struct fpsample_step *step, struct 
 	self->sink = sink;
 	self->now_ns = max(self->now_ns, (u64)step->record.time_ns);
 	keep_up(self, cpu);
-	if (cpu->arrival) {
+	if (cpu->arrival && step->kind <= FPSAMPLE_STEP_LOCK_DONE &&
+	    FPSAMPLE_DESCRIBED_STEPS >> step->kind & 1) {
 		life = cpu->arrival == step->host_tid ? life_of_step(self, step) : NULL;
 		if (finish_arrival(self, cpu, life))
 			return -1;

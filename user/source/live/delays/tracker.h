@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Turns STEP records, which must come in order of time, into EVENT_DELAYs. A delay that ends with a
- * switch is delivered at its CPU's next step, which tells who the thread is.
+ * switch is delivered at the next step of its CPU that tells who the thread is.
  */
 #ifndef FPSTAT_SOURCE_LIVE_DELAYS_TRACKER_H
 #define FPSTAT_SOURCE_LIVE_DELAYS_TRACKER_H

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From made-up steps to delays: what no guest can be made to do at will, and the limits on memory. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "profile/late.h"
+#include "profile/locks.h"
+#include "source/live/delays/history.h"
+#include "source/live/delays/tracker.h"
+
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+#define VICTIM 7
+#define RIVAL 8
+
+static struct stacks stacks;
+static struct threads threads;
+static struct tracker *tracker;
+static struct late late;
+static u64 now_ns;
+
+static int set_up(void **state)
+{
+	static const struct origin origin;
+
+	now_ns = NSEC_PER_SEC;
+	threads = (struct threads){};
+	threads_init(&threads, 2);
+	tracker = tracker_create(&stacks, &threads, 2);
+	late_init(&late, 1, 0);
+	coverage_begin_source(&late.coverage, &origin);
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	late_deinit(&late);
+	tracker_destroy(tracker);
+	threads_deinit(&threads);
+	return 0;
+}
+
+/* A microsecond after the last. All tasks are ordinary. */
+static void step(u32 cpu, enum fpsample_step_kind kind, u32 tid, u32 peer, u16 flags)
+{
+	const struct {
+		struct fpsample_step step;
+		struct fpsample_step_peer peer;
+	} record = {
+		{ .record = { .ring = cpu, .time_ns = now_ns += NSEC_PER_USEC },
+		  .task = { tid, tid, "task" },
+		  .host_tid = tid,
+		  .flags = flags,
+		  .kind = kind,
+		  .priority = -21 },
+		{ { peer, peer, "task" }, peer, cpu, -21, -21 },
+	};
+
+	assert_int_equal(tracker_step(tracker, &record.step, &late.sink), 0);
+}
+
+static void wake(u32 tid)
+{
+	step(0, FPSAMPLE_STEP_WAKING, RIVAL, tid, 0);
+	step(0, FPSAMPLE_STEP_WOKEN, RIVAL, tid, 0);
+}
+
+/* It runs, and then leaves for the reason in @flags. */
+static void run(u32 tid, u16 flags)
+{
+	step(0, FPSAMPLE_STEP_SWITCH, RIVAL, tid, 0);
+	step(0, FPSAMPLE_STEP_SWITCH, tid, RIVAL, flags);
+}
+
+static const struct late_thread *victim(void)
+{
+	struct late_threads ranked = late_rank(&late);
+	const struct late_thread *found = NULL;
+
+	vector_for_each(thread, &ranked.list)
+		if ((*thread)->tid == VICTIM)
+			found = *thread;
+	free(ranked.list.items);
+	assert_non_null(found);
+	return found;
+}
+
+static void a_loss_on_another_cpu_voids_delays_until_that_cpus_next_step(void **state)
+{
+	const struct fpsample_loss loss = { .record = { .ring = 1, .time_ns = now_ns },
+					    .steps = 1 };
+
+	wake(VICTIM);
+	tracker_lose_steps(tracker, &loss, &late.sink);
+	run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	wake(VICTIM);
+	step(1, FPSAMPLE_STEP_IDLE_EXIT, 0, 0, 0);
+	run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	assert_int_equal(victim()->voided, 2);
+	assert_int_equal(victim()->lengths.count, 0);
+
+	wake(VICTIM);
+	run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	assert_int_equal(victim()->voided, 2);
+	assert_int_equal(late_max_ns(victim()), 2 * NSEC_PER_USEC);
+}
+
+static void a_waking_that_comes_before_the_sleep_counts_from_the_sleep(void **state)
+{
+	step(0, FPSAMPLE_STEP_SWITCH, 0, VICTIM, 0);
+	step(1, FPSAMPLE_STEP_WAKING, 9, VICTIM, 0);
+	step(0, FPSAMPLE_STEP_SWITCH, VICTIM, RIVAL, FPSAMPLE_STEP_ASLEEP);
+	step(0, FPSAMPLE_STEP_WOKEN, RIVAL, VICTIM, 0);
+	run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	assert_int_equal(late_max_ns(victim()), 2 * NSEC_PER_USEC);
+	assert_int_equal(victim()->worst.items->delay.waker->task.tid, 9);
+}
+
+static void what_the_history_has_lost_is_unexplained(void **state)
+{
+	const struct delay_part *parts;
+
+	wake(VICTIM);
+	for (u32 i = 0; i < 3 * HISTORY_MOMENTS; i++)
+		step(0, FPSAMPLE_STEP_SOFTIRQ_DONE, RIVAL, 0, 0);
+	run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	parts = victim()->worst.items->delay.parts;
+	assert_string_equal(actor_function(parts[0].chain)->name, MARKER_FORGOTTEN);
+	assert_int_equal(parts[0].cause, CAUSE_UNEXPLAINED);
+	assert_int_equal(parts[1].cause, CAUSE_OTHER_TASK);
+	assert_int_equal(parts[1].ns, (HISTORY_MOMENTS - 2) * NSEC_PER_USEC);
+}
+
+static void threads_that_come_and_go_take_no_more_memory(void **state)
+{
+	size_t most[2] = {};
+
+	for (u32 tid = 100; tid < 100 + 8 * LATE_MAX_THREADS; tid++) {
+		size_t *bytes = &most[tid >= 100 + 3 * LATE_MAX_THREADS];
+
+		wake(tid);
+		run(tid, FPSAMPLE_STEP_DEAD);
+		*bytes = max(*bytes, __sanitizer_get_current_allocated_bytes());
+	}
+	assert_in_range(most[1], 1, most[0] + (64 << 10));
+	assert_true(late.dropped_threads >= 7 * LATE_MAX_THREADS);
+}
+
+static void locks_past_the_limit_are_counted_together(void **state)
+{
+	static const struct origin origin;
+	static const struct stack stack;
+	struct locks locks __cleanup(locks_deinit) = {};
+
+	locks_init(&locks);
+	coverage_begin_source(&locks.coverage, &origin);
+	for (u32 i = 0; i < 2 * LOCKS_MAX_STACKS; i++) {
+		char *name __free = xasprintf("%u", i);
+		const struct task task = task_new(1, 1, name);
+		const struct delay delay = { .start = START_LOCK,
+					     .lock_type = LOCK_MUTEX,
+					     .lock_name = name };
+		struct event event = { .type = EVENT_DELAY,
+				       .task = &task,
+				       .sample = { .stack = &stack, .weight = 1 },
+				       .delay = &delay };
+
+		sink_put(&locks.sink, &event);
+	}
+	locks_sort(&locks);
+	assert_int_equal(locks.list.count, LOCKS_MAX + 1);
+	assert_int_equal(locks.parties.count, LOCKS_MAX_STACKS);
+	assert_string_equal(locks.list.items[0]->name, MARKER_OTHERS);
+	assert_int_equal(locks.list.items[0]->totals.count, 2 * LOCKS_MAX_STACKS - LOCKS_MAX);
+}
+
+#define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_loss_on_another_cpu_voids_delays_until_that_cpus_next_step),
+		TEST(a_waking_that_comes_before_the_sleep_counts_from_the_sleep),
+		TEST(what_the_history_has_lost_is_unexplained),
+		TEST(threads_that_come_and_go_take_no_more_memory),
+		TEST(locks_past_the_limit_are_counted_together),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
