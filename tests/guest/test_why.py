@@ -113,7 +113,7 @@ def check_chains(guest, threads):
 
 def check_locks(guest):
     result = json.loads(guest.run("fpstat locks --json /tmp/why.fps").stdout)
-    has_data_symbols = guest.run("grep -q ' [dD] wl_mutex' /proc/kallsyms", check=False)
+    has_data_symbols = guest.run("grep -qw wl_mutex /proc/kallsyms", check=False)
 
     def waited_for(kind, task):
         return max(((lock, waiter) for lock in result[kind] for waiter in lock["waiters"]

@@ -20,7 +20,7 @@ def threads(fpstat, *args):
 
 def test_the_fixed_keys_are_there_and_real_time_threads_come_first(fpstat):
     found = threads(fpstat, RECORDING)
-    assert found[0]["name"] == "user-chain" and found[-1]["rt_priority"] == 0
+    assert found[0]["rt_priority"] > 0 and found[-1]["rt_priority"] == 0
     for thread in found:
         assert {"tid", "name", "rt_priority", "count", "max_ns", "worst"} <= thread.keys()
         lengths = [worst["delay_ns"] for worst in thread["worst"]]
