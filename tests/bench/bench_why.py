@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What "why" costs beside "perf sched record", by the method of bench_cost.py."""
+"""What "why" costs beside "perf sched record", by the method of bench_cost.py.
+
+Arguments pick parts by name.
+"""
 
 import json
 import re
+import sys
 
 from bench_cost import PING_PONGS, Experiment
 from harness.bench import row
@@ -12,11 +16,11 @@ WHY = "fpstat why -- WORK"
 RECORD = "fpstat record --why -o /tmp/out -- WORK"
 PERF = "perf sched record -q -B -N -o /tmp/out -- WORK"
 CYCLICTEST = "cyclictest -q -N -m -p 80 -i {} -l {} --default-system"
+STALLS = "echo stall 1000000 300 1000 >/proc/workload"
 LOADS = {
     "a pipe's ping-pong": PING_PONGS,
     "40 processes": [f"perf bench sched messaging -g 1 -l {loops}" for loops in (20, 120)],
-    "cyclictest at 10 kHz": [CYCLICTEST.format(100, loops) for loops in (2000, 12000)],
-    "cyclictest at 1 kHz": [CYCLICTEST.format(1000, loops) for loops in (500, 3000)],
+    "cyclictest at 1 kHz": [CYCLICTEST.format(1000, loops) for loops in (300, 1300)],
 }
 
 
@@ -42,9 +46,23 @@ def bench_wake_up(machine):
         return int(re.search(r"Avg: *(\d+)", out)[1])
 
     for name, beside in ("idle", "exec sleep 999"), ("busy", "while :; do :; done"):
-        alone, ours, perf = (mean_ns(sampler, beside) for sampler in ("WORK", WHY, PERF))
-        row(f"added to a wake-up on a CPU that is {name}", ours - alone,
-            f"perf {perf - alone:,.0f}", 3000, ours - alone <= 3000)
+        alone, perf = (mean_ns(sampler, beside) for sampler in ("WORK", PERF))
+        for command, sampler in ("why", WHY), ("record --why", RECORD):
+            added = mean_ns(sampler, beside) - alone
+            row(f"{name} CPU, {command}: added to a wake-up", added, f"perf {perf - alone:,.0f}",
+                3000, added <= 3000)
+
+
+def bench_maximum(machine):
+    """Our delay ends at the switch, and cyclictest's when it has read the clock."""
+    for name, beside in ("undisturbed", "exec sleep 999"), ("beside a stall", STALLS):
+        out = machine.run(f"""
+            sh -c '{beside}' & fpstat why --json -- {CYCLICTEST.format(997, 500)}; kill $!
+        """).stdout
+        own = int(re.search(r"Max: *(\d+)", out)[1])
+        ours = json.loads(out[out.index("{"):])["threads"][0]["max_ns"]
+        row(f"the maximum in ns, {name}", ours, f"cyclictest {own:,}", "within 5%",
+            abs(ours - own) <= own / 20)
 
 
 def bench_unasked(machine):
@@ -70,10 +88,11 @@ def bench_memory(machine):
 
 def main():
     with open_machine(1, ["rt-tests"]) as machine:
-        machine.run("insmod fpsample.ko")
+        machine.run("insmod fpsample.ko; insmod workload.ko")
         print(f"Costs are in {machine.unit}.")
-        for bench in bench_wake_up, bench_instructions, bench_unasked, bench_memory:
-            bench(machine)
+        for bench in bench_wake_up, bench_maximum, bench_instructions, bench_unasked, bench_memory:
+            if bench.__name__[6:] in sys.argv[1:] or not sys.argv[1:]:
+                bench(machine)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ struct actor {
 	struct stack stack;
 	s8 priority;
 	u8 doing;
-	bool is_afterwards; /* no stack was taken meanwhile, so this is the next that was */
+	bool is_nearby; /* no stack was taken meanwhile, so this is from just before or after */
 };
 
 /* All that one culprit added to a delay by one cause, perhaps in several stretches. */

@@ -181,7 +181,7 @@ static void add_actor(struct decoder *self, const struct state *state, const str
 		return;
 	actor = draft_add_actor(&self->draft, state->task, stack);
 	actor->doing = state->what < DOING_COUNT ? state->what : DOING_UNKNOWN;
-	actor->is_afterwards = state->flags & 1;
+	actor->is_nearby = state->flags & 1;
 	actor->priority = state->priority;
 }
 

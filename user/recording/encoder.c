@@ -313,7 +313,7 @@ static size_t definitions_size(const struct chunk_encoder *self)
 
 static void put_actor(struct chunk_encoder *self, const struct actor *actor)
 {
-	const struct nature nature = { STATE_ACTOR, actor->doing, actor->is_afterwards,
+	const struct nature nature = { STATE_ACTOR, actor->doing, actor->is_nearby,
 				       actor->priority };
 	const struct event event = { .type = EVENT_DELAY,
 				     .cpu = CPU_UNKNOWN,

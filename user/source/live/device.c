@@ -75,7 +75,7 @@ static struct fpsample_config config_for(const struct device_options *options)
 		.wakeup_ms = options->wakeup_ms ?: DEFAULT_WAKEUP_MS,
 	};
 
-	/* Steps tell of every handler, and these probes would add as much again to an interrupt. */
+	/* Steps tell of every handler, and these probes would add a third to a wake-up's cost. */
 	if (options->delays == DELAYS_ALONE)
 		config.flags &= ~FPSAMPLE_CONFIG_CAUSES;
 	for (u32 cpu = 0; cpu < 64 * ARRAY_SIZE(config.cpus); cpu++)

@@ -86,7 +86,7 @@ static void find_other_task(struct finding *self)
 
 	if (culprit->task.tid < 0 && !*culprit->task.name)
 		tell(self, "many other tasks had the CPU");
-	else if (culprit->is_afterwards || !culprit->stack.depth)
+	else if (culprit->is_nearby || !culprit->stack.depth)
 		tell(self, "%s had the CPU", self->who);
 	else
 		tell(self, "%s had the CPU, in %s", self->who, self->where);
@@ -128,7 +128,7 @@ static void tell_chain(struct finding *self)
 			return;
 		}
 		tell(self, " held by %s, which was %s", name, words_doing(actor->doing));
-		if (where && i + 1 == part->chain_length && !actor->is_afterwards)
+		if (where && i + 1 == part->chain_length && !actor->is_nearby)
 			tell(self, " in %s", where);
 	}
 }

@@ -93,8 +93,8 @@ void list_frames(struct listing *listing, int indent, const struct actor *actor)
 {
 	const struct stack *stack = &actor->stack;
 
-	if (actor->is_afterwards && stack->depth)
-		listing_line(listing, "%*s(no sample fell in it; just afterwards it was here)",
+	if (actor->is_nearby && stack->depth)
+		listing_line(listing, "%*s(no sample fell in it; this is from just before or after)",
 			     indent, "");
 	for (u32 i = 0; i < min(stack->depth, (u32)MAX_LISTED_FRAMES); i++) {
 		char *name __free = words_function(stack->frames[i].symbol->function);
@@ -219,7 +219,7 @@ void json_add_actor(struct json_object *object, const struct actor *actor)
 	json_add_if_known(object, "tid", actor->task.tid);
 	json_add_priority(object, actor->priority);
 	json_add_frames(object, &actor->stack);
-	json_add_bool(object, "afterwards", actor->is_afterwards);
+	json_add_bool(object, "nearby", actor->is_nearby);
 }
 
 void json_add_holder(struct json_object *object, const struct actor *chain, u8 length,

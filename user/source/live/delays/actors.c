@@ -278,7 +278,7 @@ struct actor *actors_add_culprit(struct actors *actors, const struct item *item)
 		actor = add(actors, &culprit->task, &stack);
 	actor->priority = culprit->host_tid ? culprit->priority : PRIORITY_NONE;
 	actor->doing = DOING_RUNNING;
-	actor->is_afterwards = item->proof == PROOF_AFTERWARDS;
+	actor->is_nearby = item->proof < PROOF_SEEN && stack.depth;
 	return actor;
 }
 

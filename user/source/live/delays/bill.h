@@ -21,7 +21,8 @@ static inline u64 span_ns(struct span span)
 /* How well a stack shows what went on during a stretch. */
 enum proof {
 	PROOF_NONE,
-	PROOF_AFTERWARDS,
+	PROOF_AFTERWARDS, /* where the task then left its CPU */
+	PROOF_EDGE, /* where it unmasked interrupts, as the stretch began or ended */
 	PROOF_SEEN,  /* at one moment of it */
 	PROOF_EXACT, /* it is where the section ended */
 };

@@ -14,6 +14,7 @@ struct walk {
 	const struct moment *end;   /* which tells what ran in the stretch */
 	u64 next_switch;	    /* at or after @end, once it has been looked for */
 	const struct moment *start; /* may be earlier than the stretch; NULL if there is none */
+	const struct moment *before_softirqs; /* the last handler's end on top of this task's own code */
 };
 
 static struct walk walk_begin(struct inquiry *inquiry, struct bill *bill, u32 cpu, struct span span)
@@ -44,6 +45,11 @@ static bool walk_next(struct walk *walk)
 		return false;
 	walk->inquiry->moments++;
 	walk->start = walk->end;
+	if (walk->start && walk->start->kind == FPSAMPLE_STEP_SWITCH)
+		walk->before_softirqs = NULL;
+	else if (walk->start && walk->start->kind == FPSAMPLE_STEP_HANDLER_DONE &&
+		 !(walk->start->flags & FPSAMPLE_STEP_IN_SOFTIRQ))
+		walk->before_softirqs = walk->start;
 	walk->end = history_at(walk->inquiry->history, walk->cpu, walk->index++);
 	walk->stretch =
 		(struct span){ from_ns, min(max(walk->end->time_ns, from_ns), walk->to_ns) };
@@ -75,24 +81,28 @@ void blame_scheduler(struct inquiry *inquiry, struct bill *bill, struct span spa
 }
 
 /* One that had to wait arrived where the code chose, and says little about the rest of the time. */
-static u64 weight_of(const struct moment *interrupt, u64 length_ns)
+static void offer_interrupted(const struct walk *walk, struct item *item,
+			      const struct moment *interrupt)
 {
-	return interrupt->unmask_distance ? 1 : length_ns;
+	item_offer(item, walk->inquiry->history, interrupt,
+		   interrupt->unmask_distance ? PROOF_EDGE : PROOF_SEEN, span_ns(walk->stretch));
 }
 
 /* An interrupt at either end of the stretch shows what it interrupted. */
 static void offer_stacks(const struct walk *walk, struct item *item)
 {
-	const struct history *history = walk->inquiry->history;
 	const struct moment *start = walk->start, *end = walk->end;
-	u64 length_ns = span_ns(walk->stretch);
 
 	if (end->kind == FPSAMPLE_STEP_HANDLER)
-		item_offer(item, history, end, PROOF_SEEN, weight_of(end, length_ns));
+		offer_interrupted(walk, item, end);
 	if (start && start->kind == FPSAMPLE_STEP_HANDLER_DONE)
-		item_offer(item, history, start, PROOF_SEEN, weight_of(start, length_ns));
+		offer_interrupted(walk, item, start);
+	else if (start && start->kind == FPSAMPLE_STEP_SOFTIRQ_DONE && walk->before_softirqs &&
+		 end->level == LEVEL_TASK)
+		offer_interrupted(walk, item, walk->before_softirqs);
 	if (end->kind == FPSAMPLE_STEP_SWITCH)
-		item_offer(item, history, end, PROOF_AFTERWARDS, length_ns);
+		item_offer(item, walk->inquiry->history, end, PROOF_AFTERWARDS,
+			   span_ns(walk->stretch));
 }
 
 static struct item *blame_runner(const struct walk *walk, enum cause cause)

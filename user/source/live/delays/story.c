@@ -149,7 +149,7 @@ static struct actor *add_running(struct story *story, struct life *holder, struc
 	    release->host_tid != holder->host_tid)
 		return actors_add_culprit(story->actors, &item);
 	actor = actors_add_thread(story->actors, &holder->raw, release->stack, release->time_ns);
-	actor->is_afterwards = true;
+	actor->is_nearby = true;
 	return actor;
 }
 
