@@ -6,8 +6,8 @@
 #ifndef FPSAMPLE_WRITER_H
 #define FPSAMPLE_WRITER_H
 
+#include <linux/ktime.h>
 #include <linux/percpu.h>
-#include <linux/timekeeping.h>
 
 #include "buffer.h"
 

@@ -22,9 +22,9 @@ static inline u64 span_ns(struct span span)
 enum proof {
 	PROOF_NONE,
 	PROOF_AFTERWARDS, /* where the task then left its CPU */
-	PROOF_EDGE, /* where it unmasked interrupts, as the stretch began or ended */
-	PROOF_SEEN,  /* at one moment of it */
-	PROOF_EXACT, /* it is where the section ended */
+	PROOF_EDGE,	  /* where it unmasked interrupts, as the stretch began or ended */
+	PROOF_SEEN,	  /* at one moment of it */
+	PROOF_EXACT,	  /* it is where the section ended */
 };
 
 struct item {

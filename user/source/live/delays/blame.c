@@ -14,7 +14,8 @@ struct walk {
 	const struct moment *end;   /* which tells what ran in the stretch */
 	u64 next_switch;	    /* at or after @end, once it has been looked for */
 	const struct moment *start; /* may be earlier than the stretch; NULL if there is none */
-	const struct moment *before_softirqs; /* the last handler's end on top of this task's own code */
+	const struct moment
+		*before_softirqs; /* the last handler's end on top of this task's own code */
 };
 
 static struct walk walk_begin(struct inquiry *inquiry, struct bill *bill, u32 cpu, struct span span)

@@ -111,6 +111,14 @@ void life_end_wait(struct life *life);
 /* Whether a delay is among the thread's longest. Those count for half as much each second. */
 bool life_note_length(struct life *life, u64 length_ns, u64 now_ns);
 
+static inline void life_begin_wait(struct life *life, enum delay_start start, u64 from_ns,
+				   struct kept_stack stack)
+{
+	life->wait.from_ns = from_ns;
+	life->wait.start = start;
+	life->wait.stack = stack;
+}
+
 static inline struct spell *life_spell(struct life *life, u64 index)
 {
 	return &life->spells[index % LIFE_SPELLS];
