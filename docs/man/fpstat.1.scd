@@ -64,6 +64,11 @@ Record ten seconds, and draw them:
 	sudo fpstat record -d 10++
 	fpstat flame profile.fps -o profile.html
 
+Find out why a thread wakes late, and who holds the locks that it waits for:
+
+	sudo fpstat why --task jackd -d 10++
+	sudo fpstat locks --task jackd -d 10
+
 Find out why it does not work:
 
 	sudo fpstat doctor

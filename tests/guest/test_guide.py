@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The guide's first job leads where the guide says."""
+"""The guide's first and last jobs lead where the guide says."""
 
 import re
 import shutil
@@ -8,6 +8,12 @@ import pytest
 from sampling import LOAD
 
 from harness.host import ROOT
+
+
+def steps_of(job):
+    """Each command, and the output that is shown for it."""
+    text = (ROOT / "docs/guide.md").read_text().split("\n## ")[job]
+    return re.findall(r"^    # (.*)\n((?:    [^#].*\n)*)", text, re.M)
 
 
 def leaders(table):
@@ -21,14 +27,24 @@ def leaders(table):
 @pytest.mark.kernels("6.12", only=True)
 @pytest.mark.vm(icount=True)
 def test_a_busy_pi_leads_to_the_service_and_its_script(guest):
-    job = (ROOT / "docs/guide.md").read_text().split("\n## ")[1]
-    steps = re.findall(r"^    # (.*)\n((?:    [^#].*\n)*)", job, re.M)
     shutil.copy(ROOT / "tests/lab/busy-pi.sh", guest.share)
     guest.run(LOAD)
     found = []
-    for command, shown in steps:
+    for command, shown in steps_of(1):
         printed = guest.run(f"cd /tmp; {command}").stdout
         if shown:
             found.append(leaders(printed))
             assert found[-1] == leaders(shown), command
     assert found[1:] == [{"cron.service", "/"}, set(), *[{"sh /srv/thumbnails.sh"}] * 2]
+
+
+@pytest.mark.slow
+@pytest.mark.kernels("6.12", only=True)
+@pytest.mark.vm(icount=True, packages=("rt-tests", "rtla"))
+def test_a_missed_deadline_leads_to_the_function(guest):
+    def verdicts(text):
+        return [re.sub(r"\d+", "N", line) for line in re.findall(r"cyclictest \(.* up to .*", text)]
+
+    commands, shown = zip(*steps_of(-1))
+    printed = guest.run(LOAD + "cd /tmp\n" + "\n".join(commands)).stdout
+    assert verdicts(printed) == verdicts("".join(shown)) and len(verdicts(printed)) == 2
