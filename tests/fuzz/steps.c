@@ -51,7 +51,7 @@ static int drop_chunk(struct chunk_sink *sink, const void *sections, size_t size
 static struct fpsample_step_peer peer_of(u8 choice)
 {
 	u32 tid = choice % NR_TASKS;
-	s8 priority = tid % 2 ? 10 * tid : -21;
+	s8 priority = tid % 2 ? 10 * (int)tid : -21;
 
 	return (struct fpsample_step_peer){
 		{ tid, tid, "task" }, tid, choice >> 7, priority, priority

@@ -327,6 +327,20 @@ END
 
 
 @pytest.mark.vm(icount=False)
+@pytest.mark.kernels("debug", "pi3", only=True)
+def test_culprits_are_named_where_the_clock_is_not_exact(guest):
+    threads = json.loads(guest.run(LOAD + """
+        fpstat why -F 97 --json -- taskset 1 sh -ec '
+            be-late other-task 200000 3; be-late sleepy-holder 200000 3' | sed -n '/^{/,$p'
+    """).stdout)["threads"]
+    for name in "other-task", "sleepy-holder":
+        firsts = [worst["parts"][0] for thread in threads if thread["name"] == name
+                  for worst in thread["worst"]]
+        assert any((first["cause"], first["task"]) == ANSWERS[name][1:3]
+                   and ANSWERS[name].function in first["frames"] for first in firsts), firsts
+
+
+@pytest.mark.vm(icount=False)
 @pytest.mark.kernels("6.12", only=True)
 def test_a_spinlocks_holder_is_unknown(guest):
     """Only a third CPU queues for it."""

@@ -53,11 +53,12 @@ bool coverage_take(struct coverage *coverage, const struct event *event)
 struct occasion coverage_occasion(const struct coverage *coverage, u64 time_ns)
 {
 	const struct origin *origin = &present(coverage)->origin;
+	u64 since_ns = time_ns - min(time_ns, origin->start_ns);
 
 	return (struct occasion){
 		.source = origin->name,
 		.time_ns = time_ns,
-		.since_ns = time_ns - min(time_ns, origin->start_ns),
+		.since_ns = since_ns,
 		.unix_ns = origin->start_unix_ns ?
 				   origin->start_unix_ns + time_ns - origin->start_ns :
 				   0,

@@ -399,11 +399,12 @@ static int encoder_put(struct sink *sink, struct event *event)
 {
 	struct chunk_encoder *self = container_of(sink, struct chunk_encoder, encoder.sink);
 	typeof(&*self->known_scenes.slots) known;
+	const struct nature nature = { .kind = STATE_SAMPLE };
 	struct scene_key key;
 
 	if (event->type != EVENT_SAMPLE || self->room == 1 || !is_plain(event))
 		return put_any(self, event);
-	key = key_of(event, (struct nature){}, event->sample.stack->id);
+	key = key_of(event, nature, event->sample.stack->id);
 	known = cache_slot(&self->known_scenes, &key);
 	if (!is_numbered(known, &key, self->scenes))
 		return put_any(self, event);

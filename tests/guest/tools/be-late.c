@@ -352,8 +352,10 @@ int main(int argc, char **argv)
 	pthread_t threads[4];
 	size_t count = 0;
 
-	errno = EINVAL;
-	check(scene, "usage: be-late SCENE US ROUNDS");
+	if (!scene) {
+		fputs("usage: be-late SCENE US ROUNDS\n", stderr);
+		return 2;
+	}
 	scene_name = scene->name;
 	length_ns = strtoull(argv[2], NULL, 10) * US;
 	rounds = strtoull(argv[3], NULL, 10);

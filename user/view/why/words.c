@@ -94,8 +94,9 @@ void list_frames(struct listing *listing, int indent, const struct actor *actor)
 	const struct stack *stack = &actor->stack;
 
 	if (actor->is_nearby && stack->depth)
-		listing_line(listing, "%*s(no sample fell in it; this is from just before or after)",
-			     indent, "");
+		listing_line(listing,
+			     "%*s(no sample fell in it; this is from just before or after)", indent,
+			     "");
 	for (u32 i = 0; i < min(stack->depth, (u32)MAX_LISTED_FRAMES); i++) {
 		char *name __free = words_function(stack->frames[i].symbol->function);
 

@@ -41,7 +41,7 @@ static struct item *make_room(struct bill *bill)
 static struct item *add(struct bill *bill, enum cause cause, const char *marker,
 			const struct moment *culprit, struct span span)
 {
-	u64 place = cause == CAUSE_MASKED ? culprit->time_ns : 0;
+	u64 place = culprit && cause == CAUSE_MASKED ? culprit->time_ns : 0;
 	struct item *item = find(bill, cause, marker, culprit, place);
 
 	if (!item) {

@@ -52,8 +52,8 @@ static bool walk_next(struct walk *walk)
 		 !(walk->start->flags & FPSAMPLE_STEP_IN_SOFTIRQ))
 		walk->before_softirqs = walk->start;
 	walk->end = history_at(walk->inquiry->history, walk->cpu, walk->index++);
-	walk->stretch =
-		(struct span){ from_ns, min(max(walk->end->time_ns, from_ns), walk->to_ns) };
+	walk->stretch.from_ns = from_ns;
+	walk->stretch.to_ns = min(max(walk->end->time_ns, from_ns), walk->to_ns);
 	return true;
 }
 

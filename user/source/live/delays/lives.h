@@ -83,7 +83,7 @@ struct life {
 /* All zeroes is an empty one. */
 struct lives {
 	struct life *all;
-	LIST_HEAD(, life) locked_out;
+	LIST_HEAD(locked_out, life) locked_out;
 	u32 dead[LIVES_DEAD];
 	u32 nr_dead;
 };
