@@ -59,7 +59,7 @@ static __noinline int finish_spin(struct tracker *self, struct spin *spin,
 {
 	const struct thread *thread = threads_find(self->threads, step->record.ring, &step->task);
 	const struct life *life = lives_find(&self->lives, step->host_tid);
-	const struct span span = { spin->start.time_ns, max(spin->start.time_ns, self->now_ns) };
+	const struct span span = { spin->start.time_ns, self->now_ns };
 	struct delay_part part = { .ns = span_ns(span),
 				   .doing_ns[DOING_UNKNOWN] = span_ns(span),
 				   .chain_length = 1,
@@ -151,6 +151,6 @@ int contention_wake_futex(struct tracker *self, struct life *life)
 	waiter = actors_add_thread(&self->actors, &life->raw, sleep->stack, sleep->from_ns);
 	delay.waker = actors_add_maker(&self->actors, waker);
 	return tracker_deliver(self, tracker_task_of(self, life), sleep->cpu,
-			       (struct span){ sleep->from_ns, max(sleep->from_ns, waker->time_ns) },
-			       &waiter->stack, &delay);
+			       (struct span){ sleep->from_ns, self->now_ns }, &waiter->stack,
+			       &delay);
 }

@@ -80,7 +80,7 @@ static bool deserves_parts(struct tracker *self, struct life *life, struct span 
 int tracker_finish_wait(struct tracker *self, struct life *life, u8 flags)
 {
 	struct wait *wait = &life->wait;
-	const struct span span = { wait->from_ns, max(wait->from_ns, wait->to_ns) };
+	const struct span span = { wait->from_ns, wait->to_ns };
 	const struct stack *stack = &self->no_stack;
 	struct delay delay = {
 		.start = wait->start,
