@@ -8,7 +8,7 @@ import json
 import re
 import sys
 
-from bench_cost import PING_PONGS, Experiment
+from bench_cost import PING_PONGS, Experiment, deep
 from harness.bench import row
 from harness.machine import open_machine
 
@@ -19,8 +19,10 @@ CYCLICTEST = "cyclictest -q -N -m -p 80 -i {} -l {} --default-system"
 STALLS = "echo stall 1000000 300 1000 >/proc/workload"
 LOADS = {
     "a pipe's ping-pong": PING_PONGS,
-    "40 processes": [f"perf bench sched messaging -g 1 -l {loops}" for loops in (20, 120)],
-    "cyclictest at 1 kHz": [CYCLICTEST.format(1000, loops) for loops in (300, 1300)],
+    "40 processes": [f"perf bench sched messaging -g 1 -l {loops}" for loops in (200, 800)],
+    # Beside fixed work, since what happens on top of the idle task is nobody's busy time.
+    "cyclictest at 1 kHz": [f"{CYCLICTEST.format(1000, 0)} & {deep(count)}; kill $!"
+                            for count in (10000, 60000)],
 }
 
 
@@ -80,10 +82,10 @@ def bench_memory(machine):
     load = "stress-ng -q --fork 1 --switch 1 --futex 1 -t"
     early, late = map(int, machine.run(f"""
         fpstat why >/dev/null 2>&1 & why=$!
-        {load} 6; {peak}; {load} 12; {peak}; kill -INT $why; wait $why
+        {load} 3; {peak}; {load} 6; {peak}; kill -INT $why; wait $why
     """, timeout=3600).stdout.split())
-    row("why: MiB resident with the rings, after 6 s", early / 1024)
-    row("  after 18 s", late / 1024, None, f"{early * 1.05 / 1024:.1f}", late <= early * 1.05)
+    row("why: MiB resident with the rings, after 3 s", early / 1024)
+    row("  after 9 s", late / 1024, None, f"{early * 1.05 / 1024:.1f}", late <= early * 1.05)
 
 
 def main():

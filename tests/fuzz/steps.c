@@ -133,7 +133,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		encoder = encoder_create(&chunks, false);
 		threads_init(&threads, NR_CPUS);
 	}
-	tracker = tracker_create(&stacks, &threads, NR_CPUS);
+	tracker = tracker_create(&stacks, &threads, NR_CPUS, true);
 	late_init(&late, 2, 0);
 	locks_init(&locks);
 	coverage_begin_source(&late.coverage, &origin);

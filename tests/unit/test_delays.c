@@ -29,7 +29,7 @@ static int set_up(void **state)
 	now_ns = NSEC_PER_SEC;
 	threads = (struct threads){};
 	threads_init(&threads, 2);
-	tracker = tracker_create(&stacks, &threads, 2);
+	tracker = tracker_create(&stacks, &threads, 2, false);
 	late_init(&late, 1, 0);
 	coverage_begin_source(&late.coverage, &origin);
 	return 0;

@@ -27,9 +27,11 @@ static u32 first_at_least(const struct histogram *histogram, u64 value)
 void histogram_add(struct histogram *histogram, u64 value)
 {
 	u64 slack = slack_of(value);
-	u32 at = first_at_least(histogram, value & ~slack), count = histogram->bins.count;
+	u32 at = histogram->last, count = histogram->bins.count;
 	struct histogram_bin *bins = histogram->bins.items;
 
+	if (!count || (bins[at].largest | slack) != (value | slack))
+		at = histogram->last = first_at_least(histogram, value & ~slack);
 	if (at == count || bins[at].largest > (value | slack)) {
 		if (count % BINS_PER_STEP == 0)
 			bins = xreallocarray(bins, count + BINS_PER_STEP, sizeof(*bins));

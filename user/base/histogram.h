@@ -11,6 +11,7 @@ struct histogram {
 		u32 count;
 	} bins; /* only those in use, in order */
 	u64 count;
+	u32 last; /* the bin of the last value, where the next often belongs too */
 };
 
 void histogram_add(struct histogram *histogram, u64 value);

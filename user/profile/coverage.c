@@ -30,7 +30,7 @@ static bool was_covered(const struct coverage *coverage, u64 time_ns)
 	return false;
 }
 
-bool coverage_take(struct coverage *coverage, const struct event *event)
+bool coverage_take_any(struct coverage *coverage, const struct event *event)
 {
 	struct covered *now = present(coverage);
 

@@ -40,7 +40,20 @@ void coverage_begin_source(struct coverage *coverage, const struct origin *origi
  * Takes note of any event. Returns whether it is a delay that has not been seen before: the files of
  * one flight recorder overlap.
  */
-bool coverage_take(struct coverage *coverage, const struct event *event);
+bool coverage_take_any(struct coverage *coverage, const struct event *event);
+
+/* The same, and quick for the commonest. */
+static inline bool coverage_take(struct coverage *coverage, const struct event *event)
+{
+	struct covered *only = coverage->sources.items;
+
+	if (event->type != EVENT_DELAY || event->delay->flags & DELAY_VOID ||
+	    coverage->sources.count > 1)
+		return coverage_take_any(coverage, event);
+	only->end_ns = max(only->end_ns, event->time_ns);
+	return true;
+}
+
 /* For an event of the present source. */
 struct occasion coverage_occasion(const struct coverage *coverage, u64 time_ns);
 u64 coverage_duration_ns(const struct coverage *coverage);

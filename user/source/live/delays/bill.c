@@ -11,17 +11,33 @@ static bool is_same_culprit(enum cause cause, const struct moment *a, const stru
 	return a->host_tid == b->host_tid;
 }
 
+static bool is_item_of(const struct item *item, enum cause cause, const char *marker,
+		       const struct moment *culprit, u64 place)
+{
+	return item->cause == cause && item->marker == marker && item->place == place &&
+	       item->has_culprit == !!culprit &&
+	       (!culprit || is_same_culprit(cause, &item->culprit, culprit));
+}
+
+static u8 *hint_of(struct bill *bill, enum cause cause, const struct moment *culprit)
+{
+	if (!culprit)
+		return &bill->hints[cause];
+	if (cause == CAUSE_HARDIRQ || cause == CAUSE_SOFTIRQ)
+		return &bill->hints[(u8)(cause + culprit->callback / INSTRUCTION_BYTES)];
+	return &bill->hints[(u8)(cause + culprit->host_tid)];
+}
+
 static struct item *find(struct bill *bill, enum cause cause, const char *marker,
 			 const struct moment *culprit, u64 place)
 {
-	for (u32 i = bill->count; i--;) {
-		struct item *item = &bill->items[i];
+	u8 *hint = hint_of(bill, cause, culprit);
 
-		if (item->cause == cause && item->marker == marker && item->place == place &&
-		    item->has_culprit == !!culprit &&
-		    (!culprit || is_same_culprit(cause, &item->culprit, culprit)))
-			return item;
-	}
+	if (*hint < bill->count && is_item_of(&bill->items[*hint], cause, marker, culprit, place))
+		return &bill->items[*hint];
+	for (*hint = 0; *hint < bill->count; ++*hint)
+		if (is_item_of(&bill->items[*hint], cause, marker, culprit, place))
+			return &bill->items[*hint];
 	return NULL;
 }
 

@@ -49,6 +49,7 @@ struct item {
 struct bill {
 	u32 count;
 	u64 others_ns[CAUSE_COUNT];
+	u8 hints[256]; /* where to look first, by a hash of the culprit; any value will do */
 	struct item items[BILL_ITEMS];
 };
 

@@ -8,9 +8,8 @@ _Static_assert(LOCK_SPINLOCK == FPSAMPLE_LOCK_SPINLOCK + 1 &&
 /* The kernel tells each waiter who holds the lock only as it begins to wait. */
 static void pass_on(struct tracker *self, u64 lock, u32 holder)
 {
-	struct life *life;
-
-	LIST_FOREACH(life, &self->lives.locked_out, lock_link) {
+	for (struct life *life = LIST_FIRST(&self->lives.locked_out); life;
+	     life = LIST_NEXT(life, lock_link)) {
 		if (life->wait.lock != lock || life->wait.holder == holder)
 			continue;
 		life->wait.holder = holder;

@@ -84,20 +84,13 @@ void life_end_wait(struct life *life)
 	wait->lock_type = LOCK_NONE;
 }
 
-bool life_note_length(struct life *life, u64 length_ns, u64 now_ns)
+void life_age_lengths(struct life *life, u64 now_ns)
 {
-	u64 *longest_ns = life->longest_ns, epoch = now_ns >> EPOCH_SHIFT;
-	size_t at = LIFE_LONGEST - 1;
+	u64 epoch = now_ns >> EPOCH_SHIFT;
 
-	if (unlikely(epoch > life->longest_epoch)) {
-		for (size_t i = 0; i < LIFE_LONGEST; i++)
-			longest_ns[i] >>= min(epoch - life->longest_epoch, (u64)63);
-		life->longest_epoch = epoch;
-	}
-	if (length_ns <= longest_ns[at])
-		return false;
-	for (; at && longest_ns[at - 1] < length_ns; at--)
-		longest_ns[at] = longest_ns[at - 1];
-	longest_ns[at] = length_ns;
-	return true;
+	if (epoch <= life->longest_epoch)
+		return;
+	for (size_t i = 0; i < LIFE_LONGEST; i++)
+		life->longest_ns[i] >>= min(epoch - life->longest_epoch, (u64)63);
+	life->longest_epoch = epoch;
 }

@@ -108,8 +108,22 @@ void lives_renew_stacks(struct lives *lives, struct history *history);
 void life_describe(struct life *life, const struct fpsample_task *raw, const struct thread *thread);
 /* Forgets the delay in progress. */
 void life_end_wait(struct life *life);
-/* Whether a delay is among the thread's longest. Those count for half as much each second. */
-bool life_note_length(struct life *life, u64 length_ns, u64 now_ns);
+/* Lets its longest delays count for half as much with each second. */
+void life_age_lengths(struct life *life, u64 now_ns);
+
+/* Whether a delay is among the thread's longest. */
+static inline bool life_note_length(struct life *life, u64 length_ns)
+{
+	u64 *longest_ns = life->longest_ns;
+	size_t at = LIFE_LONGEST - 1;
+
+	if (length_ns <= longest_ns[at])
+		return false;
+	for (; at && longest_ns[at - 1] < length_ns; at--)
+		longest_ns[at] = longest_ns[at - 1];
+	longest_ns[at] = length_ns;
+	return true;
+}
 
 static inline void life_begin_wait(struct life *life, enum delay_start start, u64 from_ns,
 				   struct kept_stack stack)

@@ -64,17 +64,21 @@ static __noinline const struct stack *add_details(struct tracker *self, struct l
 		delay->lock_name = actors_lock_name(&self->actors, wait->lock);
 	story_tell(&self->story, life, thorough, delay);
 	if (thorough)
-		self->credit = max(self->credit - SPLIT_CREDIT - (s64)self->story.inquiry.moments,
-				   (s64)-MAX_CREDIT);
+		self->credit -=
+			PART_CREDIT * delay->nr_parts + MOMENT_CREDIT * self->story.inquiry.moments;
 	return &waiter->stack;
 }
 
 static bool deserves_parts(struct tracker *self, struct life *life, struct span span)
 {
-	if (life_note_length(life, span_ns(span), span.to_ns))
+	if (self->is_recording)
+		life_age_lengths(life, span.to_ns);
+	if (life_note_length(life, span_ns(span)))
 		return true;
-	self->credit = min(self->credit, (s64)MAX_CREDIT);
-	return span_ns(span) >= NOTABLE_NS && self->credit > 0;
+	if (span_ns(span) < NOTABLE_NS)
+		return false;
+	self->credit = max(min(self->credit, (s64)MAX_CREDIT), (s64)-MAX_CREDIT);
+	return self->credit > 0;
 }
 
 int tracker_finish_wait(struct tracker *self, struct life *life, u8 flags)

@@ -7,11 +7,12 @@
 
 /*
  * Besides each thread's longest, delays from this length on are split while there is credit. Each
- * step earns one, and a split costs one for each moment that it looks at, and more for its names.
+ * step earns one, which is about a tenth of what the step itself takes to read.
  */
 #define NOTABLE_NS (50 * NSEC_PER_USEC)
-#define SPLIT_CREDIT 200
-#define MAX_CREDIT (1000 * SPLIT_CREDIT)
+#define MOMENT_CREDIT 4
+#define PART_CREDIT 50
+#define MAX_CREDIT 100000
 
 /* A wait for a lock that keeps its CPU. */
 struct spin {
@@ -34,6 +35,7 @@ struct tracker {
 	u64 blind_until_ns; /* the latest of any CPU's */
 	u64 renew_at;	    /* in words of the history */
 	s64 credit;
+	bool is_recording; /* so any part of the run may be looked at alone */
 	struct stack no_stack;
 	struct history history;
 	struct lives lives;
