@@ -18,7 +18,7 @@ PERF = "perf sched record -q -B -N -o /tmp/out -- WORK"
 CYCLICTEST = "cyclictest -q -N -m -p 80 -i {} -l {} --default-system"
 STALLS = "echo stall 1000000 300 1000 >/proc/workload"
 LOADS = {
-    "a pipe's ping-pong": PING_PONGS,
+    "a pipe's ping-pong": [f"perf bench sched pipe -l {loops}" for loops in (20000, 140000)],
     "40 processes": [f"perf bench sched messaging -g 1 -l {loops}" for loops in (200, 800)],
     # Beside fixed work, since what happens on top of the idle task is nobody's busy time.
     "cyclictest at 1 kHz": [f"{CYCLICTEST.format(1000, 0)} & {deep(count)}; kill $!"

@@ -40,8 +40,9 @@ def test_a_busy_pi_leads_to_the_service_and_its_script(guest):
 
 @pytest.mark.slow
 @pytest.mark.kernels("6.12", only=True)
-@pytest.mark.vm(icount=True, packages=("rt-tests", "rtla"))
+@pytest.mark.vm(icount=True, packages=("rt-tests", "rtla"), append="transparent_hugepage=never")
 def test_a_missed_deadline_leads_to_the_function(guest):
+    """With huge pages, khugepaged now and then makes the thread later still."""
     def verdicts(text):
         return [re.sub(r"\d+", "N", line) for line in re.findall(r"cyclictest \(.* up to .*", text)]
 

@@ -8,11 +8,13 @@ from collections import namedtuple
 import pytest
 from sampling import LOAD, work
 
-pytestmark = pytest.mark.vm(icount=True)
+# khugepaged keeps preemption off for over a millisecond, whenever it likes.
+pytestmark = pytest.mark.vm(icount=True, append="transparent_hugepage=never")
 
 # Noise needs the virt machine's spare lines, and debug's checkers add more than the tolerance.
 KERNELS = "6.12", "6.1", "16k", "rt", "latest"
 NOISE = "insmod noise.ko empty_hz=2000 steal_percent=30\n"
+INTERRUPTS = "insmod noise.ko empty_hz=2000\n"
 THEFT_NS = 300_000
 # Long enough to hold a tick, and for a theft at its end to be within the tolerance.
 LONG_US, SHORT_US = 4000, 50
@@ -35,8 +37,8 @@ ANSWERS = BEHIND_CODE | {
     "reader": Answer("lock", "lock", "", None, None),
     "user-pi": Answer("lock", "lock", "culprit", "hog_cpu", "long-hold"),
     "user-chain": Answer("lock", "lock", "middleman", "nest_mutexes", "priority-inversion"),
-    "slack": Answer("timer", "scheduler", "", "[timer-slack]", "timer-slack"),
 }
+SLACK = Answer("timer", "scheduler", "", "[timer-slack]", "timer-slack")
 
 
 def about(length_ns):
@@ -143,8 +145,11 @@ def check_locks(guest):
 
 def check_causes(guest, noise):
     guest.run(LOAD + noise)
+    # Any other timer cuts a slack short, and few deadlines fall at the very start of a theft.
     threads, _ = why(guest, scenes([*ANSWERS, "two-causes", "chain", "condition"], LONG_US)
-                     + scenes(BEHIND_CODE, SHORT_US) + scenes(["alone"], 0, 100))
+                     + scenes(BEHIND_CODE, SHORT_US) + scenes(["slack"], 400, 60)
+                     + scenes(["alone"], 0, 400 if noise else 5))
+    check_answer(threads["slack"][0], SLACK, 400)
     for name, answer in ANSWERS.items():
         check_answer(threads[name][0], answer, LONG_US)
     if not noise:
@@ -182,13 +187,13 @@ def check_throttling(guest, noise):
     """The victims time their own longest gap. The kernel enforces a limit at its next tick."""
     guest.run(LOAD + noise + """
         mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup; cd /tmp/cgroup
-        echo +cpu >cgroup.subtree_control; mkdir -p web; echo 10000 100000 >web/cpu.max
+        echo +cpu >cgroup.subtree_control; mkdir -p web; echo 10000 200000 >web/cpu.max
     """)
     threads, printed = why(guest, """
         be-late rt-spin 1100000 1
         be-late deadline 100000 1
         while :; do :; done & rival=$!
-        sh -c 'echo $$ >/tmp/cgroup/web/cgroup.procs; exec be-late spin 250000 1'
+        sh -c 'echo $$ >/tmp/cgroup/web/cgroup.procs; exec be-late spin 450000 1'
         kill $rival
     """)
     guest.run("umount /tmp/cgroup")
@@ -216,7 +221,7 @@ def test_causes_and_throttling_on_every_kernel(guest, noise):
 
 
 @pytest.mark.kernels("6.12", "rt", only=True)
-@pytest.mark.parametrize("noise", ["", "insmod noise.ko empty_hz=2000\n"], ids=["quiet", "noisy"])
+@pytest.mark.parametrize("noise", ["", INTERRUPTS], ids=["quiet", "noisy"])
 def test_a_slow_exit_from_idle(guest, noise):
     threads = threads_of(guest.run(LOAD + noise + """
         insmod slow_idle.ko exit_us=100
@@ -241,8 +246,9 @@ def test_a_thread_that_is_moved_has_a_culprit_on_each_cpu(guest, noise):
 @pytest.mark.slow
 @pytest.mark.vm(packages=("rt-tests", "rtla"))
 @pytest.mark.kernels("6.12", "rt", only=True)
-@pytest.mark.parametrize("noise", ["", NOISE], ids=["quiet", "noisy"])
+@pytest.mark.parametrize("noise", ["", INTERRUPTS], ids=["quiet", "noisy"])
 def test_the_maximum_is_cyclictests_own(guest, noise):
+    """No thefts: one just after the switch is in its figure, and is no delay of ours."""
     out = guest.run(LOAD + noise + f"""
         {work("stall 100000 300 1000")} &
         fpstat why --json -- cyclictest -q -N -m -p 80 -i 997 -l 300 --default-system
@@ -261,9 +267,8 @@ def test_the_maximum_is_cyclictests_own(guest, noise):
 def test_rtla_finds_the_same_in_its_own_thread(guest, scene):
     """Its IRQ latency ends where our masked part does, and its thread's where our delay does."""
     out = guest.run(LOAD + f"""
-        be-late {scene} 1300 100000 &
-        fpstat why --json --task 'timerlat/*' -- rtla timerlat top -q -n -d 1s
-        kill $!
+        fpstat why --json --task 'timerlat/*' -- sh -c '
+            (sleep 1; be-late {scene} 1300 50) & rtla timerlat top -q -n -d 2s'
     """).stdout
     irq_ns, thread_ns = map(int, re.search(r"^ +0 #\d+ .* (\d+) \|.* (\d+)$", out, re.M).groups())
     thread, = threads_of(out)["timerlat/0"]
