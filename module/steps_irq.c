@@ -71,6 +71,7 @@ static void on_handler_done(void *writers, int irq, struct irqaction *action, in
 	if (get_irq_regs())
 		describe_interrupted(&draft, get_irq_regs());
 	draft.writer->has_woken = false;
+	draft.writer->expiring = NULL;
 	fpsample_step_commit(&draft);
 }
 
@@ -96,6 +97,7 @@ static void tell_callback(void *writers, const void *function, const struct hrti
 	callback = fpsample_step_begin(&draft, writers, FPSAMPLE_STEP_CALLBACK, sizeof(*callback));
 	if (!callback)
 		return;
+	draft.writer->expiring = in_hardirq() ? timer : NULL;
 	*callback = (struct fpsample_step_callback){ .function = (u64)function };
 	if (timer) {
 		ktime_t offset = timer->base->offset; /* of its clock from CLOCK_MONOTONIC */

@@ -146,7 +146,11 @@ static void on_waking(void *writers, struct task_struct *task)
 		return;
 	if (in_hardirq())
 		draft.writer->has_woken = true;
-	fpsample_step_commit_with_stack(&draft);
+	/* A timer on the task's own stack is its sleep's, and the way there is always the same. */
+	if ((u64)draft.writer->expiring - (u64)task_stack_page(task) < THREAD_SIZE)
+		fpsample_step_commit(&draft);
+	else
+		fpsample_step_commit_with_stack(&draft);
 }
 
 static void on_woken(void *writers, struct task_struct *task)

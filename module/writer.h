@@ -34,6 +34,7 @@ struct fpsample_writer {
 	bool is_losing_jobs;		    /* since the last JOB record */
 	bool is_losing_steps;		    /* likewise */
 	bool has_woken;			    /* the handler that is running has woken a task */
+	const struct hrtimer *expiring;	    /* the last that it has run, if any; it may be gone */
 	const struct work_struct *due_work; /* whose delay is expiring on this CPU */
 	const struct cred *reader;	    /* NULL if it may see every user stack */
 };

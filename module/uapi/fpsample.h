@@ -501,7 +501,7 @@ struct fpsample_job_handler {
 enum fpsample_step_kind {
 	/* peer: the next task. The task leaves the CPU; idle and dead ones have no stack. */
 	FPSAMPLE_STEP_SWITCH = 0,
-	/* peer: who is being woken, which is never the task itself. The waker's stack. */
+	/* peer: who is being woken, never the task itself. The stack, unless a timed sleep ends. */
 	FPSAMPLE_STEP_WAKING = 1,
 	/* peer: who has been woken, and now waits for peer.cpu unless it never left it. */
 	FPSAMPLE_STEP_WOKEN = 2,

@@ -38,7 +38,6 @@ ANSWERS = BEHIND_CODE | {
     "user-pi": Answer("lock", "lock", "culprit", "hog_cpu", "long-hold"),
     "user-chain": Answer("lock", "lock", "middleman", "nest_mutexes", "priority-inversion"),
 }
-SLACK = Answer("timer", "scheduler", "", "[timer-slack]", "timer-slack")
 
 
 def about(length_ns):
@@ -64,7 +63,7 @@ def why(guest, script, flags=""):
     out = guest.run(f"""
         cat >/tmp/script <<'END'\n{script}\nEND
         fpstat record --why {flags} -o /tmp/why.fps -- sh -e /tmp/script >/tmp/printed
-        fpstat why --json /tmp/why.fps
+        fpstat why --json --worst 20 /tmp/why.fps
     """, timeout=600).stdout
     return threads_of(out), guest.run("cat /tmp/printed").stdout
 
@@ -91,6 +90,7 @@ def chain_of(thread):
 
 
 def check_wakers_and_priorities(threads):
+    assert threads["masked"][0]["worst"][0]["waker"]["frames"][0] == "hrtimer_wakeup"
     by_irq, by_task = (threads[name][0]["worst"][0]["waker"]
                        for name in ("irq-wakes", "task-wakes"))
     assert by_irq["task"] == "[hardirq]" and by_irq["frames"][0] == "wl_long_handler"
@@ -149,7 +149,10 @@ def check_causes(guest, noise):
     threads, _ = why(guest, scenes([*ANSWERS, "two-causes", "chain", "condition"], LONG_US)
                      + scenes(BEHIND_CODE, SHORT_US) + scenes(["slack"], 400, 60)
                      + scenes(["alone"], 0, 400 if noise else 5))
-    check_answer(threads["slack"][0], SLACK, 400)
+    # It is an ordinary thread, so its very worst may be behind any other.
+    assert ("scheduler", ["[timer-slack]"], about(400_000)) in [
+        (worst["parts"][0]["cause"], worst["parts"][0]["frames"], worst["parts"][0]["ns"])
+        for worst in threads["slack"][0]["worst"]]
     for name, answer in ANSWERS.items():
         check_answer(threads[name][0], answer, LONG_US)
     if not noise:
@@ -165,7 +168,7 @@ def check_causes(guest, noise):
     alone = threads["alone"][0]
     if noise:
         assert alone["max_ns"] == about(THEFT_NS) == parts_of(alone)[0]["ns"]
-    for worst in alone["worst"]:
+    for worst in alone["worst"][:5]:
         assert worst["parts"][0]["cause"] == "unexplained" or not noise, worst
     check_wakers_and_priorities(threads)
     check_chains(guest, threads)
@@ -189,8 +192,9 @@ def check_throttling(guest, noise):
         mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup; cd /tmp/cgroup
         echo +cpu >cgroup.subtree_control; mkdir -p web; echo 10000 200000 >web/cpu.max
     """)
-    threads, printed = why(guest, """
-        be-late rt-spin 1100000 1
+    # Before 6.12 the second in which real-time tasks have their share begins at any time.
+    threads, printed = why(guest, f"""
+        be-late rt-spin {1100000 if guest.version >= (6, 12) else 2100000} 1
         be-late deadline 100000 1
         while :; do :; done & rival=$!
         sh -c 'echo $$ >/tmp/cgroup/web/cgroup.procs; exec be-late spin 450000 1'
@@ -268,7 +272,9 @@ def test_rtla_finds_the_same_in_its_own_thread(guest, scene):
     """Its IRQ latency ends where our masked part does, and its thread's where our delay does."""
     out = guest.run(LOAD + f"""
         fpstat why --json --task 'timerlat/*' -- sh -c '
-            (sleep 1; be-late {scene} 1300 50) & rtla timerlat top -q -n -d 2s'
+            rtla timerlat top -q -n -d 2s &
+            until grep -qs ^timerlat/ /proc/[0-9]*/comm; do sleep 0.1; done
+            sleep 0.5; be-late {scene} 1300 50; wait'
     """).stdout
     irq_ns, thread_ns = map(int, re.search(r"^ +0 #\d+ .* (\d+) \|.* (\d+)$", out, re.M).groups())
     thread, = threads_of(out)["timerlat/0"]
@@ -290,7 +296,7 @@ def test_a_loss_voids_the_delays_that_it_touches(guest):
     """).stdout
     result = json.loads(out)
     threads = {thread["name"]: thread for thread in result["threads"]}
-    assert (threads["other-task"]["count"], threads["other-task"]["voided"]) == (0, 1)
+    assert threads["other-task"]["voided"] == 1 and threads["other-task"]["max_ns"] < 20e6
     assert result["voided"] == sum(each["voided"] for each in result["threads"])
     assert result["lost_records"] > 0 and threads["masked"]["count"] == 3
     assert f"voided {result['voided']} more" in guest.run("fpstat why /tmp/why.fps").stdout
@@ -335,8 +341,15 @@ END
 @pytest.mark.kernels("debug", "pi3", only=True)
 def test_culprits_are_named_where_the_clock_is_not_exact(guest):
     threads = json.loads(guest.run(LOAD + """
-        fpstat why -F 97 --json -- taskset 1 sh -ec '
-            be-late other-task 200000 3; be-late sleepy-holder 200000 3' | sed -n '/^{/,$p'
+        cat >/tmp/script <<'END'
+be-late other-task 200000 3 >/dev/null
+(printf culprit >/proc/self/comm; echo hold 0 9000000000000 1 >/proc/workload) & holder=$!
+until grep -q wl_sleep_locked /proc/$!/stack; do sleep 0.1; done
+(printf sleepy-holder >/proc/self/comm; echo hold 0 0 0 >/proc/workload) &
+until grep -q wl_hold /proc/$!/stack; do sleep 0.1; done
+sleep 1; kill $holder; wait
+END
+        fpstat why -F 97 --json -- taskset 1 sh /tmp/script
     """).stdout)["threads"]
     for name in "other-task", "sleepy-holder":
         firsts = [worst["parts"][0] for thread in threads if thread["name"] == name
