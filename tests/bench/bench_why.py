@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What "why" costs beside "perf sched record", by the method of bench_cost.py.
+"""What "why" costs beside "perf sched record".
 
 Arguments pick parts by name.
 """
@@ -8,7 +8,7 @@ import json
 import re
 import sys
 
-from bench_cost import PING_PONGS, Experiment, deep
+from bench_cost import COUNTERS, PING_PONGS, Experiment, deep
 from harness.bench import row
 from harness.machine import open_machine
 
@@ -18,23 +18,39 @@ PERF = "perf sched record -q -B -N -o /tmp/out -- WORK"
 CYCLICTEST = "cyclictest -q -N -m -p 80 -i {} -l {} --default-system"
 STALLS = "echo stall 1000000 300 1000 >/proc/workload"
 LOADS = {
-    "a pipe's ping-pong": [f"perf bench sched pipe -l {loops}" for loops in (20000, 140000)],
-    "40 processes": [f"perf bench sched messaging -g 1 -l {loops}" for loops in (200, 800)],
+    "a pipe's ping-pong": "perf bench sched pipe -l 40000",
+    "40 processes": "perf bench sched messaging -g 1 -l 300",
     # Beside fixed work, since what happens on top of the idle task is nobody's busy time.
-    "cyclictest at 1 kHz": [f"{CYCLICTEST.format(1000, 0)} & {deep(count)}; kill $!"
-                            for count in (10000, 60000)],
+    "cyclictest at 1 kHz": f"{CYCLICTEST.format(1000, 0)} & {deep(40000)}; kill $!",
 }
 
 
+def steady_cost(machine, sampler, work):
+    """Busy time and switches of the work's second run under one sampler.
+
+    The first has it read the programs, which it does once. The pauses let it catch up.
+    """
+    out = machine.run(f"""
+        cat >/tmp/work <<'END'
+for run in 1 2; do {{ {work}; }} >/dev/null; sleep 1.1; {{ {COUNTERS}; }} >>/tmp/counters; done
+END
+        rm -f /tmp/out /tmp/out.old /tmp/counters
+        {sampler.replace("WORK", "sh /tmp/work")} >/dev/null; cat /tmp/counters
+    """, timeout=3600).stdout
+    busy_before, switches_before, busy, switches = map(int, out.split())
+    return busy - busy_before, switches - switches_before
+
+
 def bench_instructions(machine):
-    for load, works in LOADS.items():
-        experiment = Experiment(machine, *works)
-        busy, switches, _ = experiment.baseline
-        perf = (experiment.growth(PERF)[0] - busy) / switches
+    for load, work in LOADS.items():
+        busy, switches = steady_cost(machine, "WORK", work)
+        perf = (steady_cost(machine, PERF, work)[0] - busy) / switches
         for name, sampler in ("why", WHY), ("record --why", RECORD):
-            ours = (experiment.growth(sampler)[0] - busy) / switches
-            row(f"{load}, {name}: a switch", ours, f"perf {perf:,.0f}", f"{perf / 4:,.0f}",
-                ours <= perf / 4)
+            added = steady_cost(machine, sampler, work)[0] - busy
+            row(f"{load}, {name}: a switch", added / switches, f"perf {perf:,.0f}",
+                f"{perf / 4:,.0f}", added / switches <= perf / 4)
+            row("  percent of the work", 100 * added / busy,
+                f"perf {100 * perf * switches / busy:.1f}")
         result = json.loads(machine.run("fpstat why --json /tmp/out").stdout)
         row("  records lost", result["lost_records"], None, "0", not result["lost_records"])
 
