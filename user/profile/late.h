@@ -7,7 +7,7 @@
 #include "profile/coverage.h"
 
 /* Past this, the half that would be listed last is dropped. */
-#define LATE_MAX_THREADS 2048
+#define LATE_MAX_THREADS 1024
 #define LATE_MAX_WORST 100
 
 struct worst {
