@@ -129,6 +129,7 @@ static inline void life_begin_wait(struct life *life, enum delay_start start, u6
 				   struct kept_stack stack)
 {
 	life->wait.from_ns = from_ns;
+	life->wait.to_ns = 0;
 	life->wait.start = start;
 	life->wait.stack = stack;
 }
