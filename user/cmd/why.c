@@ -10,14 +10,6 @@
 #define DEFAULT_ROWS 10
 #define DEFAULT_WORST 5
 
-static bool has_found_any(const struct late *late)
-{
-	struct late_threads ranked = late_rank(late);
-
-	free(ranked.list.items);
-	return ranked.list.count;
-}
-
 static int run(const struct command *command, int argc, char **argv)
 {
 	struct output *output __scoped(output_destroy) = NULL;
@@ -43,7 +35,7 @@ static int run(const struct command *command, int argc, char **argv)
 	output = delays_read(&arguments, path, &late.coverage, &late.sink);
 	if (!output)
 		return -1;
-	if (!has_found_any(&late))
+	if (late_is_empty(&late))
 		return fail(
 			"no such thread woke up or waited; check -p and --task, or watch for longer");
 	if (json)

@@ -154,12 +154,12 @@ static const struct function *taker_of(const struct stack *stack, bool is_futex)
 char *lock_describe(const struct delay *delay, const struct stack *stack)
 {
 	const struct function *taker = taker_of(stack, lock_is_futex(delay->lock_type));
+	char *code __free = NULL;
 
 	if (delay->lock_name)
 		return xstrdup(delay->lock_name);
 	if (!taker)
 		return xstrdup(MARKER_UNKNOWN);
-	if (!*taker->label || !strcmp(taker->label, KERNEL_IMAGE))
-		return xasprintf("taken in %s", taker->name);
-	return xasprintf("taken in %s [%s]", taker->name, taker->label);
+	code = function_describe(taker);
+	return xasprintf("taken in %s", code);
 }

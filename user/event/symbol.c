@@ -249,6 +249,13 @@ const struct symbol *symbol_for_irq(u32 number, const char *name)
 	return symbol_for_marker(marker);
 }
 
+char *function_describe(const struct function *function)
+{
+	if (*function->label && strcmp(function->label, KERNEL_IMAGE))
+		return xasprintf("%s [%s]", function->name, function->label);
+	return xstrdup(function->name);
+}
+
 bool name_is_marker(const char *name)
 {
 	static const char *const starts[] = {

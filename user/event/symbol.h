@@ -82,6 +82,9 @@ struct symbol {
 	const struct function *clone;	 /* with them apart */
 };
 
+/* Its name, and its module unless that is the kernel: "ath9k_tasklet [ath9k]". To be freed. */
+char *function_describe(const struct function *function);
+
 /* Whether it is "FILE+0xSTART", which is another function in each build. */
 bool function_is_unnamed(const struct function *function);
 

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/late.h"
 
+#include "base/id_hash.h"
 #include "base/text.h"
-
-/* Thread ids are dense enough to be their own hash. */
-#define HASH_FUNCTION(key, length, hash) ((hash) = *(const u32 *)(key))
-#define uthash_malloc(size) xmalloc(size)
-#include <uthash.h>
 
 struct late_entry {
 	struct late_thread thread;

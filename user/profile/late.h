@@ -52,6 +52,11 @@ void late_deinit(struct late *late);
 /* Then come real-time programs, other programs and the kernel, each by its worst. Free list.items. */
 struct late_threads late_rank(const struct late *late);
 
+static inline bool late_is_empty(const struct late *late)
+{
+	return !late->entries;
+}
+
 static inline u64 late_max_ns(const struct late_thread *thread)
 {
 	return thread->worst.count ? thread->worst.items->length_ns : 0;

@@ -45,13 +45,10 @@ void listing_column(struct listing *listing, const char *text, int columns)
 
 void listing_name(struct listing *listing, const struct subject *subject)
 {
-	const char *module = subject->function ? subject->function->label : "";
-	char *name __free = subject_brief(subject);
+	char *name __free =
+		subject->function ? function_describe(subject->function) : subject_brief(subject);
 
-	if (*module && strcmp(module, KERNEL_IMAGE))
-		listing_printf(listing, "%s [%s]", name, module);
-	else
-		listing_printf(listing, "%s", name);
+	listing_printf(listing, "%s", name);
 }
 
 void listing_add_rest(struct listing *listing, size_t count, size_t limit)

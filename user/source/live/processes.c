@@ -5,11 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Pids are dense enough to be their own hash. */
-#define HASH_FUNCTION(key, length, hash) ((hash) = *(const u32 *)(key))
-#define uthash_malloc(size) xmalloc(size)
-#include <uthash.h>
-
+#include "base/id_hash.h"
 #include "base/text.h"
 #include "base/units.h"
 

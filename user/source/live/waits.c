@@ -3,10 +3,7 @@
 
 #include <string.h>
 
-/* Thread ids are dense enough to be their own hash. */
-#define HASH_FUNCTION(key, length, hash) ((hash) = *(const u32 *)(key))
-#define uthash_malloc(size) xmalloc(size)
-#include <uthash.h>
+#include "base/id_hash.h"
 
 #define PIECE_NS NSEC_PER_SEC
 

@@ -121,7 +121,7 @@ static void tell_chain(struct finding *self)
 		const struct actor *actor = &part->chain[i];
 		const struct function *function = actor_function(actor);
 		char *name __free = words_actor(actor);
-		char *where __free = function ? words_function(function) : NULL;
+		char *where __free = function ? function_describe(function) : NULL;
 
 		if (i && actor[-1].doing == DOING_RUNNABLE) {
 			tell(self, " behind %s", *name ? name : where ?: "others");
@@ -230,7 +230,7 @@ struct advice advice_for(const struct late_thread *thread)
 	const struct function *function = actor_function(part->chain);
 	char *name __free = words_thread(thread->name, thread->tid, thread->priority);
 	char *who __free = words_actor(part->chain);
-	char *where __free = function ? words_function(function) : xstrdup("unknown code");
+	char *where __free = function ? function_describe(function) : xstrdup("unknown code");
 	struct finding finding = { {}, thread, worst, part, who, where };
 
 	tell(&finding, "%s was %s %s late. For %s of that, ", name,

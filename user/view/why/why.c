@@ -86,7 +86,7 @@ static void list_part(struct listing *listing, const struct worst *worst,
 	double share = percent(part->ns, worst->length_ns);
 	const struct function *function = actor_function(part->chain);
 	char *who __free = words_actor(part->chain);
-	char *where __free = function ? words_function(function) : NULL;
+	char *where __free = function ? function_describe(function) : NULL;
 
 	listing_line(listing, "%8s %5.1f%%  %s", format_duration(part->ns).text, share,
 		     cause_names[part->cause]);

@@ -16,13 +16,6 @@ static int nice_of(s8 priority)
 	return -21 - priority;
 }
 
-char *words_function(const struct function *function)
-{
-	if (*function->label && strcmp(function->label, KERNEL_IMAGE))
-		return xasprintf("%s [%s]", function->name, function->label);
-	return xstrdup(function->name);
-}
-
 char *words_thread(const char *name, s32 tid, s8 priority)
 {
 	char *about __free = tid > 0 ? xasprintf("tid %d", tid) : NULL;
@@ -98,7 +91,7 @@ void list_frames(struct listing *listing, int indent, const struct actor *actor)
 			     "%*s(no sample fell in it; this is from just before or after)", indent,
 			     "");
 	for (u32 i = 0; i < min(stack->depth, (u32)MAX_LISTED_FRAMES); i++) {
-		char *name __free = words_function(stack->frames[i].symbol->function);
+		char *name __free = function_describe(stack->frames[i].symbol->function);
 
 		listing_line(listing, "%*s%s", indent, "", name);
 	}

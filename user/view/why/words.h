@@ -9,8 +9,6 @@
 
 /* Each of these is clean text, which the caller frees. Actors must be copies, whose names are. */
 
-/* "wl_stall [workload]" */
-char *words_function(const struct function *function);
 /* "jackd (tid 812, priority 80)", "gzip (tid 90, nice 0)" or "[hardirq]" */
 char *words_thread(const char *name, s32 tid, s8 priority);
 char *words_actor(const struct actor *actor);

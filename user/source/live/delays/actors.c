@@ -5,7 +5,6 @@
 
 #include "base/append.h"
 #include "base/text.h"
-#include "event/charge.h"
 
 /* A lock's entry point is among so many innermost frames of a program that sleeps in it. */
 #define USER_LOCK_FRAMES 3

@@ -5,14 +5,10 @@
 
 #include <sys/queue.h>
 
+#include "base/id_hash.h"
 #include "event/delay.h"
 #include "source/live/delays/history.h"
 #include "source/live/threads.h"
-
-/* Thread ids are dense enough to be their own hash. */
-#define HASH_FUNCTION(key, length, hash) ((hash) = *(const u32 *)(key))
-#define uthash_malloc(size) xmalloc(size)
-#include <uthash.h>
 
 #define LIFE_SPELLS 64
 /* So many of a thread's longest delays are always split into parts. */

@@ -11,10 +11,7 @@
 #include "source/live/user/lookout.h"
 #include "symbols/untrusted.h"
 
-/* Pids are dense enough to be their own hash. */
-#define HASH_FUNCTION(key, length, hash) ((hash) = *(const u32 *)(key))
-#define uthash_malloc(size) xmalloc(size)
-#include <uthash.h>
+#include "base/id_hash.h"
 
 /* Each holds two descriptors at most. Further processes' generated code has no names. */
 #define MAX_PERF_MAPS 64
