@@ -183,9 +183,9 @@ def test_fpstat_in_a_pid_namespace_names_its_own_processes(guest):
     guest.run(SETUP + """
         omega await go spin stranger touch done &
         unshare -mpf --mount-proc sh -ec '
-            alpha touch runs await go spin early await end &
+            alpha touch runs await go spin early touch spun await end &
             until [ -e runs ]; do sleep 0.01; done
-            fpstat record --user -F 2000 -o p.fps -- omega touch go spin late await done'
+            fpstat record --user -F 2000 -o p.fps -- omega touch go spin late await done await spun'
     """)
     run = Run(guest)
     run.expect(early="alpha", late="omega")
