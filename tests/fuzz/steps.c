@@ -33,6 +33,7 @@ static int check_delay(struct sink *sink, struct event *event)
 	const struct delay *delay = event->delay;
 	u64 sum_ns = 0;
 
+	delay_ask(event, event->time_ns % 2 ? DETAIL_ALL : DETAIL_USUAL);
 	for (u32 i = 0; i < delay->nr_parts; i++) {
 		assert(!i || delay->parts[i].ns <= delay->parts[i - 1].ns);
 		sum_ns += delay->parts[i].ns;
@@ -133,7 +134,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		encoder = encoder_create(&chunks, false);
 		threads_init(&threads, NR_CPUS);
 	}
-	tracker = tracker_create(&stacks, &threads, NR_CPUS, true);
+	tracker = tracker_create(&stacks, &threads, NR_CPUS);
 	late_init(&late, 2, 0);
 	locks_init(&locks);
 	coverage_begin_source(&late.coverage, &origin);

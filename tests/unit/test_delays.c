@@ -21,15 +21,19 @@ static struct threads threads;
 static struct tracker *tracker;
 static struct late late;
 static u64 now_ns;
+static s8 peer_priority;
+static struct sink *sink;
 
 static int set_up(void **state)
 {
 	static const struct origin origin;
 
 	now_ns = NSEC_PER_SEC;
+	peer_priority = -21;
+	sink = &late.sink;
 	threads = (struct threads){};
 	threads_init(&threads, 2);
-	tracker = tracker_create(&stacks, &threads, 2, false);
+	tracker = tracker_create(&stacks, &threads, 2);
 	late_init(&late, 1, 0);
 	coverage_begin_source(&late.coverage, &origin);
 	return 0;
@@ -43,7 +47,7 @@ static int tear_down(void **state)
 	return 0;
 }
 
-/* A microsecond after the last. All tasks are ordinary. */
+/* A microsecond after the last. The task that makes it is an ordinary one. */
 static void step(u32 cpu, enum fpsample_step_kind kind, u32 tid, u32 peer, u16 flags)
 {
 	const struct {
@@ -56,10 +60,10 @@ static void step(u32 cpu, enum fpsample_step_kind kind, u32 tid, u32 peer, u16 f
 		  .flags = flags,
 		  .kind = kind,
 		  .priority = -21 },
-		{ { peer, peer, "task" }, peer, cpu, -21, -21 },
+		{ { peer, peer, "task" }, peer, cpu, peer_priority, peer_priority },
 	};
 
-	assert_int_equal(tracker_step(tracker, &record.step, &late.sink), 0);
+	assert_int_equal(tracker_step(tracker, &record.step, sink), 0);
 }
 
 static void wake(u32 tid)
@@ -134,6 +138,63 @@ static void what_the_history_has_lost_is_unexplained(void **state)
 	assert_int_equal(parts[1].ns, (HISTORY_MOMENTS - 2) * NSEC_PER_USEC);
 }
 
+/* Each is shorter than the last, and all too short to be notable for their length. */
+static void make_falling_delays(u32 count)
+{
+	while (count--) {
+		wake(VICTIM);
+		now_ns += count * NSEC_PER_USEC;
+		run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	}
+}
+
+static bool is_split(const struct worst *worst)
+{
+	return worst->delay.waker && !actor_function(worst->delay.parts->chain);
+}
+
+static void as_many_delays_are_split_as_a_view_keeps(void **state)
+{
+	late.nr_worst = 20;
+	make_falling_delays(30);
+	assert_int_equal(victim()->worst.count, 20);
+	vector_for_each(worst, &victim()->worst)
+		assert_true(is_split(worst));
+}
+
+static u32 nr_split;
+
+static int count_split(struct sink *self, struct event *event)
+{
+	sink_put(&late.sink, event);
+	nr_split += event->task->tid == VICTIM && event->delay->nr_parts;
+	return 0;
+}
+
+static void no_delay_is_split_that_nobody_keeps(void **state)
+{
+	sink = &(struct sink){ count_split };
+	make_falling_delays(30);
+	assert_int_equal(victim()->lengths.count, 30);
+	assert_int_equal(nr_split, 1);
+}
+
+static int ask_as_a_recording(struct sink *self, struct event *event)
+{
+	delay_ask(event, DETAIL_USUAL);
+	return sink_put(&late.sink, event);
+}
+
+static void a_recording_splits_the_first_delays_as_a_real_time_thread(void **state)
+{
+	sink = &(struct sink){ ask_as_a_recording };
+	make_falling_delays(30);
+	peer_priority = 50;
+	make_falling_delays(1);
+	assert_int_equal(victim()->as_ordinary, 30);
+	assert_true(is_split(victim()->worst.items));
+}
+
 static void threads_that_come_and_go_take_no_more_memory(void **state)
 {
 	size_t most[2] = {};
@@ -185,6 +246,9 @@ int main(void)
 		TEST(a_loss_on_another_cpu_voids_delays_until_that_cpus_next_step),
 		TEST(a_waking_that_comes_before_the_sleep_counts_from_the_sleep),
 		TEST(what_the_history_has_lost_is_unexplained),
+		TEST(as_many_delays_are_split_as_a_view_keeps),
+		TEST(no_delay_is_split_that_nobody_keeps),
+		TEST(a_recording_splits_the_first_delays_as_a_real_time_thread),
 		TEST(threads_that_come_and_go_take_no_more_memory),
 		TEST(locks_past_the_limit_are_counted_together),
 	};

@@ -8,7 +8,7 @@
 #include "cmd/delays.h"
 
 #define DEFAULT_ROWS 10
-#define DEFAULT_WORST 5
+#define JSON_WORST 5
 
 static int run(const struct command *command, int argc, char **argv)
 {
@@ -31,7 +31,9 @@ static int run(const struct command *command, int argc, char **argv)
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (nr_worst > LATE_MAX_WORST)
 		return fail_usage("--worst: the limit is %d", LATE_MAX_WORST);
-	late_init(&late, nr_worst ?: DEFAULT_WORST, arguments.until.command ? getpid() : 0);
+	if (json && !nr_worst)
+		nr_worst = JSON_WORST;
+	late_init(&late, nr_worst, arguments.until.command ? getpid() : 0);
 	output = delays_read(&arguments, path, &late.coverage, &late.sink);
 	if (!output)
 		return -1;

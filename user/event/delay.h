@@ -104,6 +104,12 @@ enum delay_flags {
 	DELAY_OF_KERNEL = 1 << 3,  /* the thread is the kernel's */
 };
 
+enum detail {
+	DETAIL_USUAL, /* the lock and its holders, and the other parts if the delay is notable */
+	DETAIL_ALL,
+};
+
+/* Call delay_ask() before looking past the first four fields, or at the sample's stack. */
 struct delay {
 	u8 start;
 	u8 flags;
@@ -114,7 +120,18 @@ struct delay {
 	/* They add up to the length, and the longest is first. Most short delays have none. */
 	const struct delay_part *parts;
 	u32 nr_parts;
+	void (*work_out)(struct event *event, enum detail detail); /* NULL if there is no more */
 };
+
+/*
+ * Details are most of what a delay costs, so a live source works them out only for a sink that asks.
+ * The first to ask decides. It may change the event's task and stack.
+ */
+static inline void delay_ask(struct event *event, enum detail detail)
+{
+	if (event->delay->work_out)
+		event->delay->work_out(event, detail);
+}
 
 /* Without details, there is no more to it than its first three fields and its length. */
 static inline bool delay_has_details(const struct delay *delay)

@@ -120,6 +120,21 @@ static __noinline void describe(const struct late *late, struct late_thread *thr
 			      value_descends_from(process->creator, late->favoured_parent);
 }
 
+static u32 worst_wanted(const struct late *late)
+{
+	if (late->nr_worst)
+		return late->nr_worst;
+	return HASH_COUNT(late->entries) == 1 ? LATE_FEW_WORST : 1;
+}
+
+static bool is_among_worst(const struct late *late, const struct late_thread *thread, u64 length_ns)
+{
+	u32 wanted = worst_wanted(late);
+
+	return thread->worst.count < wanted ||
+	       length_ns > thread->worst.items[wanted - 1].length_ns;
+}
+
 static __noinline void keep_worst(struct late *late, struct late_thread *thread,
 				  const struct event *event)
 {
@@ -140,7 +155,7 @@ static __noinline void keep_worst(struct late *late, struct late_thread *thread,
 		delay.parts = &whole;
 		delay.nr_parts = 1;
 	}
-	if (thread->worst.count == late->nr_worst)
+	while (thread->worst.count >= worst_wanted(late))
 		free_worst(&thread->worst.items[--thread->worst.count]);
 	at = vector_partition(worst, &thread->worst, worst->length_ns >= whole.ns);
 	*vector_splice(&thread->worst, at, 0, 1) = (struct worst){
@@ -190,9 +205,10 @@ static int late_put(struct sink *sink, struct event *event)
 		return 0;
 	}
 	histogram_add(&thread->lengths, event->sample.weight);
-	if (thread->worst.count < late->nr_worst ||
-	    event->sample.weight > thread->worst.items[thread->worst.count - 1].length_ns)
+	if (is_among_worst(late, thread, event->sample.weight)) {
+		delay_ask(event, DETAIL_ALL);
 		keep_worst(late, thread, event);
+	}
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 /* Past this, the half that would be listed last is dropped. */
 #define LATE_MAX_THREADS 1024
 #define LATE_MAX_WORST 100
+#define LATE_FEW_WORST 3
 
 struct worst {
 	struct occasion end;
@@ -45,7 +46,10 @@ struct late {
 	struct late_entry *entries;
 };
 
-/* The threads of what @favoured_parent has started come first; 0 for none. */
+/*
+ * With @nr_worst at 0, each thread keeps its worst delay, and a sole thread LATE_FEW_WORST. The
+ * threads of what @favoured_parent has started come first; 0 for none.
+ */
 void late_init(struct late *late, u32 nr_worst, s32 favoured_parent);
 void late_deinit(struct late *late);
 

@@ -101,6 +101,7 @@ static int locks_put(struct sink *sink, struct event *event)
 		locks->voided++;
 		return 0;
 	}
+	delay_ask(event, DETAIL_USUAL);
 	name = lock_describe(delay, event->sample.stack);
 	lock = intern_lock(locks, name, delay->lock_type);
 	totals_add(&lock->totals, event->sample.weight);

@@ -349,11 +349,12 @@ static int put_details(struct chunk_encoder *self, const struct delay *delay)
 	return 0;
 }
 
-static int put_delay(struct chunk_encoder *self, const struct event *event)
+static int put_delay(struct chunk_encoder *self, struct event *event)
 {
 	const struct delay *delay = event->delay;
 	const struct nature nature = { STATE_DELAY, delay->start, delay->flags, delay->priority };
 
+	delay_ask(event, DETAIL_USUAL);
 	if (delay_has_details(delay) && put_details(self, delay))
 		return -1;
 	store_sample(self, scene_entry(self, event, nature), event->time_ns, event->sample.weight);
@@ -361,7 +362,7 @@ static int put_delay(struct chunk_encoder *self, const struct event *event)
 	return self->spill_status;
 }
 
-static __noinline int put_any(struct chunk_encoder *self, const struct event *event)
+static __noinline int put_any(struct chunk_encoder *self, struct event *event)
 {
 	self->stacks.event_bytes = 0;
 	switch (event->type) {

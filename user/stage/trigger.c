@@ -173,15 +173,19 @@ static int check_runnable(struct trigger *self, const struct event *event)
 			format_duration(thread->runnable_ns).text);
 }
 
-static int check_late(struct trigger *self, const struct event *event)
+static bool is_too_late(const struct trigger *self, const struct event *event)
 {
-	const struct task *task = event->task;
+	return self->options.late_ns && event->sample.weight >= self->options.late_ns &&
+	       !(event->delay->flags & (DELAY_VOID | DELAY_NOT_LATE)) && is_watched(self, event);
+}
 
-	if (!self->options.late_ns || event->sample.weight < self->options.late_ns ||
-	    event->delay->flags & (DELAY_VOID | DELAY_NOT_LATE) || !is_watched(self, event))
-		return 0;
-	return put_mark(self, event, "late: %s (%d) ran %s late", task->name, task->tid,
-			format_duration(event->sample.weight).text);
+static int put_too_late(struct trigger *self, struct event *event)
+{
+	delay_ask(event, DETAIL_ALL);
+	if (sink_put(self->stage.next, event))
+		return -1;
+	return put_mark(self, event, "late: %s (%d) ran %s late", event->task->name,
+			event->task->tid, format_duration(event->sample.weight).text);
 }
 
 static int trigger_put(struct sink *sink, struct event *event)
@@ -194,13 +198,15 @@ static int trigger_put(struct sink *sink, struct event *event)
 			     "SIGUSR1"))
 			return -1;
 	}
+	if (event->type == EVENT_DELAY && is_too_late(self, event))
+		return put_too_late(self, event);
 	/* First, because the lateness stage changes the event. */
 	if (sink_put(self->stage.next, event))
 		return -1;
 	if (event->type == EVENT_WAIT)
 		return check_runnable(self, event);
 	if (event->type == EVENT_DELAY)
-		return check_late(self, event);
+		return 0;
 	self->was_asleep = event->type == EVENT_SAMPLE && event->sample.context == CONTEXT_IDLE &&
 			   !(event->sample.flags & SAMPLE_AFTER_IRQ);
 	return sink_put(&self->lateness->sink, event);

@@ -254,8 +254,7 @@ void naming_want_causes(struct naming *naming, bool wanted)
 
 void naming_want_delays(struct naming *naming, bool alone)
 {
-	naming->tracker =
-		tracker_create(&naming->stacks, &naming->threads, naming->nr_cpus, !alone);
+	naming->tracker = tracker_create(&naming->stacks, &naming->threads, naming->nr_cpus);
 	naming->drops_ticks = alone;
 }
 

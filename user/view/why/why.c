@@ -5,7 +5,7 @@
 #include "view/why/advice.h"
 #include "view/why/words.h"
 
-#define USUAL_DELAYS 3
+#define USUAL_THREADS 3
 /* A part under so much of its delay gets one line, and under the second none of its own. */
 #define STACK_PERCENT 10
 #define LINE_PERCENT 1
@@ -179,8 +179,8 @@ void why_print(FILE *out, const struct late *late, size_t limit, u32 nr_worst)
 	print_totals(out, late, &ranked);
 	print_table(out, &ranked, limit);
 	if (!nr_worst) {
-		nr_worst = ranked.list.count == 1 ? USUAL_DELAYS : 1;
-		shown = min(shown, (size_t)USUAL_DELAYS);
+		nr_worst = ranked.list.count == 1 ? LATE_FEW_WORST : 1;
+		shown = min(shown, (size_t)USUAL_THREADS);
 	}
 	for (size_t i = 0; i < shown; i++)
 		for (size_t k = 0; k < min(threads[i]->worst.count, (size_t)nr_worst); k++)

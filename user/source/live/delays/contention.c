@@ -135,21 +135,8 @@ bool contention_begin_futex_lock(struct tracker *self, struct life *life, u32 ho
 /* A futex has no owner in the kernel, but whoever wakes a lock's waiter has just let go of it. */
 int contention_wake_futex(struct tracker *self, struct life *life)
 {
-	const struct spell *sleep = life_now(life);
-	const struct moment *waker = &life->wait.waker;
-	struct delay delay = { .start = START_LOCK,
-			       .flags = DELAY_NOT_LATE,
-			       .priority = life->own_priority,
-			       .lock_type = LOCK_FUTEX };
-	const struct actor *waiter;
-
-	if (contention_begin_futex_lock(self, life, waker->host_tid) ||
-	    sleep->from_ns < self->blind_until_ns)
+	if (contention_begin_futex_lock(self, life, life->wait.waker.host_tid) ||
+	    life_now(life)->from_ns < self->blind_until_ns)
 		return 0;
-	self->actors.draft.nr_actors = 0;
-	waiter = actors_add_thread(&self->actors, &life->raw, sleep->stack, sleep->from_ns);
-	delay.waker = actors_add_maker(&self->actors, waker);
-	return tracker_deliver(self, tracker_task_of(self, life), sleep->cpu,
-			       (struct span){ sleep->from_ns, self->now_ns }, &waiter->stack,
-			       &delay);
+	return tracker_deliver_futex(self, life);
 }

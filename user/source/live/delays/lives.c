@@ -84,7 +84,7 @@ void life_end_wait(struct life *life)
 	wait->lock_type = LOCK_NONE;
 }
 
-void life_age_lengths(struct life *life, u64 now_ns)
+static void age_lengths(struct life *life, u64 now_ns)
 {
 	u64 epoch = now_ns >> EPOCH_SHIFT;
 
@@ -93,4 +93,23 @@ void life_age_lengths(struct life *life, u64 now_ns)
 	for (size_t i = 0; i < LIFE_LONGEST; i++)
 		life->longest_ns[i] >>= min(epoch - life->longest_epoch, (u64)63);
 	life->longest_epoch = epoch;
+}
+
+bool life_note_length(struct life *life, u64 length_ns, u64 now_ns)
+{
+	u64 *longest_ns = life->longest_ns;
+	size_t at = LIFE_LONGEST - 1;
+
+	age_lengths(life, now_ns);
+	/* From now on it is judged only as such, and what came before was mostly far longer. */
+	if (life->own_priority > 0 && !life->was_real_time) {
+		life->was_real_time = true;
+		memset(life->longest_ns, 0, sizeof(life->longest_ns));
+	}
+	if (length_ns <= longest_ns[at])
+		return false;
+	for (; at && longest_ns[at - 1] < length_ns; at--)
+		longest_ns[at] = longest_ns[at - 1];
+	longest_ns[at] = length_ns;
+	return true;
 }

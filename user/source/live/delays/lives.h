@@ -11,7 +11,7 @@
 #include "source/live/threads.h"
 
 #define LIFE_SPELLS 64
-/* So many of a thread's longest delays are always split into parts. */
+/* So many of a thread's longest delays are notable. */
 #define LIFE_LONGEST 5
 /* The dead are remembered for a while, since one may have held a lock. */
 #define LIVES_DEAD 256
@@ -70,6 +70,7 @@ struct life {
 	struct wait wait;
 	u64 longest_ns[LIFE_LONGEST]; /* in falling order, as of @longest_epoch */
 	u64 longest_epoch;
+	bool was_real_time;
 	LIST_ENTRY(life) lock_link; /* while wait.lock is set */
 	UT_hash_handle hh;
 	u64 nr_spells; /* ever; spell n is at n % LIFE_SPELLS. The first is STATE_UNKNOWN */
@@ -104,22 +105,8 @@ void lives_renew_stacks(struct lives *lives, struct history *history);
 void life_describe(struct life *life, const struct fpsample_task *raw, const struct thread *thread);
 /* Forgets the delay in progress. */
 void life_end_wait(struct life *life);
-/* Lets its longest delays count for half as much with each second. */
-void life_age_lengths(struct life *life, u64 now_ns);
-
-/* Whether a delay is among the thread's longest. */
-static inline bool life_note_length(struct life *life, u64 length_ns)
-{
-	u64 *longest_ns = life->longest_ns;
-	size_t at = LIFE_LONGEST - 1;
-
-	if (length_ns <= longest_ns[at])
-		return false;
-	for (; at && longest_ns[at - 1] < length_ns; at--)
-		longest_ns[at] = longest_ns[at - 1];
-	longest_ns[at] = length_ns;
-	return true;
-}
+/* Whether a delay is among the thread's longest. Those count for half as much with each second. */
+bool life_note_length(struct life *life, u64 length_ns, u64 now_ns);
 
 static inline void life_begin_wait(struct life *life, enum delay_start start, u64 from_ns,
 				   struct kept_stack stack)

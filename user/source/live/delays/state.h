@@ -6,7 +6,7 @@
 #include "source/live/delays/story.h"
 
 /*
- * Besides each thread's longest, delays from this length on are split while there is credit. Each
+ * Besides each thread's longest, delays from this length on are notable while there is credit. Each
  * step earns one, which is about a tenth of what the step itself takes to read.
  */
 #define NOTABLE_NS (50 * NSEC_PER_USEC)
@@ -35,7 +35,6 @@ struct tracker {
 	u64 blind_until_ns; /* the latest of any CPU's */
 	u64 renew_at;	    /* in words of the history */
 	s64 credit;
-	bool is_recording; /* so any part of the run may be looked at alone */
 	struct stack no_stack;
 	struct history history;
 	struct lives lives;
@@ -53,11 +52,11 @@ static inline struct life *tracker_life_of_peer(struct tracker *self,
 
 /* For one of FPSAMPLE_DESCRIBED_STEPS that is not the idle task's. */
 struct life *tracker_life_of_step(struct tracker *self, const struct fpsample_step *step);
-/* It holds until the next task is looked up. */
-const struct task *tracker_task_of(struct tracker *self, struct life *life);
 
 int tracker_deliver(struct tracker *self, const struct task *task, u16 cpu, struct span span,
 		    const struct stack *stack, const struct delay *delay);
+/* Delivers the sleep of @life on a plain futex, which the wait's waker has just ended. */
+int tracker_deliver_futex(struct tracker *self, struct life *life);
 /* Delivers the wait of @life, whose end must be set, and forgets it. */
 int tracker_finish_wait(struct tracker *self, struct life *life, u8 flags);
 

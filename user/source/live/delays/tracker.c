@@ -7,15 +7,13 @@
 /* Once its loss has been read, a ring has room again, and any rest of its probes is over by then. */
 #define MAX_LOSS_NS (200 * NSEC_PER_MSEC)
 
-struct tracker *tracker_create(struct stacks *stacks, struct threads *threads, u32 nr_cpus,
-			       bool is_recording)
+struct tracker *tracker_create(struct stacks *stacks, struct threads *threads, u32 nr_cpus)
 {
 	struct tracker *self = xcalloc(1, sizeof(*self));
 
 	self->threads = threads;
 	self->cpus = xcalloc(nr_cpus, sizeof(*self->cpus));
 	self->credit = MAX_CREDIT;
-	self->is_recording = is_recording;
 	self->no_stack.id = event_new_id();
 	history_init(&self->history, nr_cpus);
 	self->actors.history = &self->history;

@@ -9,9 +9,8 @@
 #include "source/live/stacks.h"
 #include "source/live/threads.h"
 
-/* @stacks and @threads must outlive it. For a recording it splits more delays. */
-struct tracker *tracker_create(struct stacks *stacks, struct threads *threads, u32 nr_cpus,
-			       bool is_recording);
+/* @stacks and @threads must outlive it. */
+struct tracker *tracker_create(struct stacks *stacks, struct threads *threads, u32 nr_cpus);
 void tracker_destroy(struct tracker *tracker);
 
 int tracker_step(struct tracker *tracker, const struct fpsample_step *step, struct sink *sink);
