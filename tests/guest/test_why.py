@@ -337,6 +337,19 @@ END
     assert "\033" not in text
 
 
+@pytest.mark.kernels("6.12", only=True)
+def test_in_a_pid_namespace_a_culprit_from_outside_has_a_name_and_no_id(guest):
+    threads = threads_of(guest.run(LOAD + """
+        (printf outside >/proc/self/comm
+         while :; do echo stall 3 2000 5000 >/proc/workload; done) &
+        unshare -mpf --mount-proc fpstat why --json -- be-late alone 0 40
+    """).stdout)
+    alone, = threads["alone"]
+    first = parts_of(alone)[0]
+    assert (first["task"], first["tid"]) == ("outside", None) and "run_stalls" in first["frames"]
+    assert alone["tid"] < 10 and "outside" not in threads
+
+
 @pytest.mark.vm(icount=False)
 @pytest.mark.kernels("debug", "pi3", only=True)
 def test_culprits_are_named_where_the_clock_is_not_exact(guest):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Building and running programs on the host."""
 
+import fcntl
 import functools
 import os
 import subprocess
@@ -21,9 +22,13 @@ SANITIZER_ENV = {
 def build(target: str, variant: str = "") -> Path:
     """Bring build/VARIANT/TARGET up to date, and return its path."""
     path = Path("build", variant, target)
-    result = subprocess.run(
-        ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"VARIANT={variant}", path],
-        cwd=ROOT, env={**os.environ, "MAKEFLAGS": ""}, capture_output=True, text=True)
+    (ROOT / "build").mkdir(exist_ok=True)
+    # Tests that run side by side would write the same objects.
+    with open(ROOT / f"build/{variant}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        result = subprocess.run(
+            ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"VARIANT={variant}", path],
+            cwd=ROOT, env={**os.environ, "MAKEFLAGS": ""}, capture_output=True, text=True)
     assert result.returncode == 0, f"cannot build {path}:\n{result.stderr}"
     return ROOT / path
 

@@ -16,7 +16,8 @@ size_t __sanitizer_get_current_allocated_bytes(void);
 #define VICTIM 7
 #define RIVAL 8
 
-static struct stacks stacks;
+static struct names no_names;
+static struct stacks stacks = { .names = &no_names };
 static struct threads threads;
 static struct tracker *tracker;
 static struct late late;
@@ -195,6 +196,94 @@ static void a_recording_splits_the_first_delays_as_a_real_time_thread(void **sta
 	assert_true(is_split(victim()->worst.items));
 }
 
+static void percentiles_are_by_nearest_rank(void **state)
+{
+	/* 2 to 1,001 us, in no order. */
+	for (u32 i = 0; i < 1000; i++) {
+		wake(VICTIM);
+		now_ns += i * 7 % 1000 * NSEC_PER_USEC;
+		run(VICTIM, FPSAMPLE_STEP_ASLEEP);
+	}
+	assert_in_range(histogram_per_mille(&victim()->lengths, 500), 501000, 501000 * 65 / 64);
+	assert_in_range(histogram_per_mille(&victim()->lengths, 990), 991000, 991000 * 65 / 64);
+	assert_int_equal(late_max_ns(victim()), 1001000);
+}
+
+/* At the time of the last step. */
+static void lock_step(enum fpsample_step_kind kind, u32 tid, u32 holder)
+{
+	const struct {
+		struct fpsample_step step;
+		struct fpsample_step_lock lock;
+	} record = {
+		{ .record.time_ns = now_ns,
+		  .task = { tid, tid, "task" },
+		  .host_tid = tid,
+		  .kind = kind },
+		{ { { holder, holder, "task" }, holder, 1, -21, -21 }, 8, FPSAMPLE_LOCK_MUTEX, 0 },
+	};
+
+	assert_int_equal(tracker_step(tracker, &record.step, sink), 0);
+}
+
+static void a_lock_that_changes_hands_has_a_part_for_each_holder(void **state)
+{
+	const u32 first = 20, second = 21;
+	const struct delay *delay;
+
+	lock_step(FPSAMPLE_STEP_LOCK_WAIT, second, first);
+	lock_step(FPSAMPLE_STEP_LOCK_WAIT, VICTIM, first);
+	now_ns += 300;
+	lock_step(FPSAMPLE_STEP_LOCK_DONE, second, 0);
+	now_ns += 500;
+	lock_step(FPSAMPLE_STEP_LOCK_DONE, VICTIM, 0);
+
+	delay = &victim()->worst.items->delay;
+	assert_int_equal(delay->nr_parts, 2);
+	assert_int_equal(delay->parts[0].chain->task.tid, second);
+	assert_int_equal(delay->parts[0].ns, 500);
+	assert_int_equal(delay->parts[1].chain->task.tid, first);
+	assert_int_equal(delay->parts[1].ns, 300);
+}
+
+static void put_in_cgroup(u32 tid, const char *path)
+{
+	struct {
+		struct fpsample_description head;
+		char path[16];
+	} record = { .head = { .task = { tid, tid, "task" },
+			       .process = { .host_pid = tid, .pid = tid },
+			       .host_tid = tid,
+			       .cgroup_offset = sizeof(record.head),
+			       .cgroup_size = strlen(path) } };
+
+	strcpy(record.path, path);
+	threads_describe(&threads, &record.head);
+}
+
+/* The victim is already waiting when the rival is throttled, and the CPU then idles for 1 ms. */
+static enum cause cause_beside_throttled(const char *victims_cgroup)
+{
+	put_in_cgroup(RIVAL, "/web");
+	put_in_cgroup(VICTIM, victims_cgroup);
+	run(VICTIM, 0);
+	step(0, FPSAMPLE_STEP_SWITCH, RIVAL, 0, FPSAMPLE_STEP_THROTTLED);
+	now_ns += NSEC_PER_MSEC;
+	step(0, FPSAMPLE_STEP_SWITCH, 0, VICTIM, 0);
+	step(0, FPSAMPLE_STEP_SWITCH, VICTIM, 0, FPSAMPLE_STEP_ASLEEP);
+	return victim()->worst.items->delay.parts->cause;
+}
+
+static void a_quota_throttles_those_of_the_cgroup_that_were_waiting(void **state)
+{
+	assert_int_equal(cause_beside_throttled("/web"), CAUSE_THROTTLED);
+}
+
+static void a_quota_is_not_blamed_for_another_cgroups_delay(void **state)
+{
+	assert_int_equal(cause_beside_throttled("/db"), CAUSE_UNEXPLAINED);
+}
+
 static void threads_that_come_and_go_take_no_more_memory(void **state)
 {
 	size_t most[2] = {};
@@ -249,6 +338,10 @@ int main(void)
 		TEST(as_many_delays_are_split_as_a_view_keeps),
 		TEST(no_delay_is_split_that_nobody_keeps),
 		TEST(a_recording_splits_the_first_delays_as_a_real_time_thread),
+		TEST(percentiles_are_by_nearest_rank),
+		TEST(a_lock_that_changes_hands_has_a_part_for_each_holder),
+		TEST(a_quota_throttles_those_of_the_cgroup_that_were_waiting),
+		TEST(a_quota_is_not_blamed_for_another_cgroups_delay),
 		TEST(threads_that_come_and_go_take_no_more_memory),
 		TEST(locks_past_the_limit_are_counted_together),
 	};
