@@ -6,6 +6,7 @@ Arguments pick parts by name.
 
 import json
 import re
+import statistics
 import sys
 
 from bench_cost import COUNTERS, PING_PONGS, Experiment, deep
@@ -26,19 +27,20 @@ LOADS = {
 
 
 def steady_cost(machine, sampler, work):
-    """Busy time and switches of the work's second run under one sampler.
+    """The median busy time and switches of the work's second to fourth runs under one sampler.
 
-    The first has it read the programs, which it does once. The pauses let it catch up.
+    It reads each program once, mostly in the first. The pauses let it catch up.
     """
     out = machine.run(f"""
         cat >/tmp/work <<'END'
-for run in 1 2; do {{ {work}; }} >/dev/null; sleep 1.1; {{ {COUNTERS}; }} >>/tmp/counters; done
+for run in 1 2 3 4; do {{ {work}; }} >/dev/null; sleep 1.1; {{ {COUNTERS}; }} >>/tmp/counters; done
 END
         rm -f /tmp/out /tmp/out.old /tmp/counters
         {sampler.replace("WORK", "sh /tmp/work")} >/dev/null; cat /tmp/counters
     """, timeout=3600).stdout
-    busy_before, switches_before, busy, switches = map(int, out.split())
-    return busy - busy_before, switches - switches_before
+    counters = list(map(int, out.split()))
+    return [statistics.median(after - before for before, after in zip(each, each[1:]))
+            for each in (counters[::2], counters[1::2])]
 
 
 def bench_instructions(machine):
