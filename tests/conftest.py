@@ -76,10 +76,15 @@ def boot_of(item):
     return dict(sorted(options.items()))
 
 
+def is_left_to_stress(item):
+    marker = item.get_closest_marker("stress_on")
+    return marker and not item.config.option.kernels and boot_of(item)["kernel"] in marker.args
+
+
 def suites_of(item):
     if boot_of(item).get("kernel", "") is None:
         return set()
-    if item.get_closest_marker("stress"):
+    if item.get_closest_marker("stress") or is_left_to_stress(item):
         return {"stress"}
     if isinstance(item, FuzzRun) or "stress_scale" in getattr(item, "fixturenames", ()):
         return {"test-all", "stress"}
@@ -99,7 +104,13 @@ def pytest_itemcollected(item):
     boot = boot_of(item)
     if boot and counts_instructions(boot["kernel"], boot.get("icount", False)):
         item.add_marker(pytest.mark.icount)
+        item.add_marker(pytest.mark.parallel)
         item.add_marker(pytest.mark.xdist_group("-".join(map(str, boot.values()))))
+    elif isinstance(item, FuzzRun):
+        item.add_marker(pytest.mark.parallel)
+        item.add_marker(pytest.mark.xdist_group("fuzz"))
+    elif item.get_closest_marker("parallel"):
+        item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 def pytest_collection_modifyitems(config, items):

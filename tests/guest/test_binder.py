@@ -38,6 +38,7 @@ def samples_by_client(guest, *clients):
 
 
 @pytest.mark.kernels("all")
+@pytest.mark.stress_on("16k", "pi3")
 def test_every_scenario_live_and_as_the_kernels_text(guest):
     live = json.loads(run(guest, """
         cd /sys/kernel/tracing

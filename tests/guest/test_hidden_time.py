@@ -177,6 +177,7 @@ def test_the_probes_count_towards_the_limit_on_a_cpus_share(guest):
 
 
 @pytest.mark.kernels("6.12", "6.1", "16k", "rt", "latest", only=True)
+@pytest.mark.stress_on("6.1", "16k", "rt")
 @pytest.mark.vm(icount=True, append="kvm-arm.mode=nvhe")
 def test_time_in_a_kvm_guest_is_guest_time(guest):
     result = latency(guest, "cat /dev/fpsample >/tmp/text & run-vcpu 500; kill $!", "-F 2000")

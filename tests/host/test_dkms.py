@@ -13,7 +13,7 @@ import pytest
 from harness.guest import UNAVAILABLE
 from harness.host import ROOT, finish
 
-pytestmark = pytest.mark.validator
+pytestmark = [pytest.mark.validator, pytest.mark.parallel]
 
 SYSTEM_PATHS = re.compile(r"(?<![\w}/.])(?=/(boot|etc/dkms|lib/modules|usr/src|var/lib/dkms|"
                           r"usr/(lib|sbin)/dkms)\b)")

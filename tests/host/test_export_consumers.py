@@ -11,7 +11,7 @@ import pytest
 from harness import consumers, scene
 from harness.scene import MS, START_NS
 
-pytestmark = pytest.mark.validator
+pytestmark = [pytest.mark.validator, pytest.mark.parallel]
 
 
 @pytest.fixture(params=["everything", "hostile", "real"])
