@@ -10,6 +10,7 @@
 #include "profile/locks.h"
 #include "source/live/delays/history.h"
 #include "source/live/delays/tracker.h"
+#include "stage/trigger.h"
 
 size_t __sanitizer_get_current_allocated_bytes(void);
 
@@ -24,6 +25,7 @@ static struct late late;
 static u64 now_ns;
 static s8 peer_priority;
 static struct sink *sink;
+static u32 nr_split;
 
 static int set_up(void **state)
 {
@@ -32,6 +34,7 @@ static int set_up(void **state)
 	now_ns = NSEC_PER_SEC;
 	peer_priority = -21;
 	sink = &late.sink;
+	nr_split = 0;
 	threads = (struct threads){};
 	threads_init(&threads, 2);
 	tracker = tracker_create(&stacks, &threads, 2);
@@ -163,8 +166,6 @@ static void as_many_delays_are_split_as_a_view_keeps(void **state)
 		assert_true(is_split(worst));
 }
 
-static u32 nr_split;
-
 static int count_split(struct sink *self, struct event *event)
 {
 	sink_put(&late.sink, event);
@@ -284,6 +285,28 @@ static void a_quota_is_not_blamed_for_another_cgroups_delay(void **state)
 	assert_int_equal(cause_beside_throttled("/db"), CAUSE_UNEXPLAINED);
 }
 
+static int count_recorded_splits(struct sink *self, struct event *event)
+{
+	if (event->type != EVENT_DELAY)
+		return 0;
+	delay_ask(event, DETAIL_USUAL);
+	nr_split += event->task->tid == VICTIM && event->delay->waker;
+	return 0;
+}
+
+static void every_delay_that_is_a_trigger_is_split(void **state)
+{
+	static const struct origin origin = { .hz = 997 };
+	const struct trigger_options options = { .late_ns = 1, .thread = "7" };
+	struct stage *trigger = trigger_create(&options, &origin);
+
+	trigger->next = &(struct sink){ count_recorded_splits };
+	sink = &trigger->sink;
+	make_falling_delays(30);
+	assert_int_equal(nr_split, 30);
+	trigger->destroy(trigger);
+}
+
 static void threads_that_come_and_go_take_no_more_memory(void **state)
 {
 	size_t most[2] = {};
@@ -342,6 +365,7 @@ int main(void)
 		TEST(a_lock_that_changes_hands_has_a_part_for_each_holder),
 		TEST(a_quota_throttles_those_of_the_cgroup_that_were_waiting),
 		TEST(a_quota_is_not_blamed_for_another_cgroups_delay),
+		TEST(every_delay_that_is_a_trigger_is_split),
 		TEST(threads_that_come_and_go_take_no_more_memory),
 		TEST(locks_past_the_limit_are_counted_together),
 	};
