@@ -30,6 +30,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/vm")
     for name in ("machine", "cpu", "image", "dtb", "share"):
         parser.add_argument(f"--{name}")
+    parser.add_argument("--qemu", default="qemu-system-aarch64")
     parser.add_argument("--scratch", type=Path, help="holds initrd; removed at the end")
     parser.add_argument("--log", type=Path)
     parser.add_argument("--append", action="append", default=[])
@@ -81,7 +82,7 @@ def qemu_command(options: argparse.Namespace, relay_fd: int) -> list[str]:
     kernel += f" loglevel=5 panic=-1 cryptomgr.notests lab_machine={options.machine} lab_io={io}"
     if options.icount:
         plain += " -icount shift=0,sleep=off"
-    return ["setpriv", "--pdeathsig", "KILL", "qemu-system-aarch64", "-nodefaults", "-no-reboot",
+    return ["setpriv", "--pdeathsig", "KILL", options.qemu, "-nodefaults", "-no-reboot",
             "-display", "none", "-chardev", f"socket,id=relay,fd={relay_fd}",
             "-chardev", f"file,id=log,path={escape(options.log)}", *plain.split(), *paths,
             "-kernel", options.image, "-initrd", str(options.scratch / "initrd"),

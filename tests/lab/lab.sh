@@ -15,5 +15,7 @@ unset MAKEFLAGS MAKELEVEL MFLAGS
 . "$LAB/cache.sh"
 # shellcheck source=kernel.sh
 . "$LAB/kernel.sh"
+# shellcheck source=emulator.sh
+. "$LAB/emulator.sh"
 # shellcheck source=rootfs.sh
 . "$LAB/rootfs.sh"
