@@ -73,7 +73,7 @@ def boot_of(item):
         options.update(marker.kwargs)
     if options["kernel"] == "debug" and "stress_scale" in item.fixturenames:
         options["append"] = options.get("append", "") + " kmemleak=on"
-    return dict(sorted(options.items()))
+    return {name: value for name, value in sorted(options.items()) if value is not False}
 
 
 def is_left_to_stress(item):

@@ -121,6 +121,7 @@ def test_handlers_of_every_kind_are_named_on_every_interrupt_controller(guest):
 
 
 @pytest.mark.kernels("6.12", "6.1", "16k", "rt", "latest", only=True)
+@pytest.mark.stress_on("6.1", "16k")
 def test_in_a_storm_the_probes_back_off_and_say_so_and_shares_hold(guest):
     """100,000 callbacks a second take 20%; then the storm is over, and nothing more is lost."""
     messages = guest.run(LOAD + f"""

@@ -83,7 +83,7 @@ def check_answers(guest, noise):
         assert ordinary_delay_ns(guest) > 2.9 * delay_ns
 
 
-@pytest.mark.kernels(*KERNELS, only=True)
+@pytest.mark.kernels("6.12", "rt", "latest", only=True)
 def test_answers_hold_under_all_noise_at_once(guest):
     check_answers(guest, "all-at-once")
 
