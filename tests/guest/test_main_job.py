@@ -65,7 +65,7 @@ def test_a_split_of_three_to_one_is_measured_as_such(guest):
 
 @pytest.mark.vm(icount=True)
 def test_work_in_step_with_the_rate_is_seen(guest):
-    """With the checkers of debug, five sixths of the load go into reading the clock."""
+    """With the checkers of debug, three quarters of the load go into reading the clock."""
     length_ms = 5000 if guest.has("kasan") else 1000
     counts = self_samples(guest, work(f"lockstep {length_ms} 250"), "-F 4000")
     total = counts["wl_in_step"] + counts["wl_out_of_step"]
