@@ -131,7 +131,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (!stacks.names) {
 		stacks.names = make_names();
-		encoder = encoder_create(&chunks, false);
+		encoder = encoder_create(&chunks, ENCODE_QUICKLY);
 		threads_init(&threads, NR_CPUS);
 	}
 	tracker = tracker_create(&stacks, &threads, NR_CPUS);

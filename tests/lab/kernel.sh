@@ -5,7 +5,7 @@
 # modules.cpio and, from Debian's packages, the Pi 3's device tree.
 
 declare -A GCC_OF=([bookworm]=12 [trixie]=14)
-GUEST_MODULES="virtio_mmio virtio_console 9pnet_virtio 9p binder_linux"
+GUEST_MODULES="virtio_mmio virtio_console 9pnet_virtio 9p virtio_blk ext4 binder_linux"
 # The exit status when this host cannot run a guest; the tests then count a skip.
 UNAVAILABLE=77
 

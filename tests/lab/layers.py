@@ -18,12 +18,15 @@ MAY_INCLUDE = {
     "profile": "base event",
     "source": "base event symbols",
     "recording": "base event source/source.h",
+    "history": "base event recording",
+    "push": "base event export",
     "coresight": "base event symbols source/source.h",
     "binder": "base event source",
     "doctor": "base source/live",
     "export": "base event",
     "view": "base event symbols profile binder/summary.h coresight/trace.h",
-    "cmd": "base event symbols stage profile source recording coresight binder doctor export view",
+    "cmd": "base event symbols stage profile source recording history coresight binder doctor "
+           "export push view",
 }
 
 

@@ -121,7 +121,7 @@ static int compose(const char *path, struct json_object *scene)
 		.start_ns = number(scene, "start_ns"),
 		.kernel_release = string(scene, "kernel_release"),
 	};
-	encoder = encoder_create(&writer->sink, false);
+	encoder = encoder_create(&writer->sink, ENCODE_QUICKLY);
 	for (size_t i = 0; i < json_object_array_length(events); i++)
 		if (put_event(&encoder->sink, json_object_array_get_idx(events, i)))
 			return -1;

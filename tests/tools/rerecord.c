@@ -51,7 +51,7 @@ static int rerecord(const char *input, const char *output, u64 chunk_ms, int rou
 {
 	struct writer *writer __scoped(writer_destroy) = writer_create(output);
 	struct encoder *encoder __scoped(encoder_destroy) =
-		writer ? encoder_create(&writer->sink, false) : NULL;
+		writer ? encoder_create(&writer->sink, ENCODE_QUICKLY) : NULL;
 	struct copier copier = { { copy_event }, encoder, .chunk_ns = chunk_ms * NSEC_PER_MSEC };
 
 	if (!writer)

@@ -217,12 +217,8 @@ static void add_chunk(struct file *file, enum chunk_kind kind, const void *secti
 {
 	size_t start = buffer_size(&file->bytes);
 
-	buffer_put_bytes(&file->bytes, &(struct chunk_header){}, sizeof(struct chunk_header));
-	chunk_put_origin(&file->bytes, &origin);
-	buffer_put_bytes(&file->bytes, sections, size);
+	assert_int_equal(chunk_build(&file->bytes, kind, file->chunks, &origin, sections, size), 0);
 	size = buffer_size(&file->bytes) - start;
-	assert_true(size <= CHUNK_MAX_BYTES);
-	chunk_seal(file->bytes.start + start, size, kind, file->chunks);
 	fflush(file->written.out);
 	if (file->chunks < ARRAY_SIZE(file->chunk_ends)) {
 		file->chunk_ends[file->chunks] = start + size;
@@ -240,7 +236,8 @@ static int file_put(struct chunk_sink *sink, const void *sections, size_t size)
 static struct file *file_create(int syncs, int events_each)
 {
 	struct file *file = xcalloc(1, sizeof(*file));
-	struct encoder *encoder __scoped(encoder_destroy) = encoder_create(&file->sink, false);
+	struct encoder *encoder __scoped(encoder_destroy) =
+		encoder_create(&file->sink, ENCODE_QUICKLY);
 
 	file->sink.put = file_put;
 	transcript_init(&file->written);
@@ -455,8 +452,8 @@ static void stacks_whose_names_outgrow_a_chunk_come_back(void **state)
 	}
 	for (int standalone = 0; standalone < 2; standalone++) {
 		struct file *file __scoped(file_destroy) = file_create(0, 0);
-		struct encoder *encoder __scoped(encoder_destroy) =
-			encoder_create(&file->sink, standalone);
+		struct encoder *encoder __scoped(encoder_destroy) = encoder_create(
+			&file->sink, standalone ? ENCODE_STANDALONE : ENCODE_QUICKLY);
 
 		/* Among others, and in three chunks, of which the last need define nothing. */
 		for (int i = 0; i < 30; i++) {

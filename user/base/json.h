@@ -33,11 +33,16 @@ static inline void json_add_bool(struct json_object *object, const char *key, bo
 }
 
 /* With four decimals. @value must be finite. */
-static inline void json_add_real(struct json_object *object, const char *key, double value)
+static inline struct json_object *json_new_real(double value)
 {
 	char *text __free = xasprintf("%.4f", value);
 
-	json_object_object_add(object, key, json_object_new_double_s(value, text));
+	return json_object_new_double_s(value, text);
+}
+
+static inline void json_add_real(struct json_object *object, const char *key, double value)
+{
+	json_object_object_add(object, key, json_new_real(value));
 }
 
 /* These three return the new, empty child. */

@@ -12,6 +12,7 @@
 #include <sys/sendfile.h>
 #include <zlib.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "base/signals.h"
@@ -239,14 +240,8 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 {
 	struct output *output = cookie;
 
-	for (size_t done = 0; done < size && !output->error;) {
-		ssize_t count = TEMP_FAILURE_RETRY(write(output->fd, bytes + done, size - done));
-
-		if (count < 0)
-			output->error = errno;
-		else
-			done += count;
-	}
+	if (!output->error && write_whole(output->fd, bytes, size))
+		output->error = errno;
 	return output->error ? 0 : size;
 }
 
@@ -269,6 +264,11 @@ void output_protect_path(const char *path, const char *role)
 
 	if (!stat(path, &file))
 		protect(&file, role);
+}
+
+void output_forget_files(void)
+{
+	used_files.count = 0;
 }
 
 /* Sets @found, to NULL for none. Returns whether the file could be opened. */

@@ -32,6 +32,8 @@ struct output {
  */
 void output_protect_input(int fd);
 void output_protect_path(const char *path, const char *role);
+/* For a command that runs for weeks, between its rounds: a file's inode may be another's by then. */
+void output_forget_files(void);
 
 /* NULL and "-" are standard output. It refuses precious files, so open the inputs first. */
 struct output *output_create(const char *path);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -18,6 +19,7 @@ struct reader *reader_create(const char *path)
 	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	gzFile file = gzdopen(fd, "rb");
 	struct reader *reader;
+	struct stat status;
 
 	if (!file) {
 		fail_errno("cannot read %s", path);
@@ -28,6 +30,8 @@ struct reader *reader_create(const char *path)
 	reader->name = xstrdup(standard ? "standard input" : path);
 	reader->file = file;
 	reader->buffer = xmalloc(READER_MAX_LINE + READ_BYTES + 1);
+	if (!standard && !fstat(fd, &status) && S_ISREG(status.st_mode) && gzdirect(file))
+		reader->size = status.st_size;
 	return reader;
 }
 
@@ -75,6 +79,15 @@ ssize_t reader_peek(struct reader *reader, size_t wanted, const char **bytes)
 void reader_skip(struct reader *reader, size_t count)
 {
 	reader->start += count;
+}
+
+int reader_seek(struct reader *reader, u64 offset)
+{
+	reader->start = reader->end = 0;
+	reader->at_end = false;
+	if (gzseek(reader->file, offset, SEEK_SET) < 0)
+		return fail_errno("cannot read %s", reader->name);
+	return 0;
 }
 
 int reader_line(struct reader *reader, char **line, size_t *length)

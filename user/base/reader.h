@@ -13,6 +13,7 @@ struct reader {
 	char *name;	   /* for messages */
 	u64 line_number;   /* of the last line returned */
 	bool line_unended; /* that line ran into the end of the file */
+	u64 size;	   /* of a plain file, in which reader_seek() works; otherwise 0 */
 	/* private */
 	struct gzFile_s *file;
 	char *buffer;
@@ -32,6 +33,7 @@ DEFINE_SCOPED(struct reader *, reader_destroy)
 ssize_t reader_peek(struct reader *reader, size_t wanted, const char **bytes);
 /* Consumes @count of the bytes that reader_peek() showed. */
 void reader_skip(struct reader *reader, size_t count);
+int reader_seek(struct reader *reader, u64 offset);
 
 /*
  * Gives the next line, without its LF or CRLF or the file's byte order mark. It ends in a NUL and

@@ -27,8 +27,8 @@ int parse_duration(const char *text, u64 *duration_ns)
 		const char *name;
 		double ns;
 	} units[] = {
-		{ "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 },   { "s", 1e9 },
-		{ "", 1e9 }, { "m", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 },
+		{ "ns", 1 },   { "us", 1e3 },	{ "ms", 1e6 },	  { "s", 1e9 },	     { "", 1e9 },
+		{ "m", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 }, { "w", 604800e9 },
 	};
 	size_t digits = strspn(text, "0123456789.");
 	char *unit;
@@ -41,6 +41,25 @@ int parse_duration(const char *text, u64 *duration_ns)
 		}
 	}
 	return fail("'%s' is not a duration; write one like 10, 1.5s, 2ms or 300us", text);
+}
+
+int parse_size(const char *text, u64 *bytes)
+{
+	static const char prefixes[] = "KMGT";
+	size_t digits = strspn(text, "0123456789.");
+	char *unit;
+	double value = strtod(text, &unit);
+	bool is_number = digits && unit == text + digits;
+	const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+
+	if (prefix) {
+		value *= UINT64_C(1024) << 10 * (prefix - prefixes);
+		unit += unit[1] == 'i' ? 2 : 1;
+	}
+	if (!is_number || (*unit && strcmp(unit, "B")) || value >= 0x1p62)
+		return fail("'%s' is not a size; write one like 500M or 2G", text);
+	*bytes = value;
+	return 0;
 }
 
 /* Tables call CPU 2 "cpu2". */
@@ -79,6 +98,41 @@ struct formatted format_duration(u64 duration_ns)
 		value /= 1000;
 	decimals = unit ? (value < 99.95) + (value < 9.995) : 0;
 	snprintf(result.text, sizeof(result.text), "%.*f%s", decimals, value, units[unit]);
+	return result;
+}
+
+struct formatted format_span(u64 duration_ns)
+{
+	static const struct {
+		u32 seconds;
+		char name;
+	} units[] = { { 86400, 'd' }, { 3600, 'h' }, { 60, 'm' }, { 1, 's' } };
+	u64 seconds = (duration_ns + NSEC_PER_SEC / 2) / NSEC_PER_SEC;
+	struct formatted result;
+	size_t i = 0;
+	u32 lesser;
+	int length;
+
+	while (units[i].seconds > max(seconds, (u64)1))
+		i++;
+	length = sprintf(result.text, "%" PRIu64 "%c", seconds / units[i].seconds, units[i].name);
+	lesser = units[i].seconds > 1 ? seconds % units[i].seconds / units[i + 1].seconds : 0;
+	if (lesser)
+		sprintf(result.text + length, "%u%c", lesser, units[i + 1].name);
+	return result;
+}
+
+struct formatted format_size(u64 bytes)
+{
+	static const char *const units[] = { "bytes", "KiB", "MiB", "GiB", "TiB" };
+	struct formatted result;
+	double value = bytes;
+	size_t unit = 0;
+
+	for (; value >= 1024 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1024;
+	snprintf(result.text, sizeof(result.text), "%.*f %s", unit && value < 10, value,
+		 units[unit]);
 	return result;
 }
 

@@ -8,8 +8,10 @@
 #include "base/types.h"
 
 int parse_number(const char *text, u64 low, u64 high, u64 *number);
-/* "2ms", "1.5s", "3m"; also ns, us, h and d. A bare number is seconds. */
+/* "2ms", "1.5s", "3m"; also ns, us, h, d and w. A bare number is seconds. */
 int parse_duration(const char *text, u64 *duration_ns);
+/* "500M", "1.5G", "64KiB": all are powers of 1024. A bare number is bytes. */
+int parse_size(const char *text, u64 *bytes);
 /* "0,2-3" */
 int cpus_parse(const char *list, cpu_set_t *cpus);
 
@@ -20,6 +22,10 @@ struct formatted {
 
 /* Three significant digits and a unit: "850ns", "1.25ms", "12.0s". */
 struct formatted format_duration(u64 duration_ns);
+/* The two largest units, to the nearest second: "45s", "7m55s", "3h", "2d5h". */
+struct formatted format_span(u64 duration_ns);
+/* "640 KiB", "1.5 GiB". */
+struct formatted format_size(u64 bytes);
 
 static inline double percent(u64 part, u64 whole)
 {

@@ -9,6 +9,7 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "base/text.h"
+#include "history/folder.h"
 
 static int flag_cpus(void *target, const char *value)
 {
@@ -124,6 +125,15 @@ static int split_off_command(struct arguments *arguments, int argc, char **argv)
 	return argc;
 }
 
+void arguments_use_history(struct arguments *arguments)
+{
+	static char *operands[] = { HISTORY_DEFAULT_DIR, NULL };
+
+	operands[1] = arguments->nr_operands ? arguments->operands[0] : NULL;
+	arguments->operands = operands;
+	arguments->nr_operands++;
+}
+
 static int check_operands(const struct arguments *arguments, const struct command *command)
 {
 	if (arguments->nr_operands < command->min_operands)
@@ -188,6 +198,12 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 					  "only these seconds since the start", flag_time_range,
 					  filter },
 					{} };
+	const struct flag range[] = {
+		{ "since", 0, "WHEN", "only from then on: '2027-03-01 03:00', 03:00, yesterday, 2h",
+		  flag_string, &arguments->range.since },
+		{ "until", 0, "WHEN", "only before then", flag_string, &arguments->range.until },
+		{}
+	};
 	const struct flag filters[] = {
 		{ "function", 0, "PATTERN", "only stacks that hold such a function", flag_string,
 		  &filter->function },
@@ -230,12 +246,14 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		{ NULL, takes & (TAKES_FILTERS | TAKES_THREADS) ? labels : NULL },
 		{ NULL, takes & (TAKES_FILTERS | TAKES_THREADS) ? threads : NULL },
 		{ NULL, takes & TAKES_FILTERS ? filters : NULL },
+		{ "When (with no FILE, in the agent's history)",
+		  takes & TAKES_RANGE ? range : NULL },
 		{ "Stacks", takes & TAKES_FILTERS ? stacks : NULL },
 		{ "Files", takes & TAKES_FILES ? files : NULL },
 	};
 	int first_operand;
 
-	*arguments = (struct arguments){};
+	*arguments = (struct arguments){ .range.now_ns = calendar_now_ns() };
 	list_label_flags(labels, filter, takes & TAKES_THREADS);
 	if (takes & TAKES_SAMPLING)
 		argc = split_off_command(arguments, argc, argv);
@@ -247,6 +265,9 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 
 	arguments->operands = argv + first_operand;
 	arguments->nr_operands = argc - first_operand;
+	if ((arguments->range.since || arguments->range.until) &&
+	    arguments->nr_operands == max(command->min_operands, 1) - 1)
+		arguments_use_history(arguments);
 	if (check_operands(arguments, command))
 		exit_with_usage(command);
 	/* Only a trace opens it, but it was given as an input. */

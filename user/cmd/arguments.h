@@ -10,6 +10,13 @@
 #include "cmd/until.h"
 #include "stage/filter.h"
 
+/* As they were typed. They are read once the inputs are known, so that a complaint can name theirs. */
+struct time_range {
+	const char *since, *until; /* NULL for no limit */
+	u64 now_ns;
+	u64 earlier_ns; /* the range is so much before what those say */
+};
+
 struct arguments {
 	char **operands;
 	int nr_operands;
@@ -19,6 +26,8 @@ struct arguments {
 	bool binder, irqs;
 	bool inlined;
 	struct file_options file;
+	struct time_range range;
+	bool by_time; /* files weigh their samples in nanoseconds, whatever their rates */
 	struct filter filter;
 	struct charge_options charge;
 };
@@ -49,6 +58,14 @@ static inline void arguments_need_delays(struct arguments *arguments, enum delay
 	arguments->device.delays = delays;
 	arguments->device.user = arguments->device.user ?: USER_STACKS_IF_POSSIBLE;
 }
+
+static inline bool arguments_want_pids(const struct arguments *arguments)
+{
+	return arguments->charge.labels & LABEL_BIT(LABEL_PID);
+}
+
+/* Makes the agent's default folder the first operand. There may be one other. */
+void arguments_use_history(struct arguments *arguments);
 
 /* The operand at @index, or NULL. */
 static inline const char *arguments_operand(const struct arguments *arguments, int index)

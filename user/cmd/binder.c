@@ -24,11 +24,12 @@ static struct input *open_input(struct arguments *arguments)
 		arguments->binder = true;
 		arguments->device.hz = arguments->device.hz ?: PACING_HZ;
 	}
-	input = input_create(path, arguments, INPUT_RAW);
+	input = input_create(arguments, INPUT_RAW);
 	if (!input)
 		return NULL;
 	if (!(input->origin->features & ORIGIN_BINDER)) {
-		fail("%s holds no Binder calls; make it with 'fpstat record --binder'", path);
+		fail("%s holds no Binder calls; make it with 'fpstat record --binder'",
+		     input->origin->name);
 		return NULL;
 	}
 	if (!path && !arguments->until.command && !arguments->until.duration_ns)
@@ -86,9 +87,9 @@ static int run_binder(const struct command *command, int argc, char **argv)
 
 const struct command binder_command = {
 	.name = "binder",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.summary = "Show who calls whom over Binder, and how long it takes",
-	.takes = TAKES_SAMPLING,
-	.max_operands = 1,
+	.takes = TAKES_SAMPLING | TAKES_RANGE,
+	.max_operands = ANY_NUMBER,
 	.run = run_binder,
 };

@@ -11,6 +11,7 @@ enum command_takes {
 	TAKES_FILES = 1 << 1,	 /* --symfs and the like */
 	TAKES_FILTERS = 1 << 2,	 /* the filters, and how stacks are shown */
 	TAKES_THREADS = 1 << 3,	 /* of the filters, only those that choose threads and a time */
+	TAKES_RANGE = 1 << 4,	 /* --since and --until */
 };
 
 struct command {
@@ -23,6 +24,7 @@ struct command {
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
+#define ANY_NUMBER INT32_MAX
 #define EXIT_USAGE 2
 
 extern const struct command top_command;
@@ -35,6 +37,9 @@ extern const struct command export_command;
 extern const struct command latency_command;
 extern const struct command why_command;
 extern const struct command locks_command;
+extern const struct command agent_command;
+extern const struct command history_command;
+extern const struct command push_command;
 extern const struct command trace_command;
 extern const struct command binder_command;
 extern const struct command doctor_command;

@@ -4,19 +4,52 @@
 #include "base/error.h"
 #include "cmd/input.h"
 
-static int read_source(const struct arguments *arguments, const char *path,
-		       struct coverage *coverage, struct sink *sink)
+/* Owns @input, which may be NULL after a failure. */
+static int read_input(struct input *taken, struct coverage *coverage, struct sink *sink)
 {
-	struct input *input __scoped(input_destroy) = input_create(path, arguments, INPUT_RAW);
+	struct input *input __scoped(input_destroy) = taken;
 
 	if (!input)
 		return -1;
 	if (!(input->origin->features & ORIGIN_DELAYS))
-		return fail("%s holds no delays; make it with 'fpstat record --why'", path);
-	if (!path && !arguments->until.duration_ns && !arguments->until.command)
+		return fail("%s holds no delays; make it with 'fpstat %s --why'",
+			    input->origin->name, input->origin->history ? "agent" : "record");
+	if (input->live && !input->arguments->until.duration_ns && !input->arguments->until.command)
 		notice("watching; press Ctrl-C for the result");
 	coverage_begin_source(coverage, input->origin);
 	return input_run(input, sink);
+}
+
+/* An agent may have run without --why for part of the time. */
+static bool is_passed_over(const struct parts *parts, const struct part *part)
+{
+	if (part->origin.features & ORIGIN_DELAYS || !strcmp(part->path, part->operand))
+		return false;
+	vector_for_each(other, &parts->chosen)
+		if ((*other)->origin.features & ORIGIN_DELAYS)
+			return true;
+	return false;
+}
+
+static int read_files(const struct arguments *arguments, struct coverage *coverage,
+		      struct sink *sink)
+{
+	struct parts *parts __scoped(parts_destroy) = parts_create(arguments, INPUT_RAW);
+	size_t passed_over = 0;
+
+	if (!parts || parts_choose(parts))
+		return -1;
+	coverage->lost_records += parts->unreadable;
+	vector_for_each(part, &parts->chosen) {
+		if (is_passed_over(parts, *part))
+			passed_over++;
+		else if (read_input(input_of_part(arguments, parts, *part), coverage, sink))
+			return -1;
+	}
+	if (passed_over)
+		notice("left out %zu of %zu files, which were made without --why", passed_over,
+		       parts->chosen.count);
+	return parts_check_found(parts);
 }
 
 struct output *delays_read(struct arguments *arguments, const char *path, struct coverage *coverage,
@@ -33,8 +66,9 @@ struct output *delays_read(struct arguments *arguments, const char *path, struct
 	for (int i = 0; i < arguments->nr_operands; i++)
 		output_protect_path(arguments->operands[i], "an input");
 	output = output_create(path);
-	for (int i = 0; output && i < max(arguments->nr_operands, 1); i++)
-		if (read_source(arguments, arguments_operand(arguments, i), coverage, sink))
-			return NULL;
-	return take(output);
+	if (!output)
+		return NULL;
+	if (arguments->nr_operands)
+		return read_files(arguments, coverage, sink) ? NULL : take(output);
+	return read_input(input_create(arguments, INPUT_RAW), coverage, sink) ? NULL : take(output);
 }

@@ -14,6 +14,7 @@
 
 struct request {
 	struct arguments arguments;
+	struct time_range before; /* if it has one of its own */
 	struct comparison_options options;
 	size_t limit;
 	double fail_above; /* negative unless given */
@@ -110,27 +111,68 @@ static int compare_sides(const struct request *request, const struct side *befor
 	return verdict(request, comparison);
 }
 
+/* Each side has one operand, which may be the same. */
+static int split_sides(const struct request *request, struct arguments sides[2])
+{
+	const struct arguments *arguments = &request->arguments;
+	const struct time_range *before = &request->before;
+	bool has_own_range = before->since || before->until;
+
+	sides[BEFORE] = sides[AFTER] = *arguments;
+	if (arguments->nr_operands < 2 && !has_own_range && !before->earlier_ns)
+		return fail_usage(
+			"diff needs BEFORE AFTER, or two ranges of one history, as in '--since 03:00 --until 04:00 --earlier 7d'");
+	if (before->earlier_ns && (has_own_range || !arguments->range.since))
+		return fail_usage(
+			"--earlier needs --since, and takes the place of --before-since and --before-until");
+	if (!arguments->nr_operands)
+		return fail_usage("diff needs --since for the second range");
+	sides[AFTER].operands += arguments->nr_operands - 1;
+	sides[BEFORE].nr_operands = sides[AFTER].nr_operands = 1;
+	if (!strcmp(*sides[BEFORE].operands, "-") && !strcmp(*sides[AFTER].operands, "-"))
+		return fail_usage("only one of the two can be standard input");
+	if (has_own_range) {
+		sides[BEFORE].range.since = before->since;
+		sides[BEFORE].range.until = before->until;
+	}
+	sides[BEFORE].range.earlier_ns = before->earlier_ns;
+	return 0;
+}
+
+/* Where one side's rate changed, it weighs by time, and the other has to follow. */
+static int match_units(struct input **input, struct arguments *arguments,
+		       const struct origin *other)
+{
+	if (!(*input)->origin->hz || !other->is_dated || other->unit != UNIT_NANOSECONDS)
+		return 0;
+	input_destroy(*input);
+	arguments->by_time = true;
+	*input = input_create(arguments, 0);
+	return *input ? 0 : -1;
+}
+
 static int compare_files(const struct request *request)
 {
 	static const struct flame any_flame;
-	const struct arguments *arguments = &request->arguments;
+	struct arguments sides[2];
 	struct input *first __scoped(input_destroy) = NULL, *second __scoped(input_destroy) = NULL;
 	struct side *before __scoped(side_destroy) = NULL, *after __scoped(side_destroy) = NULL;
 
-	if (!strcmp(arguments->operands[0], "-") && !strcmp(arguments->operands[1], "-"))
-		return fail_usage("only one of the two can be standard input");
+	if (split_sides(request, sides))
+		return -1;
 	if (request->flame && flame_is_page(&any_flame, request->flame) < 0)
 		return -1;
-	first = input_create(arguments->operands[0], arguments, 0);
+	first = input_create(&sides[BEFORE], 0);
 	if (!first)
 		return -1;
-	second = input_create(arguments->operands[1], arguments, 0);
-	if (!second)
+	second = input_create(&sides[AFTER], 0);
+	if (!second || match_units(&first, &sides[BEFORE], second->origin) ||
+	    match_units(&second, &sides[AFTER], first->origin))
 		return -1;
-	before = read_side(first, second->origin, arguments);
+	before = read_side(first, second->origin, &request->arguments);
 	if (!before)
 		return -1;
-	after = read_side(second, first->origin, arguments);
+	after = read_side(second, first->origin, &request->arguments);
 	return after ? compare_sides(request, before, after) : -1;
 }
 
@@ -143,6 +185,12 @@ static int run(const struct command *command, int argc, char **argv)
 		  flag_string, &request.options.only },
 		{ "absolute", 0, NULL, "both runs did the same job: compare time, not shares",
 		  flag_bool, &request.options.absolute },
+		{ "earlier", 0, "TIME", "BEFORE is the range of --since and --until, so long ago",
+		  flag_duration, &request.before.earlier_ns },
+		{ "before-since", 0, "WHEN", "BEFORE has a range of its own", flag_string,
+		  &request.before.since },
+		{ "before-until", 0, "WHEN", "and that ends then", flag_string,
+		  &request.before.until },
 		{ "fail-above", 0, "P",
 		  "exit with 3 if a share grew by over P points, beyond noise", flag_percent,
 		  &request.fail_above },
@@ -163,10 +211,9 @@ static int run(const struct command *command, int argc, char **argv)
 
 const struct command diff_command = {
 	.name = "diff",
-	.operands = "BEFORE AFTER",
+	.operands = "BEFORE AFTER | [DIR]",
 	.summary = "Show what changed between two profiles, and what of that is noise",
-	.takes = TAKES_FILES | TAKES_FILTERS,
-	.min_operands = 2,
+	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.max_operands = 2,
 	.run = run,
 };

@@ -62,17 +62,16 @@ static int run(const struct command *command, int argc, char **argv)
 	if (!format)
 		return fail_usage("export needs --format folded, perf, pprof or perfetto");
 	options.charge = arguments.charge;
-	input = input_create(arguments.operands[0], &arguments,
-			     format->timeline ? INPUT_SLICES : 0);
+	input = input_create(&arguments, format->timeline ? INPUT_SLICES : 0);
 	return input ? export(input, format, &options, path) : -1;
 }
 
 const struct command export_command = {
 	.name = "export",
-	.operands = "FILE",
+	.operands = "FILE...",
 	.summary = "Convert for FlameGraph, speedscope, Firefox Profiler, pprof or Perfetto",
-	.takes = TAKES_FILES | TAKES_FILTERS,
+	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

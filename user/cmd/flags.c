@@ -81,6 +81,11 @@ int flag_group(void *target, const char *value)
 	return 0;
 }
 
+int flag_size(void *target, const char *value)
+{
+	return parse_size(value, target);
+}
+
 int flag_limit(void *target, const char *value)
 {
 	u64 limit = SIZE_MAX;

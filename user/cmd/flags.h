@@ -19,6 +19,7 @@ int flag_bool(void *target, const char *value);
 int flag_string(void *target, const char *value);   /* const char * */
 int flag_count(void *target, const char *value);    /* u32, at least 1 */
 int flag_duration(void *target, const char *value); /* u64 of nanoseconds, above 0 */
+int flag_size(void *target, const char *value);	    /* u64 of bytes */
 int flag_limit(void *target, const char *value);    /* size_t; "all" is SIZE_MAX */
 int flag_percent(void *target, const char *value);  /* double, from 0 to 100 */
 int flag_group(void *target, const char *value);    /* enum group */

@@ -58,16 +58,16 @@ static int run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	arguments_need_group(&arguments, flame.root);
-	input = input_create(arguments.operands[0], &arguments, 0);
+	input = input_create(&arguments, 0);
 	return input ? draw(input, &arguments.charge, flame, path) : -1;
 }
 
 const struct command flame_command = {
 	.name = "flame",
-	.operands = "FILE",
+	.operands = "FILE...",
 	.summary = "Draw a flame graph, as an SVG or as a page with zoom and search",
-	.takes = TAKES_FILES | TAKES_FILTERS,
+	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

@@ -2,38 +2,29 @@
 #include "cmd/input.h"
 
 #include "base/error.h"
-#include "binder/stage.h"
 #include "binder/tap.h"
-#include "cmd/formats.h"
+#include "cmd/series.h"
 #include "stage/inline.h"
-#include "stage/lateness.h"
-#include "stage/pids.h"
+#include "stage/window.h"
 
-static void add_stage(struct input *input, struct stage *stage)
-{
-	if (stage)
-		*vector_add(&input->stages) = stage;
-}
-
-/* Joins the stages to each other and to @sink. Returns where the source's events go in. */
-static struct sink *connect_stages(struct input *input, struct sink *sink)
-{
-	for (size_t i = input->stages.count; i--;) {
-		input->stages.items[i]->next = sink;
-		sink = &input->stages.items[i]->sink;
-	}
-	return sink;
-}
-
-static int open_live(struct input *input)
+static int open_live(struct input *input, u32 flags)
 {
 	const struct arguments *arguments = input->arguments;
+	struct source *source;
 
 	if (arguments->binder)
-		input->source = binder_tap_open(arguments->device, &input->device);
+		source = binder_tap_open(arguments->device, &input->device);
 	else
-		input->source = input->device = device_open(&arguments->device);
-	return input->source ? 0 : -1;
+		source = input->device = device_open(&arguments->device);
+	if (!source)
+		return -1;
+	input->source = pipeline_create(source);
+	pipeline_interpret(input->source, flags, arguments_want_pids(arguments));
+	if (!(flags & INPUT_RAW) && arguments->device.labels & LABEL_BIT(LABEL_HOST)) {
+		pipeline_add(input->source, window_create(ALL_TIME, source->origin.host, NULL));
+		input->source->origin.labels |= LABEL_BIT(LABEL_HOST);
+	}
+	return 0;
 }
 
 /* Some would ask for another result. The rest change nothing, and scripts may well give them. */
@@ -60,80 +51,100 @@ static int check_sampling_flags(const struct arguments *arguments, const char *p
 	return 0;
 }
 
-static int open_file(struct input *input, const char *path, u32 flags)
+static int check_contents(const struct input *input, u32 flags)
 {
 	const struct arguments *arguments = input->arguments;
+	const struct origin *origin = &input->source->origin;
 	const struct filter *filter = &arguments->filter;
-	struct file_options options = arguments->file;
-	u32 features;
-
-	if (check_sampling_flags(arguments, path))
-		return -1;
-	options.slices = flags & INPUT_SLICES;
-	input->source = source_open_file(path, &options);
-	if (!input->source)
-		return -1;
-
-	features = input->source->origin.features;
-	if (arguments->charge.off_cpu && !(features & ORIGIN_WAITS))
-		return fail("%s holds no waits; make it with 'fpstat record --off-cpu'", path);
-	if ((filter->from_ns || filter->to_ns) && !(features & ORIGIN_TIMES))
-		return fail("%s holds no times; leave out --time", path);
-	return 0;
-}
-
-/* The stages that add labels, and a complaint about those that a file still lacks. */
-static int add_labels(struct input *input, u32 flags)
-{
-	const struct arguments *arguments = input->arguments;
-	struct origin *origin = &input->source->origin;
 	/* Released, -g client shows all as nobody's where there was no Binder. */
-	u32 needed = (arguments->device.labels & ~LABEL_BIT(LABEL_CLIENT)) |
-		     filter_labels(&input->filter);
+	u32 needed = (arguments->device.labels & ~LABEL_BIT(LABEL_CLIENT)) | filter_labels(filter);
 
-	if (origin->features & ORIGIN_BINDER) {
-		add_stage(input, binder_stage_create(flags & INPUT_SLICES));
-		origin->labels |= LABEL_BIT(LABEL_CLIENT);
-	}
-	if (arguments->charge.labels & ~origin->labels & LABEL_BIT(LABEL_PID)) {
-		if (needed & LABEL_BIT(LABEL_PID))
-			notice("%s %s", origin->name, label_kinds[LABEL_PID].lacking);
-		add_stage(input, pids_create());
-		origin->labels |= LABEL_BIT(LABEL_PID);
-	}
+	if (arguments->charge.off_cpu && !(origin->features & ORIGIN_WAITS))
+		return fail("%s holds no waits; make it with 'fpstat record --off-cpu'",
+			    origin->name);
+	if ((filter->from_ns || filter->to_ns) && !(origin->features & ORIGIN_TIMES))
+		return fail("%s holds no times; leave out --time", origin->name);
+	if (flags & INPUT_RAW)
+		return 0;
+	if (needed & LABEL_BIT(LABEL_PID) & ~input->parts->chosen.items[0]->origin.labels &&
+	    arguments_want_pids(arguments))
+		notice("%s %s", origin->name, label_kinds[LABEL_PID].lacking);
 	for_each_label(label)
-		if (!input->live && needed & ~origin->labels & LABEL_BIT(label) &&
-		    label_kinds[label].lacking)
+		if (needed & ~origin->labels & LABEL_BIT(label) && label_kinds[label].lacking)
 			return fail("%s %s", origin->name, label_kinds[label].lacking);
 	return 0;
 }
 
-static int add_inlined(struct input *input)
+static int open_files(struct input *input, u32 flags)
 {
-	struct stage *stage = inline_create(input->origin, input->arguments->file.symfs);
+	const struct arguments *arguments = input->arguments;
+	struct source *series;
+	struct parts *parts;
+	struct part *first;
 
-	add_stage(input, stage);
-	return stage ? 0 : -1;
+	if (check_sampling_flags(arguments, arguments->operands[0]))
+		return -1;
+	parts = input->parts = parts_create(arguments, flags);
+	if (!parts || parts_choose(parts))
+		return -1;
+	first = parts->chosen.items[0];
+	/* One whole file keeps its own clock. */
+	if (arguments->nr_operands == 1 && !strcmp(first->path, first->operand) &&
+	    period_is_all(parts->period) && !arguments->by_time) {
+		input->source = parts_open(parts, first);
+	} else {
+		series = series_create(parts, arguments->by_time);
+		input->source = series ? pipeline_create(series) : NULL;
+	}
+	return input->source ? check_contents(input, flags) : -1;
 }
 
-struct input *input_create(const char *path, const struct arguments *arguments, u32 flags)
+static struct input *input_alloc(const struct arguments *arguments)
 {
-	struct input *input __scoped(input_destroy) = xcalloc(1, sizeof(*input));
+	struct input *input = xcalloc(1, sizeof(*input));
 
 	input->arguments = arguments;
 	input->filter = arguments->filter;
-	input->live = !path;
-	if (path ? open_file(input, path, flags) : open_live(input))
-		return NULL;
-	input->origin = &input->source->origin;
+	input->live = !arguments->nr_operands;
+	return input;
+}
 
-	if (!(flags & INPUT_RAW) && input->origin->features & ORIGIN_LATENESS)
-		add_stage(input, lateness_create());
-	if (!(flags & INPUT_RAW) && add_labels(input, flags))
+static int add_last_stages(struct input *input)
+{
+	const struct arguments *arguments = input->arguments;
+
+	input->origin = &input->source->origin;
+	if (arguments->inlined) {
+		struct stage *stage = inline_create(input->origin, arguments->file.symfs);
+
+		if (!stage)
+			return -1;
+		pipeline_add(input->source, stage);
+	}
+	pipeline_add(input->source,
+		     filter_create(&input->filter, &arguments->charge, input->origin));
+	return 0;
+}
+
+struct input *input_create(const struct arguments *arguments, u32 flags)
+{
+	struct input *input __scoped(input_destroy) = input_alloc(arguments);
+
+	if (input->live ? open_live(input, flags) : open_files(input, flags))
 		return NULL;
-	if (arguments->inlined && add_inlined(input))
+	return add_last_stages(input) ? NULL : take(input);
+}
+
+struct input *input_of_part(const struct arguments *arguments, struct parts *parts,
+			    struct part *part)
+{
+	struct input *input __scoped(input_destroy) = input_alloc(arguments);
+
+	if (part == parts->chosen.items[0] && check_sampling_flags(arguments, part->operand))
 		return NULL;
-	add_stage(input, filter_create(&input->filter, &arguments->charge, input->origin));
+	input->source = parts_open(parts, part);
+	if (!input->source || check_contents(input, INPUT_RAW) || add_last_stages(input))
+		return NULL;
 	return take(input);
 }
 
@@ -141,11 +152,10 @@ void input_destroy(struct input *input)
 {
 	if (input->started)
 		until_finish();
-	vector_for_each(stage, &input->stages)
-		(*stage)->destroy(*stage);
-	free(input->stages.items);
 	if (input->source)
 		source_destroy(input->source);
+	if (input->parts)
+		parts_destroy(input->parts);
 	free(input);
 }
 
@@ -169,15 +179,9 @@ int input_step(struct input *input, struct sink *sink, int wake_fd)
 		return 0;
 	if (input->live && wait_for_batch(input, wake_fd))
 		return -1;
-	more = input->source->read(input->source, connect_stages(input, sink));
-	if (more)
-		return more;
-
-	input->ended = true;
-	vector_for_each(stage, &input->stages)
-		if ((*stage)->finish && (*stage)->finish(*stage))
-			return -1;
-	return 0;
+	more = input->source->read(input->source, sink);
+	input->ended = !more;
+	return more;
 }
 
 int input_show_labels(struct input *input, u32 labels)

@@ -1,32 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Joins a source, live or a file, to a view, through the stages that the command line asks for. */
+/* Joins a source, live or from files, to a view, through the stages that the command line asks for. */
 #ifndef FPSTAT_CMD_INPUT_H
 #define FPSTAT_CMD_INPUT_H
 
-#include "cmd/arguments.h"
+#include "cmd/parts.h"
 #include "profile/profile.h"
-
-enum input_flags {
-	/* As the source gave them, for a recording: not classified, and without Binder clients. */
-	INPUT_RAW = 1 << 0,
-	/* With EVENT_SLICE. */
-	INPUT_SLICES = 1 << 1,
-};
 
 struct input {
 	const struct origin *origin;
 	bool live;
 	/* private */
 	const struct arguments *arguments;
-	struct filter filter; /* the arguments', and for --children the command's pid */
-	struct source *source;
+	struct filter filter;  /* the arguments', and for --children the command's pid */
+	struct parts *parts;   /* unless live */
+	struct source *source; /* a pipeline */
 	struct source *device; /* if live: the source, or a part of it */
-	VECTOR(struct stage *) stages;
 	bool started, ended;
 };
 
-/* With a NULL @path it samples this machine. @arguments must outlive the input. */
-struct input *input_create(const char *path, const struct arguments *arguments, u32 flags);
+/* Without operands it samples this machine. @arguments must outlive the input. */
+struct input *input_create(const struct arguments *arguments, u32 flags);
+/* For a view that takes files one by one: one of the chosen @parts, which must outlive it too. */
+struct input *input_of_part(const struct arguments *arguments, struct parts *parts,
+			    struct part *part);
 void input_destroy(struct input *input);
 DEFINE_SCOPED(struct input *, input_destroy)
 

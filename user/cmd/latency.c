@@ -40,12 +40,15 @@ static int run(const struct command *command, int argc, char **argv)
 	if (arguments.charge.off_cpu)
 		return fail_usage(
 			"latency is about ticks; for waits, use 'fpstat report --off-cpu'");
-	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
+	input = input_create(&arguments, 0);
 	output = input ? output_create(path) : NULL;
 	if (!output)
 		return -1;
 	if (input->live && !arguments.until.duration_ns && !arguments.until.command)
 		notice("sampling; press Ctrl-C for the result");
+	if (input->origin->features & ORIGIN_LATENESS && input->origin->unit != UNIT_SAMPLES)
+		return fail("the rates differ in %s; name one board, or a range with one rate",
+			    input->origin->name);
 	if (!(input->origin->features & ORIGIN_LATENESS) || !input->origin->hz)
 		return fail(
 			"%s does not say how late its samples were; make it with 'fpstat record'",
@@ -55,9 +58,9 @@ static int run(const struct command *command, int argc, char **argv)
 
 const struct command latency_command = {
 	.name = "latency",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.summary = "Show who keeps interrupts off, and for how long",
-	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS,
-	.max_operands = 1,
+	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

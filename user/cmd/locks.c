@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/why/locks.h"
 
-#include <limits.h>
-
 #include "cmd/delays.h"
 
 #define DEFAULT_ROWS 10
@@ -39,7 +37,7 @@ const struct command locks_command = {
 	.name = "locks",
 	.operands = "[FILE...]",
 	.summary = "Show who waited for which lock, and who held it",
-	.takes = TAKES_SAMPLING | TAKES_THREADS,
-	.max_operands = INT_MAX,
+	.takes = TAKES_SAMPLING | TAKES_THREADS | TAKES_RANGE,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

@@ -12,9 +12,10 @@
 #include "version.h"
 
 static const struct command *const commands[] = {
-	&top_command,	   &record_command, &report_command,  &flame_command, &diff_command,
-	&annotate_command, &export_command, &latency_command, &why_command,   &locks_command,
-	&trace_command,	   &binder_command, &doctor_command,
+	&top_command,  &record_command,	  &report_command, &flame_command,
+	&diff_command, &annotate_command, &export_command, &latency_command,
+	&why_command,  &locks_command,	  &agent_command,  &history_command,
+	&push_command, &trace_command,	  &binder_command, &doctor_command,
 };
 
 static void print_help(FILE *out)

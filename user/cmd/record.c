@@ -41,7 +41,7 @@ static void report_cost(const struct record *self, const struct origin *origin, 
 
 static struct input *start_sampling(struct record *self)
 {
-	struct input *input = input_create(NULL, &self->arguments, INPUT_RAW);
+	struct input *input = input_create(&self->arguments, INPUT_RAW);
 
 	self->setup_cpu_ns = cost_start().cpu_ns;
 	return input;
@@ -116,7 +116,7 @@ static int record_everything(struct record *self)
 	if (!writer)
 		return -1;
 	writer->origin = *input->origin;
-	encoder = encoder_create(&writer->sink, false);
+	encoder = encoder_create(&writer->sink, ENCODE_QUICKLY);
 	notice("recording at %u Hz%s", input->origin->hz,
 	       until->command || until->duration_ns ? "" : "; press Ctrl-C to stop");
 	/* A command shares the terminal, and a line that redraws itself would garble its output. */

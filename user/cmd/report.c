@@ -41,8 +41,7 @@ static int choose(struct report *report, const struct choice *choice)
 static int write_report(const struct arguments *arguments, const struct report *report,
 			const char *path, bool json)
 {
-	struct input *input __scoped(input_destroy) =
-		input_create(arguments->operands[0], arguments, 0);
+	struct input *input __scoped(input_destroy) = input_create(arguments, 0);
 	struct profile *profile __scoped(profile_destroy) = input ? input_profile(input) : NULL;
 	struct output *output __scoped(output_destroy) = NULL;
 
@@ -94,10 +93,10 @@ static int run(const struct command *command, int argc, char **argv)
 
 const struct command report_command = {
 	.name = "report",
-	.operands = "FILE",
+	.operands = "FILE...",
 	.summary = "Print a profile as tables, call trees or stacks",
-	.takes = TAKES_FILES | TAKES_FILTERS,
+	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

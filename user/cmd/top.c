@@ -147,7 +147,7 @@ static int run(const struct command *command, int argc, char **argv)
 	if (!batch && !arguments.device.user)
 		arguments.device.user = USER_STACKS_IF_POSSIBLE;
 	arguments.charge.merge_cpus = batch && report.group != GROUP_CPU;
-	input = input_create(arguments_operand(&arguments, 0), &arguments, 0);
+	input = input_create(&arguments, 0);
 	if (!input)
 		return -1;
 
@@ -165,9 +165,9 @@ static int run(const struct command *command, int argc, char **argv)
 
 const struct command top_command = {
 	.name = "top",
-	.operands = "[FILE]",
+	.operands = "[FILE...]",
 	.summary = "Show what the kernel and programs are busy with, live or from a file",
-	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS,
-	.max_operands = 1,
+	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/why/why.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -51,7 +50,7 @@ const struct command why_command = {
 	.name = "why",
 	.operands = "[FILE...]",
 	.summary = "Show why threads ran late, and who is to blame",
-	.takes = TAKES_SAMPLING | TAKES_THREADS,
-	.max_operands = INT_MAX,
+	.takes = TAKES_SAMPLING | TAKES_THREADS | TAKES_RANGE,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

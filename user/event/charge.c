@@ -149,7 +149,7 @@ const struct value *charge_label(const struct charge_options *options, const str
 	if (marker && label_kinds[label].is_tasks_own)
 		return value_get_text(marker);
 	/* What a source says of such a sample is about the code that ran next. */
-	if (value && event->sample.context == CONTEXT_UNEXPLAINED)
+	if (value && event->sample.context == CONTEXT_UNEXPLAINED && label != LABEL_HOST)
 		return value_get_text(MARKER_UNEXPLAINED);
 	if (label == LABEL_TASK)
 		return task_name(options, event);

@@ -16,6 +16,7 @@ enum label {
 	LABEL_CGROUP, /* a path */
 	LABEL_CAUSE,  /* a process, or a marker */
 	LABEL_CLIENT,
+	LABEL_HOST, /* set when a file is read, from its origin */
 	LABEL_COUNT
 };
 
@@ -76,6 +77,10 @@ static const struct label_kind {
 		.name = "client",
 		.filter_help = "only work done for this Binder client",
 		.lacking = "holds no Binder calls; make it with 'fpstat record --binder'",
+	},
+	[LABEL_HOST] = {
+		.name = "host",
+		.filter_help = "only boards of this name",
 	},
 };
 

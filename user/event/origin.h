@@ -34,6 +34,8 @@ enum origin_features {
 	ORIGIN_BINDER = 1 << 4,
 	ORIGIN_USER = 1 << 5, /* stacks go on into user code */
 	ORIGIN_DELAYS = 1 << 6,
+	ORIGIN_JUDGED = 1 << 7,	      /* the lateness stage has already seen the samples */
+	ORIGIN_SYNCHRONISED = 1 << 8, /* the calendar was kept by NTP or its like */
 };
 
 /* Strings are interned, or NULL if unknown. Numbers are 0 if unknown. */
@@ -44,7 +46,7 @@ struct origin {
 	u32 labels; /* a LABEL_BIT() for each that its tasks can have */
 	u32 hz;
 	u32 depth;
-	u64 period;	   /* how many of perf's events a sample stands for */
+	u64 period;	   /* how many of perf's events a sample stands for, or the most ns */
 	bool sums_periods; /* a weight is the sum of many samples' periods */
 	u64 min_wait_ns;
 	u64 start_ns;	   /* on the events' clock */
@@ -52,6 +54,21 @@ struct origin {
 	const char *kernel_release;
 	const char *kernel_version;
 	const char *machine; /* the board's model */
+	const char *host;
+	const char *boot_id;
+	u64 boot_unix_ns; /* changes within a boot only when the calendar is set */
+
+	/* Of a file that an agent wrote: */
+	u64 history; /* tells its folder from all others */
+	u64 number;  /* in that, from 1 */
+
+	bool is_dated; /* the events' clock is the calendar itself; never stored */
 };
+
+/* What to add to an event's time, with wrapping, for Unix nanoseconds. */
+static inline u64 origin_calendar_offset(const struct origin *origin)
+{
+	return origin->start_unix_ns - origin->start_ns;
+}
 
 #endif

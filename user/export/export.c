@@ -92,7 +92,7 @@ static int exporter_put(struct sink *sink, struct event *event)
 	}
 	if (exporter->format->timeline)
 		exporter->format->timeline(exporter, event);
-	return ferror(exporter->out) ? fail("cannot write the export") : 0;
+	return exporter->out && ferror(exporter->out) ? fail("cannot write the export") : 0;
 }
 
 struct exporter *exporter_create(const struct export_format *format, const struct origin *origin,

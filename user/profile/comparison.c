@@ -66,12 +66,15 @@ static u64 square_root_of_scale(const struct profile *profile)
 }
 
 /* Elsewhere, as in folded stacks, a weight counts separate samples, each of which squares to 1. */
-static u64 square_of(const struct profile *profile, u64 weight)
+static u64 square_of(const struct profile *profile, const struct sample *sample)
 {
-	u64 step = square_root_of_scale(profile), root = (weight + step - 1) / step;
+	u64 weight = sample->weight, step = square_root_of_scale(profile);
+	u64 root = (weight + step - 1) / step;
 	bool is_one_sample = profile->unit == UNIT_NANOSECONDS || profile->unit == UNIT_EVENTS ||
 			     profile->origin->features & ORIGIN_LATENESS;
 
+	if (sample->flags & SAMPLE_ON_TIME)
+		return root * min(root, max(profile->origin->period / step, (u64)1));
 	return is_one_sample && !profile->origin->sums_periods ? root * root : weight;
 }
 
@@ -90,7 +93,7 @@ static int side_put(struct sink *sink, struct event *event)
 	stack = without_addresses(side, &stack);
 	copy.sample.stack = &stack;
 	entry = profile_add(side->profile, &copy);
-	square = square_of(side->profile, event->sample.weight);
+	square = square_of(side->profile, &event->sample);
 	side->squares += square;
 	if (entry)
 		entry->squares += square;

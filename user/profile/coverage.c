@@ -16,7 +16,7 @@ void coverage_begin_source(struct coverage *coverage, const struct origin *origi
 /* A run reads the calendar once, so its files agree on it to the nanosecond. */
 static bool is_same_run(const struct origin *a, const struct origin *b)
 {
-	return a->start_unix_ns && a->start_unix_ns - a->start_ns == b->start_unix_ns - b->start_ns;
+	return a->start_unix_ns && origin_calendar_offset(a) == origin_calendar_offset(b);
 }
 
 static bool was_covered(const struct coverage *coverage, u64 time_ns)
@@ -69,7 +69,7 @@ static int by_run_and_start(const void *first, const void *second)
 {
 	const struct origin *a = first, *b = second;
 
-	return compare(a->start_unix_ns - a->start_ns, b->start_unix_ns - b->start_ns) ?:
+	return compare(origin_calendar_offset(a), origin_calendar_offset(b)) ?:
 		       compare(a->start_ns, b->start_ns);
 }
 

@@ -42,7 +42,8 @@ static void add_sample(struct latency *latency, const struct event *event)
 	enum tick_class class = class_of(sample->context, sample->flags & SAMPLE_MASKED);
 
 	vector_reserve(&latency->max_ns, event->cpu + 1);
-	histogram_add(&latency->lateness[class], sample->late_ns);
+	if (!(sample->flags & SAMPLE_ON_TIME))
+		histogram_add(&latency->lateness[class], sample->late_ns);
 	if (entry && class >= TICK_MASKED)
 		add_delay(latency, event, entry->key);
 	surroundings_add_sample(&latency->surroundings, event, entry ? entry->key : NULL);

@@ -13,7 +13,7 @@
 
 #define NUMBER_MAX_BYTES 9
 
-/* All zeroes is an empty buffer, and free(start) ends it. */
+/* All zeroes is an empty buffer. */
 struct buffer {
 	u8 *start, *at, *end;
 };
@@ -21,6 +21,13 @@ struct buffer {
 static inline size_t buffer_size(const struct buffer *buffer)
 {
 	return buffer->at - buffer->start;
+}
+
+/* Leaves it empty and usable. */
+static inline void buffer_deinit(struct buffer *buffer)
+{
+	free(buffer->start);
+	*buffer = (struct buffer){};
 }
 
 void buffer_grow(struct buffer *buffer, size_t room);

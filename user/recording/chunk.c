@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/error.h"
+
 /* Of the ordinary levels, the one that costs the fewest instructions. */
 #define ZSTD_LEVEL 1
 #define MIN_COMPRESSED_BYTES 128
@@ -82,7 +84,7 @@ void chunk_put_section(struct buffer *chunk, enum section_kind kind, const struc
 	buffer_end_record(chunk, record);
 }
 
-void chunk_put_origin(struct buffer *chunk, const struct origin *origin)
+static void put_origin(struct buffer *chunk, const struct origin *origin)
 {
 	struct buffer fields = {};
 
@@ -97,8 +99,30 @@ void chunk_put_origin(struct buffer *chunk, const struct origin *origin)
 	buffer_put_string(&fields, origin->kernel_version);
 	buffer_put_string(&fields, origin->machine);
 	buffer_put_number(&fields, origin->labels);
+	buffer_put_string(&fields, origin->host);
+	if (origin->history) {
+		buffer_put_number(&fields, origin->history);
+		buffer_put_number(&fields, origin->number);
+		buffer_put_string(&fields, origin->boot_id);
+		buffer_put_number(&fields, origin->boot_unix_ns);
+	}
 	chunk_put_section(chunk, SECTION_ORIGIN, &fields, NULL);
 	free(fields.start);
+}
+
+int chunk_build(struct buffer *out, enum chunk_kind kind, u32 sequence, const struct origin *origin,
+		const void *sections, size_t size)
+{
+	size_t start = buffer_size(out);
+
+	buffer_put_bytes(out, &(struct chunk_header){}, sizeof(struct chunk_header));
+	if (kind == CHUNK_EVENTS)
+		put_origin(out, origin);
+	buffer_put_bytes(out, sections, size);
+	if (buffer_size(out) - start > CHUNK_MAX_BYTES)
+		return fail("a name is too long for a chunk's 1 MiB");
+	chunk_seal(out->start + start, buffer_size(out) - start, kind, sequence);
+	return 0;
 }
 
 static const char *string_or_null(struct cursor *cursor)
@@ -108,9 +132,14 @@ static const char *string_or_null(struct cursor *cursor)
 	return *string ? string : NULL;
 }
 
-bool sections_read_origin(struct sections *sections, struct origin *origin)
+static const char *optional_string(struct cursor *cursor)
 {
-	struct cursor *fields = &sections->of[SECTION_ORIGIN];
+	return cursor_left(cursor) ? string_or_null(cursor) : NULL;
+}
+
+bool sections_read_origin(const struct sections *sections, struct origin *origin)
+{
+	struct cursor section = sections->of[SECTION_ORIGIN], *fields = &section;
 	u64 unit = cursor_number(fields);
 
 	origin->unit = unit;
@@ -124,7 +153,24 @@ bool sections_read_origin(struct sections *sections, struct origin *origin)
 	origin->kernel_version = string_or_null(fields);
 	origin->machine = string_or_null(fields);
 	origin->labels = cursor_optional(fields);
+	origin->host = optional_string(fields);
+	origin->history = cursor_optional(fields);
+	origin->number = cursor_optional(fields);
+	origin->boot_id = optional_string(fields);
+	origin->boot_unix_ns = cursor_optional(fields);
 	return !fields->overrun && unit <= UNIT_NANOSECONDS;
+}
+
+struct period sections_span(const struct sections *sections)
+{
+	struct cursor times = sections->of[SECTION_TIMES];
+	struct period span = {};
+
+	for (u64 time_ns = 0; cursor_left(&times); cursor_number(&times)) {
+		time_ns += unzigzag(cursor_number(&times));
+		period_widen(&span, time_ns);
+	}
+	return span;
 }
 
 static bool expand(struct sections *sections, enum section_kind kind, struct cursor stored)

@@ -5,6 +5,7 @@
 
 #include <zstd.h>
 
+#include "base/calendar.h"
 #include "event/origin.h"
 #include "recording/bytes.h"
 #include "recording/format.h"
@@ -24,7 +25,9 @@ bool chunk_payload_is_whole(const struct chunk_header *header, const void *paylo
 /* Compresses @content if @zstd is given and it pays. An empty section is left out. */
 void chunk_put_section(struct buffer *chunk, enum section_kind kind, const struct buffer *content,
 		       ZSTD_CCtx *zstd);
-void chunk_put_origin(struct buffer *chunk, const struct origin *origin);
+/* Adds a whole chunk to @out. One of events gets @origin ahead of its @sections. */
+int chunk_build(struct buffer *out, enum chunk_kind kind, u32 sequence, const struct origin *origin,
+		const void *sections, size_t size);
 
 /* A payload, taken apart. All zeroes is an empty one. */
 struct sections {
@@ -36,7 +39,9 @@ struct sections {
 
 /* Returns whether @payload is well formed. It must outlast the cursors. */
 bool sections_read(struct sections *sections, const void *payload, size_t size);
-bool sections_read_origin(struct sections *sections, struct origin *origin);
+bool sections_read_origin(const struct sections *sections, struct origin *origin);
+/* The times of its samples, waits and delays, without decoding them. All zeroes if it has none. */
+struct period sections_span(const struct sections *sections);
 void sections_deinit(struct sections *sections);
 
 #endif

@@ -273,3 +273,8 @@ int decoder_run(struct decoder *self, struct sections *sections, struct sink *si
 	}
 	return status;
 }
+
+int decoder_skim(struct decoder *self, struct sections *sections)
+{
+	return stack_decoder_begin_chunk(&self->stacks, sections) ? 0 : DECODER_MALFORMED;
+}

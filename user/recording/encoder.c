@@ -51,6 +51,7 @@ struct chunk_encoder {
 	struct values values;
 
 	struct chunk_sink *next;
+	enum encoding_style style;
 	struct buffer chunk;
 	ZSTD_CCtx *zstd;
 	int spill_status;
@@ -80,9 +81,10 @@ static void begin_chunk(struct chunk_encoder *self)
 	values_clear(&self->values);
 }
 
-static bool is_worth_compressing(enum section_kind kind, u32 events)
+static bool is_worth_compressing(enum encoding_style style, enum section_kind kind, u32 events)
 {
-	if (kind == SECTION_NAMES || kind == SECTION_RECORDS || kind == SECTION_VALUES)
+	if (style == ENCODE_TIGHTLY || kind == SECTION_NAMES || kind == SECTION_RECORDS ||
+	    kind == SECTION_VALUES)
 		return true;
 	return kind != SECTION_TIMES && events <= BUSY_CHUNK_EVENTS;
 }
@@ -98,7 +100,8 @@ int encoder_flush(struct encoder *encoder)
 	values_put_section(&self->values, &self->sections[SECTION_VALUES]);
 	for (int kind = 0; kind < SECTION_COUNT; kind++)
 		chunk_put_section(&self->chunk, kind, &self->sections[kind],
-				  is_worth_compressing(kind, events) ? self->zstd : NULL);
+				  is_worth_compressing(self->style, kind, events) ? self->zstd :
+										    NULL);
 	status = self->next->put(self->next, self->chunk.start, buffer_size(&self->chunk));
 	if (!status) {
 		encoder->samples += events - self->others - self->waits - self->delays;
@@ -415,18 +418,20 @@ static int encoder_put(struct sink *sink, struct event *event)
 	return 0;
 }
 
-struct encoder *encoder_create(struct chunk_sink *next, bool standalone)
+struct encoder *encoder_create(struct chunk_sink *next, enum encoding_style style)
 {
 	struct chunk_encoder *self = xcalloc(1, sizeof(*self));
 	const size_t column = CHUNK_EVENTS_LIMIT * NUMBER_MAX_BYTES;
 
 	self->encoder.sink.put = encoder_put;
 	self->next = next;
+	self->style = style;
 	self->zstd = ZSTD_createCCtx();
 	buffer_reserve(&self->sections[SECTION_EVENTS], ENTRIES_FOR_EVENT * column);
 	buffer_reserve(&self->sections[SECTION_TIMES], 2 * column);
 	buffer_reserve(&self->sections[SECTION_STATES], column);
-	stack_encoder_init(&self->stacks, self->sections, standalone, spill_symbols);
+	stack_encoder_init(&self->stacks, self->sections, style == ENCODE_STANDALONE,
+			   spill_symbols);
 	begin_chunk(self);
 	return &self->encoder;
 }

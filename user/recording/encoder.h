@@ -13,8 +13,13 @@ struct encoder {
 	struct loss loss;
 };
 
-/* With @standalone, any chunk can be the first of a file; that makes them larger. */
-struct encoder *encoder_create(struct chunk_sink *next, bool standalone);
+enum encoding_style {
+	ENCODE_QUICKLY,
+	ENCODE_STANDALONE, /* any chunk can be the first of a file; that makes them larger */
+	ENCODE_TIGHTLY,	   /* for few samples, whose times are rounded */
+};
+
+struct encoder *encoder_create(struct chunk_sink *next, enum encoding_style style);
 /* Ends the chunk, unless it is empty. */
 int encoder_flush(struct encoder *encoder);
 void encoder_destroy(struct encoder *encoder);

@@ -205,7 +205,7 @@ struct flight *flight_create(const struct flight_options *options, const struct 
 	self->origin = *origin;
 	self->from_ns = self->now_ns = origin->start_ns;
 	self->chunk_sink.put = keep_chunk;
-	self->encoder = encoder_create(&self->chunk_sink, true);
+	self->encoder = encoder_create(&self->chunk_sink, ENCODE_STANDALONE);
 	TAILQ_INIT(&self->chunks);
 	return &self->flight;
 }

@@ -14,6 +14,8 @@
 #define SECTION_MAX_BYTES (4 << 20)
 #define MAX_SYMBOL_NUMBER (1 << 22)
 #define CHUNK_MAX_VALUES (1 << 16)
+/* A symbol that is still in use is written again in each run of so many chunks. */
+#define EPOCH_CHUNKS 128
 
 /* Little-endian. */
 struct chunk_header {

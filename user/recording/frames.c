@@ -6,7 +6,6 @@
  * no other chunk a name, and worse damage heals within a minute or so.
  */
 #define SYMBOL_COPIES 2
-#define EPOCH_CHUNKS 128
 
 /* Each new symbol takes more than a byte of its chunk. */
 #define CHUNK_MAX_SYMBOLS CHUNK_MAX_BYTES

@@ -1,25 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads a recording: finds the chunks that are whole, and reports what lies between them. */
+/* Reads a recording's chunks, and reports what lies between them. */
 #include "source/source.h"
 
 #include "base/error.h"
 #include "recording/decoder.h"
+#include "recording/scanner.h"
 
 #define MAX_NOTICES 10
+/* Events are nearly in order, and a loss may lie between the samples of two chunks. */
+#define DISORDER_NS (10 * NSEC_PER_SEC)
 
 struct recording {
 	struct source source;
-	struct reader *reader;
+	struct scanner scanner;
 	struct decoder *decoder;
-	u64 offset; /* of the reader in the file */
-
-	struct chunk_header header; /* of the chunk at @offset, if @has_chunk */
-	struct sections sections;
-	bool has_chunk;
+	struct period wanted;
+	bool has_chunk; /* the scanner is at one that is yet to be read */
 
 	u32 next_sequence;
 	bool ended;	/* the last chunk was CHUNK_END */
-	u64 skipped;	/* bytes, since the last whole chunk */
 	u64 unreported; /* chunks lost, for the next EVENT_LOSS */
 	u32 notices;
 };
@@ -31,77 +30,12 @@ static bool recording_matches(const char *head, size_t size)
 	       !memcmp(head, CHUNK_MAGIC, min(size, (size_t)CHUNK_MAGIC_BYTES));
 }
 
-static void advance(struct recording *self, size_t count)
-{
-	reader_skip(self->reader, count);
-	self->offset += count;
-}
-
-static void skip_damage(struct recording *self, size_t count)
-{
-	advance(self, count);
-	self->skipped += count;
-}
-
-static void skip_to_next_magic(struct recording *self, const char *bytes, size_t size)
-{
-	const char *magic = memmem(bytes + 1, size - 1, CHUNK_MAGIC, CHUNK_MAGIC_BYTES);
-
-	skip_damage(self, magic ? (size_t)(magic - bytes) : size - CHUNK_MAGIC_BYTES);
-}
-
-/* Returns 1 if a whole chunk starts at @bytes, which it may move; otherwise 0, or -1. */
-static int check_chunk(struct recording *self, const char **bytes, ssize_t *size)
-{
-	struct chunk_header *header = &self->header;
-	const char *payload;
-
-	if (!chunk_read_header(*bytes, header))
-		return 0;
-	if (header->version > RECORDING_VERSION)
-		return fail("%s has format %u, and this fpstat reads up to %u; install a newer one",
-			    self->reader->name, header->version, RECORDING_VERSION);
-	if (header->size > CHUNK_MAX_BYTES - sizeof(*header))
-		return 0;
-	*size = reader_peek(self->reader, sizeof(*header) + header->size, bytes);
-	if (*size < (ssize_t)(sizeof(*header) + header->size))
-		return *size < 0 ? -1 : 0;
-	payload = *bytes + sizeof(*header);
-	/* Amid damage, headers may overlap. Summing each one's payload would take quadratic time. */
-	if (self->skipped && memmem(payload, header->size, CHUNK_MAGIC, CHUNK_MAGIC_BYTES))
-		return 0;
-	return chunk_payload_is_whole(header, payload) &&
-	       (header->kind != CHUNK_EVENTS ||
-		sections_read(&self->sections, payload, header->size));
-}
-
-/* Moves on to the next whole chunk. Returns 1, or 0 at the end, or -1. */
-static int find_chunk(struct recording *self)
-{
-	for (;;) {
-		const char *bytes;
-		ssize_t size = reader_peek(self->reader, sizeof(self->header), &bytes);
-		int found;
-
-		if (size < 0)
-			return -1;
-		if (size < (ssize_t)sizeof(self->header)) {
-			skip_damage(self, size);
-			return 0;
-		}
-		found = check_chunk(self, &bytes, &size);
-		if (found)
-			return found;
-		skip_to_next_magic(self, bytes, size);
-	}
-}
-
 static void report_damage(struct recording *self, u64 from, u64 to, u64 chunks)
 {
-	const char *name = self->reader->name;
+	const char *name = self->scanner.reader->name;
 
 	self->unreported += chunks;
-	self->skipped = 0;
+	self->scanner.skipped = 0;
 	if (++self->notices == MAX_NOTICES + 1)
 		notice("%s has more damage, which is counted as loss", name);
 	else if (self->notices <= MAX_NOTICES && from == to)
@@ -116,27 +50,22 @@ static void report_damage(struct recording *self, u64 from, u64 to, u64 chunks)
 /* Accounts for what lies between the last whole chunk and the one just found. */
 static void note_chunk(struct recording *self)
 {
-	u32 sequence = self->header.sequence;
+	u32 sequence = self->scanner.header.sequence;
 	u32 missing = sequence > self->next_sequence ? sequence - self->next_sequence : 0;
 
-	if (self->skipped || missing)
-		report_damage(self, self->offset - self->skipped, self->offset, missing ?: 1);
+	if (self->scanner.skipped || missing)
+		report_damage(self, self->scanner.offset - self->scanner.skipped,
+			      self->scanner.offset, missing ?: 1);
 	if (self->ended || sequence < self->next_sequence) {
 		if (self->notices++ < MAX_NOTICES)
 			notice("%s holds another recording from byte %" PRIu64
 			       "; reading it as part of the first",
-			       self->reader->name, self->offset);
+			       self->scanner.reader->name, self->scanner.offset);
 		decoder_forget_symbols(self->decoder);
 	}
 	self->next_sequence = sequence + 1;
-	self->ended = self->header.kind == CHUNK_END;
+	self->ended = self->scanner.header.kind == CHUNK_END;
 	self->has_chunk = true;
-}
-
-static void leave_chunk(struct recording *self)
-{
-	advance(self, sizeof(self->header) + self->header.size);
-	self->has_chunk = false;
 }
 
 static int put_loss(struct recording *self, struct sink *sink)
@@ -152,24 +81,38 @@ static int put_loss(struct recording *self, struct sink *sink)
 
 static int read_end(struct recording *self, struct sink *sink)
 {
-	if (!self->ended)
+	/* An agent's newest file has no end yet. */
+	bool is_growing = self->source.origin.history && !self->scanner.skipped;
+
+	if (!self->ended && !is_growing)
 		notice("%s is cut short, damaged at its end or still being written; read its first %" PRIu64
 		       " bytes",
-		       self->reader->name, self->offset - self->skipped);
-	else if (self->skipped)
-		notice("%s has %" PRIu64 " damaged bytes after its end", self->reader->name,
-		       self->skipped);
-	self->unreported += !!self->skipped;
+		       self->scanner.reader->name, self->scanner.offset - self->scanner.skipped);
+	else if (self->scanner.skipped)
+		notice("%s has %" PRIu64 " damaged bytes after its end", self->scanner.reader->name,
+		       self->scanner.skipped);
+	self->unreported += !!self->scanner.skipped;
 	return put_loss(self, sink);
+}
+
+/* Samples that are yet to be judged teach the lateness stage what is usual, wanted or not. */
+static int decode_chunk(struct recording *self, struct period span, struct sink *sink)
+{
+	bool is_early = span.to_ns && span.to_ns < self->wanted.from_ns;
+
+	if (is_early && self->source.origin.features & ORIGIN_JUDGED)
+		return decoder_skim(self->decoder, &self->scanner.sections);
+	return decoder_run(self->decoder, &self->scanner.sections, sink);
 }
 
 static int recording_read(struct source *source, struct sink *sink)
 {
 	struct recording *self = container_of(source, struct recording, source);
+	struct period span = {};
 	int status = 0;
 
 	if (!self->has_chunk) {
-		int found = find_chunk(self);
+		int found = scanner_find(&self->scanner);
 
 		if (found < 0)
 			return -1;
@@ -177,47 +120,44 @@ static int recording_read(struct source *source, struct sink *sink)
 			return read_end(self, sink);
 		note_chunk(self);
 	}
-	if (self->header.kind == CHUNK_EVENTS)
-		status = decoder_run(self->decoder, &self->sections, sink);
+	if (self->scanner.header.kind == CHUNK_EVENTS && !period_is_all(self->wanted))
+		span = sections_span(&self->scanner.sections);
+	if (span.from_ns > self->wanted.to_ns)
+		return put_loss(self, sink);
+	if (self->scanner.header.kind == CHUNK_EVENTS)
+		status = decode_chunk(self, span, sink);
 	if (status == DECODER_MALFORMED)
-		report_damage(self, self->offset,
-			      self->offset + sizeof(self->header) + self->header.size, 1);
-	leave_chunk(self);
+		report_damage(self, self->scanner.offset,
+			      self->scanner.offset + sizeof(self->scanner.header) +
+				      self->scanner.header.size,
+			      1);
+	scanner_leave(&self->scanner);
+	self->has_chunk = false;
 	return status < 0 || put_loss(self, sink) ? -1 : 1;
+}
+
+static int recording_narrow(struct source *source, struct period period)
+{
+	struct recording *self = container_of(source, struct recording, source);
+	int moved = 0;
+
+	self->wanted.from_ns = period.from_ns - min(period.from_ns, DISORDER_NS);
+	self->wanted.to_ns = period.to_ns + min(UINT64_MAX - period.to_ns, DISORDER_NS);
+	/* An agent's file is short, and its first chunks hold the symbols. */
+	if (self->wanted.from_ns > source->origin.start_ns && !source->origin.history)
+		moved = scanner_skip_to(&self->scanner, &source->origin, self->wanted.from_ns);
+	if (moved > 0)
+		self->next_sequence = self->scanner.header.sequence + 1;
+	return min(moved, 0);
 }
 
 static void recording_destroy(struct source *source)
 {
 	struct recording *self = container_of(source, struct recording, source);
 
-	reader_destroy(self->reader);
+	scanner_deinit(&self->scanner);
 	decoder_destroy(self->decoder);
-	sections_deinit(&self->sections);
 	free(self);
-}
-
-/* Every chunk of events has the origin, so the first whole one serves. */
-static int find_origin(struct recording *self)
-{
-	int found;
-
-	while ((found = find_chunk(self)) > 0) {
-		bool has_events = self->header.kind == CHUNK_EVENTS;
-
-		if (has_events && !sections_read_origin(&self->sections, &self->source.origin)) {
-			skip_damage(self, sizeof(self->header) + self->header.size);
-			continue;
-		}
-		note_chunk(self);
-		if (has_events)
-			return 0;
-		leave_chunk(self);
-	}
-	if (found < 0)
-		return -1;
-	return fail(
-		"%s is a recording, but too short or damaged to hold any sample; copy or record it again",
-		self->reader->name);
 }
 
 static struct source *recording_open(struct reader *reader, const char *path,
@@ -225,12 +165,22 @@ static struct source *recording_open(struct reader *reader, const char *path,
 {
 	struct recording *self = xcalloc(1, sizeof(*self));
 	struct source *source __scoped(source_destroy) = &self->source;
+	int found;
 
-	self->reader = reader;
+	self->scanner.reader = reader;
 	self->decoder = decoder_create();
+	self->wanted = ALL_TIME;
 	source->read = recording_read;
+	source->narrow = recording_narrow;
 	source->destroy = recording_destroy;
-	return find_origin(self) ? NULL : take(source);
+	found = scanner_find_origin(&self->scanner, &source->origin);
+	if (!found)
+		fail("%s is a recording, but too short or damaged to hold any sample; copy or record it again",
+		     reader->name);
+	if (found <= 0)
+		return NULL;
+	note_chunk(self);
+	return take(source);
 }
 
 const struct format recording_format = { recording_matches, recording_open };

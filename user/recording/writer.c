@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/units.h"
 
@@ -26,21 +27,10 @@ static int write_chunk(struct writer *writer, enum chunk_kind kind, const void *
 	struct buffer *chunk = &writer->chunk;
 
 	chunk->at = chunk->start;
-	buffer_put_bytes(chunk, &(struct chunk_header){}, sizeof(struct chunk_header));
-	if (kind == CHUNK_EVENTS)
-		chunk_put_origin(chunk, &writer->origin);
-	buffer_put_bytes(chunk, sections, size);
-	if (buffer_size(chunk) > CHUNK_MAX_BYTES)
-		return fail("a name is too long for a chunk's 1 MiB");
-	chunk_seal(chunk->start, buffer_size(chunk), kind, writer->sequence++);
-
-	for (const u8 *at = chunk->start; at < chunk->at;) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, at, chunk->at - at));
-
-		if (written < 0)
-			return fail_to_write(writer);
-		at += written;
-	}
+	if (chunk_build(chunk, kind, writer->sequence++, &writer->origin, sections, size))
+		return -1;
+	if (write_whole(writer->fd, chunk->start, buffer_size(chunk)))
+		return fail_to_write(writer);
 	writer->bytes += buffer_size(chunk);
 	return 0;
 }

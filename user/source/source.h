@@ -3,6 +3,7 @@
 #ifndef FPSTAT_SOURCE_SOURCE_H
 #define FPSTAT_SOURCE_SOURCE_H
 
+#include "base/calendar.h"
 #include "base/memory.h"
 #include "base/reader.h"
 #include "event/event.h"
@@ -12,6 +13,8 @@ struct source {
 	struct origin origin; /* complete when the source is opened */
 	/* Delivers some events, without waiting. Returns 1 if more may come, 0 at the end, or -1. */
 	int (*read)(struct source *source, struct sink *sink);
+	/* Optional, before the first read: it may leave out events whose times are outside @period. */
+	int (*narrow)(struct source *source, struct period period);
 	void (*destroy)(struct source *source);
 };
 

@@ -24,13 +24,18 @@ struct program {
 	size_t bytes;
 };
 
-static size_t bytes_in_all;
+static size_t bytes_in_all, max_bytes_in_all = MAX_BYTES_IN_ALL;
+
+void program_limit_memory(u64 bytes)
+{
+	max_bytes_in_all = min(bytes, (u64)MAX_BYTES_IN_ALL);
+}
 
 static size_t room_for(const struct program *program)
 {
-	if (program->bytes >= MAX_BYTES || bytes_in_all >= MAX_BYTES_IN_ALL)
+	if (program->bytes >= MAX_BYTES || bytes_in_all >= max_bytes_in_all)
 		return 0;
-	return min(MAX_BYTES - program->bytes, MAX_BYTES_IN_ALL - bytes_in_all);
+	return min(MAX_BYTES - program->bytes, max_bytes_in_all - bytes_in_all);
 }
 
 static void charge(struct program *program, size_t bytes)

@@ -27,4 +27,7 @@ Dwarf_CFI *program_cfi(struct program *program);
 /* Reads up to @count instructions from @address on. Returns how many; 0 if it is not arm64 code. */
 size_t program_code(struct program *program, u64 address, u32 *instructions, size_t count);
 
+/* Lowers the limit on the tables of all programs together. What does not fit goes unnamed. */
+void program_limit_memory(u64 bytes);
+
 #endif

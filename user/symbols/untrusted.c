@@ -7,12 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void close_scoped(const int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-}
-
 int untrusted_find(int root, const char *path, struct stat *about)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,

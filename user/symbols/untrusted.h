@@ -9,7 +9,7 @@
 
 #include <sys/stat.h>
 
-#include "base/memory.h"
+#include "base/descriptor.h"
 
 /* For a root: our own, where links of any kind are followed. */
 #define OWN_ROOT (-1)
@@ -21,18 +21,5 @@
 int untrusted_find(int root, const char *path, struct stat *about);
 /* A descriptor that reads the very file of @handle, which stays the caller's; or -1. */
 int untrusted_open(int handle);
-
-/* For "int fd __closed = ...;". -1 is none. */
-void close_scoped(const int *fd);
-#define __closed __cleanup(close_scoped)
-
-/* Moves a descriptor out of its scoped variable. */
-static inline int take_fd(int *fd)
-{
-	int taken = *fd;
-
-	*fd = -1;
-	return taken;
-}
 
 #endif

@@ -126,6 +126,9 @@ static void print_histogram(FILE *out, const struct latency *latency)
 			listing_printf(&listing, " %*" PRIu64, class == TICK_UNEXPLAINED ? 12 : 9,
 				       latency_ticks(latency, class, bucket));
 	}
+	if (latency->profile->origin->features & ORIGIN_JUDGED)
+		listing_line(&listing,
+			     "A history does not keep how late its ordinary and idle ticks were.");
 	listing_flush(&listing, out);
 }
 

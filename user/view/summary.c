@@ -2,6 +2,7 @@
 #include "view/summary.h"
 
 #include "base/append.h"
+#include "base/calendar.h"
 #include "base/text.h"
 #include "profile/gaps.h"
 
@@ -39,6 +40,11 @@ static u64 duration_ns(const struct profile *profile)
 	return profile->origin->features & ORIGIN_TIMES ? profile->last_ns - profile->first_ns : 0;
 }
 
+static struct period period_of(const struct profile *profile)
+{
+	return (struct period){ profile->first_ns, profile->last_ns + 1 };
+}
+
 static u32 cpus_seen(const struct profile *profile)
 {
 	u32 count = 0;
@@ -60,8 +66,13 @@ char *summary_source(const struct profile *profile)
 	if (profile->unit == UNIT_EVENTS)
 		append(&line, " from %" PRIu64 " sample%s", profile->count,
 		       profile->count == 1 ? "" : "s");
-	if (duration_ns(profile))
+	if (origin->is_dated) {
+		char *when __free = period_describe(period_of(profile));
+
+		append(&line, " %s", when);
+	} else if (duration_ns(profile)) {
 		append(&line, " in %s", format_duration(duration_ns(profile)).text);
+	}
 	if (origin->hz && profile->unit == UNIT_SAMPLES)
 		append(&line, " at %u Hz", origin->hz);
 	if (cpus)
@@ -101,8 +112,14 @@ char *summary_losses(const struct profile *profile)
 
 	if (profile->unit == UNIT_INSTRUCTIONS)
 		return xasprintf("%" PRIu64 " gap%s in the trace", events, events == 1 ? "" : "s");
-	line = profile->unit == UNIT_SAMPLES ? describe_lost_ticks(profile) :
-					       xasprintf("lost %" PRIu64 " records", events);
+	if (profile->unit == UNIT_SAMPLES)
+		line = describe_lost_ticks(profile);
+	else if (profile->origin->is_dated && !profile->options.off_cpu)
+		line = xasprintf("the rates differ, so samples count as time; lost %" PRIu64
+				 " ticks and %" PRIu64 " other records",
+				 lost_ticks(&profile->loss), events);
+	else
+		line = xasprintf("lost %" PRIu64 " records", events);
 	append(&line, "; stacks %.2f%% truncated, %.2f%% guessed",
 	       percent(profile->truncated, profile->shown),
 	       percent(profile->guessed, profile->shown));
@@ -233,6 +250,10 @@ void summary_add_json(struct json_object *object, const struct profile *profile)
 		json_add_count(object, "samples", profile->count);
 	json_add_count(object, "hz", origin->hz);
 	json_add_count(object, "duration_ns", duration_ns(profile));
+	if (origin->is_dated) {
+		json_add_count(object, "since_unix_ns", period_of(profile).from_ns);
+		json_add_count(object, "until_unix_ns", period_of(profile).to_ns);
+	}
 	summary_add_totals(object, &profile->totals);
 	json_add_count(object, "shown", profile->shown);
 	json_add_count(object, "truncated", profile->truncated);

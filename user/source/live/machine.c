@@ -4,20 +4,23 @@
 #include <linux/capability.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/timex.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/calendar.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include "base/units.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define INITIAL_PID_NS_INODE 0xeffffffcU
+#define MAX_READING_NS (10 * NSEC_PER_MSEC)
 
-static const char *board_model(void)
+static const char *first_line(const char *path)
 {
-	struct reader *reader __scoped(reader_destroy) = reader_create("/proc/device-tree/model");
+	struct reader *reader __scoped(reader_destroy) = reader_create(path);
 	size_t length;
 	char *line;
 
@@ -48,6 +51,19 @@ s64 machine_clock_offset_ns(void)
 	return 0;
 }
 
+u64 machine_resident_bytes(void)
+{
+	FILE *file = fopen("/proc/self/statm", "re");
+	u64 pages = 0;
+
+	if (!file)
+		return 0;
+	if (fscanf(file, "%*u %" SCNu64, &pages) != 1)
+		pages = 0;
+	fclose(file);
+	return pages * getpagesize();
+}
+
 bool machine_has_own_pids(void)
 {
 	struct stat own;
@@ -63,17 +79,43 @@ bool machine_may_trace(void)
 	return !syscall(SYS_capget, &header, sets) && sets->effective & CAP_TO_MASK(CAP_SYS_PTRACE);
 }
 
+static u64 boottime_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+void machine_date(struct origin *origin)
+{
+	u64 before_ns, unix_ns;
+
+	/* A preemption between the readings would pass for a step of the calendar. */
+	do {
+		before_ns = monotonic_ns();
+		unix_ns = calendar_now_ns();
+		origin->boot_unix_ns = unix_ns - boottime_ns();
+	} while (monotonic_ns() - before_ns > MAX_READING_NS);
+	origin->start_unix_ns = unix_ns - before_ns + origin->start_ns;
+}
+
+bool machine_is_synchronised(void)
+{
+	struct timex state = {};
+
+	return adjtimex(&state) >= 0 && !(state.status & STA_UNSYNC);
+}
+
 void machine_describe(struct origin *origin)
 {
 	struct utsname kernel;
-	struct timespec now;
 
 	uname(&kernel);
 	origin->kernel_release = text_intern(kernel.release);
 	origin->kernel_version = text_intern(kernel.version);
-	origin->machine = board_model();
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	origin->start_unix_ns =
-		now.tv_sec * NSEC_PER_SEC + now.tv_nsec - monotonic_ns() + origin->start_ns;
+	origin->host = text_intern(kernel.nodename);
+	origin->machine = first_line("/proc/device-tree/model");
+	origin->boot_id = first_line("/proc/sys/kernel/random/boot_id");
+	machine_date(origin);
 }

@@ -115,7 +115,8 @@ static void regroup(struct screen *screen, int direction)
 
 	do
 		group = (group + GROUP_COUNT + direction) % GROUP_COUNT;
-	while (page->kind == PAGE_OVERVIEW && group == GROUP_FUNCTION);
+	while ((page->kind == PAGE_OVERVIEW && group == GROUP_FUNCTION) ||
+	       group_needs(group) & LABEL_BIT(LABEL_HOST) & ~screen->profile->origin->labels);
 	page_regroup(screen, group);
 }
 
