@@ -28,7 +28,7 @@ TERMINAL = all(map(os.isatty, range(3)))
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/vm")
-    for name in ("machine", "cpu", "image", "dtb", "share"):
+    for name in ("machine", "cpu", "image", "dtb", "share", "disk"):
         parser.add_argument(f"--{name}")
     parser.add_argument("--qemu", default="qemu-system-aarch64")
     parser.add_argument("--scratch", type=Path, help="holds initrd; removed at the end")
@@ -57,11 +57,16 @@ def virt_machine(options: argparse.Namespace) -> tuple[str, list[str], str]:
              "-serial chardev:log -device virtio-serial-device "
              "-device virtserialport,chardev=relay")
     kernel = "console=ttyAMA0 lab_port=/dev/vport*"
-    if not options.share:
-        return plain, [], kernel
-    return (plain + " -device virtio-9p-device,fsdev=share,mount_tag=share",
-            ["-fsdev", f"local,id=share,security_model=none,path={escape(options.share)}"],
-            kernel + " lab_share=1")
+    paths = []
+    if options.share:
+        plain += " -device virtio-9p-device,fsdev=share,mount_tag=share"
+        paths += ["-fsdev", f"local,id=share,security_model=none,path={escape(options.share)}"]
+        kernel += " lab_share=1"
+    if options.disk:
+        plain += " -device virtio-blk-device,drive=disk"
+        paths += ["-drive", f"if=none,id=disk,format=raw,file={escape(options.disk)}"]
+        kernel += " lab_disk=1"
+    return plain, paths, kernel
 
 
 def pi_machine(options: argparse.Namespace) -> tuple[str, list[str], str]:

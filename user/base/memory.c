@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define ARENA_BLOCK_BYTES ((size_t)32 << 10)
+/* Each block doubles an arena, between these. Every program that is sampled has several. */
+#define ARENA_MIN_BLOCK_BYTES ((size_t)1 << 10)
+#define ARENA_MAX_BLOCK_BYTES ((size_t)32 << 10)
 
 struct arena_block {
 	struct arena_block *older;
@@ -69,7 +71,8 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
 	size = (size + 7) & ~(size_t)7;
 	if (size > arena->left || !arena->newest) {
-		size_t bytes = max(size, ARENA_BLOCK_BYTES);
+		size_t usual = min(arena->bytes + ARENA_MIN_BLOCK_BYTES, ARENA_MAX_BLOCK_BYTES);
+		size_t bytes = max(size, usual);
 		struct arena_block *block = xcalloc(1, sizeof(*block) + bytes);
 
 		block->older = arena->newest;

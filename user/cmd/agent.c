@@ -19,6 +19,7 @@
 #define DEFAULT_HZ 19
 #define DEFAULT_MAX_BYTES (512 << 20)
 #define DEFAULT_MAX_MEMORY (64 << 20)
+#define LARGE_BLOCK_BYTES (64 << 10)
 #define MIN_INTERVAL_NS (100 * NSEC_PER_MSEC)
 /* A restart costs a second of samples, so one that cannot help must be rare. */
 #define ROUNDS_BEFORE_RESTART 60
@@ -138,6 +139,8 @@ static int start(struct agent *self)
 {
 	struct origin origin;
 
+	/* Tables and caches then take only the pages that they touch, and give them all back. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 	self->journal = journal_create(self->dir, self->max_bytes);
 	if (!self->journal)
 		return -1;
@@ -250,6 +253,7 @@ static int run(const struct command *command, int argc, char **argv)
 	if (check_limits(&self))
 		return -1;
 	device->hz = device->hz ?: DEFAULT_HZ;
+	device->is_frugal = !why && !device->waits;
 	device->user = device->user ?: USER_STACKS_IF_POSSIBLE;
 	arguments_need_group(&self.arguments, group);
 	if (why)

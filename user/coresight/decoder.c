@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "coresight/lane.h"
 
 #define BLOCK_BYTES (64 << 10)
@@ -36,6 +37,33 @@ struct decoder {
 	bool satisfied;
 	u8 block[BLOCK_BYTES];
 };
+
+static struct {
+	LIBRARY_POINTER(ocsd_, create_dcd_tree);
+	LIBRARY_POINTER(ocsd_, destroy_dcd_tree);
+	LIBRARY_POINTER(ocsd_, dt_add_callback_trcid_mem_acc);
+	LIBRARY_POINTER(ocsd_, dt_attach_packet_callback);
+	LIBRARY_POINTER(ocsd_, dt_create_decoder);
+	LIBRARY_POINTER(ocsd_, dt_process_data);
+	LIBRARY_POINTER(ocsd_, dt_set_gen_elem_outfn);
+	LIBRARY_POINTER(ocsd_, get_version_str);
+} ocsd;
+
+static int load_opencsd(void)
+{
+	static const struct library_function functions[] = {
+		LIBRARY_FUNCTION(ocsd, ocsd_, create_dcd_tree),
+		LIBRARY_FUNCTION(ocsd, ocsd_, destroy_dcd_tree),
+		LIBRARY_FUNCTION(ocsd, ocsd_, dt_add_callback_trcid_mem_acc),
+		LIBRARY_FUNCTION(ocsd, ocsd_, dt_attach_packet_callback),
+		LIBRARY_FUNCTION(ocsd, ocsd_, dt_create_decoder),
+		LIBRARY_FUNCTION(ocsd, ocsd_, dt_process_data),
+		LIBRARY_FUNCTION(ocsd, ocsd_, dt_set_gen_elem_outfn),
+		LIBRARY_FUNCTION(ocsd, ocsd_, get_version_str),
+	};
+
+	return library_load("libopencsd_c_api.so.1", "libopencsd1", functions, ARRAY_SIZE(functions));
+}
 
 static struct lane *lane_of(const struct tree *tree, u8 id)
 {
@@ -114,21 +142,21 @@ static ocsd_err_t add_unit(dcd_tree_handle_t handle, const struct stream *stream
 		.arch_ver = ARCH_AA64,
 		.core_prof = profile_CortexA,
 	};
-	ocsd_err_t error = ocsd_dt_create_decoder(handle, OCSD_BUILTIN_DCD_ETMV4I,
+	ocsd_err_t error = ocsd.dt_create_decoder(handle, OCSD_BUILTIN_DCD_ETMV4I,
 						  OCSD_CREATE_FLG_FULL_DECODER, &etm, &id);
 
 	if (error || idr[IDR_MAX_SPECULATION])
 		return error;
-	return ocsd_dt_attach_packet_callback(handle, id, OCSD_C_API_CB_PKT_MON, refuse_corrections,
+	return ocsd.dt_attach_packet_callback(handle, id, OCSD_C_API_CB_PKT_MON, refuse_corrections,
 					      NULL);
 }
 
 static dcd_tree_handle_t create_handle(enum framing framing)
 {
 	if (framing == FRAMING_RAW)
-		return ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+		return ocsd.create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	/* Where a buffer wrapped, Linux writes a frame of four sync words. */
-	return ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED,
+	return ocsd.create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED,
 				    framing == FRAMING_PROBE ?
 					    OCSD_DFRMTR_HAS_FSYNCS :
 					    OCSD_DFRMTR_FRAME_MEM_ALIGN |
@@ -150,7 +178,7 @@ static int tree_add_lane(struct tree *tree, struct lane *lane, enum framing fram
 		tree->handle = create_handle(framing);
 	if (!tree->handle || add_unit(tree->handle, lane->stream, id))
 		return fail("%s: OpenCSD %s cannot decode stream %u; check its registers",
-			    lane->trace->name, ocsd_get_version_str(), lane->stream->id);
+			    lane->trace->name, ocsd.get_version_str(), lane->stream->id);
 	tree->lanes[id] = lane;
 	return 0;
 }
@@ -166,7 +194,7 @@ static ocsd_err_t set_element_callback(struct tree *tree)
 
 	if (__lsan_disable)
 		__lsan_disable();
-	error = ocsd_dt_set_gen_elem_outfn(tree->handle, take_element, tree);
+	error = ocsd.dt_set_gen_elem_outfn(tree->handle, take_element, tree);
 	if (__lsan_enable)
 		__lsan_enable();
 	return error;
@@ -189,10 +217,10 @@ static struct tree *get_tree(struct decoder *decoder, const struct chunk *chunk)
 			return NULL;
 	/* OpenCSD 1.3 gives the callbacks only to the decoders that are there already. */
 	if (tree->handle &&
-	    (ocsd_dt_add_callback_trcid_mem_acc(tree->handle, 0, LAST_CODE_ADDRESS,
+	    (ocsd.dt_add_callback_trcid_mem_acc(tree->handle, 0, LAST_CODE_ADDRESS,
 						OCSD_MEM_SPACE_ANY, read_code, tree) ||
 	     set_element_callback(tree))) {
-		fail("cannot set up OpenCSD %s", ocsd_get_version_str());
+		fail("cannot set up OpenCSD %s", ocsd.get_version_str());
 		return NULL;
 	}
 	return tree;
@@ -202,10 +230,10 @@ static ocsd_datapath_resp_t send(const struct tree *tree, ocsd_datapath_op_t ope
 				 const u8 *bytes, u32 size, u32 *used)
 {
 	ocsd_datapath_resp_t response =
-		ocsd_dt_process_data(tree->handle, operation, index, size, bytes, used);
+		ocsd.dt_process_data(tree->handle, operation, index, size, bytes, used);
 
 	while (OCSD_DATA_RESP_IS_WAIT(response))
-		response = ocsd_dt_process_data(tree->handle, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
+		response = ocsd.dt_process_data(tree->handle, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
 	return response;
 }
 
@@ -303,7 +331,7 @@ static void decoder_deinit(struct decoder *decoder)
 
 	table_for_each(tree, &decoder->trees)
 		if (tree->handle)
-			ocsd_destroy_dcd_tree(tree->handle);
+			ocsd.destroy_dcd_tree(tree->handle);
 	table_clear(&decoder->trees);
 	free(decoder->lanes);
 }
@@ -313,6 +341,8 @@ int trace_decode(struct trace *trace, const struct stream *wanted, bool keep_seg
 {
 	struct decoder decoder __cleanup(decoder_deinit) = { .trace = trace };
 
+	if (load_opencsd())
+		return -1;
 	decoder.lanes = xcalloc(trace->streams.count, sizeof(*decoder.lanes));
 	trace_drop_histories(trace);
 	vector_for_each(stream, &trace->streams) {

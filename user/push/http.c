@@ -2,29 +2,18 @@
 #include "push/http.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/text.h"
 #include "version.h"
 
-#define LIBCURL "libcurl.so.4"
 #define PROTOBUF "application/x-protobuf"
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define CONNECT_TIMEOUT_S 10L
 #define TIMEOUT_S 60L
-
-#define CURL_FUNCTIONS(each)                                                                       \
-	each(easy_init) each(easy_setopt) each(easy_perform) each(easy_getinfo) each(easy_cleanup) \
-		each(easy_strerror) each(slist_append) each(slist_free_all) each(url)              \
-			each(url_set) each(url_get) each(url_cleanup) each(free)
-
-static struct {
-#define DECLARE(name) typeof(curl_##name) *name;
-	CURL_FUNCTIONS(DECLARE)
-} curl;
 
 struct http {
 	CURL *easy;
@@ -35,17 +24,41 @@ struct http {
 	char problem[CURL_ERROR_SIZE];
 };
 
+static struct {
+	LIBRARY_POINTER(curl_, easy_init);
+	LIBRARY_POINTER(curl_, easy_setopt);
+	LIBRARY_POINTER(curl_, easy_perform);
+	LIBRARY_POINTER(curl_, easy_getinfo);
+	LIBRARY_POINTER(curl_, easy_cleanup);
+	LIBRARY_POINTER(curl_, easy_strerror);
+	LIBRARY_POINTER(curl_, slist_append);
+	LIBRARY_POINTER(curl_, slist_free_all);
+	LIBRARY_POINTER(curl_, url);
+	LIBRARY_POINTER(curl_, url_set);
+	LIBRARY_POINTER(curl_, url_get);
+	LIBRARY_POINTER(curl_, url_cleanup);
+	LIBRARY_POINTER(curl_, free);
+} curl;
+
 static int load_curl(void)
 {
-	void *library = dlopen(LIBCURL, RTLD_NOW);
-	bool is_whole = library;
+	static const struct library_function functions[] = {
+		LIBRARY_FUNCTION(curl, curl_, easy_init),
+		LIBRARY_FUNCTION(curl, curl_, easy_setopt),
+		LIBRARY_FUNCTION(curl, curl_, easy_perform),
+		LIBRARY_FUNCTION(curl, curl_, easy_getinfo),
+		LIBRARY_FUNCTION(curl, curl_, easy_cleanup),
+		LIBRARY_FUNCTION(curl, curl_, easy_strerror),
+		LIBRARY_FUNCTION(curl, curl_, slist_append),
+		LIBRARY_FUNCTION(curl, curl_, slist_free_all),
+		LIBRARY_FUNCTION(curl, curl_, url),
+		LIBRARY_FUNCTION(curl, curl_, url_set),
+		LIBRARY_FUNCTION(curl, curl_, url_get),
+		LIBRARY_FUNCTION(curl, curl_, url_cleanup),
+		LIBRARY_FUNCTION(curl, curl_, free),
+	};
 
-#define LOOK_UP(name) is_whole = is_whole && (curl.name = dlsym(library, "curl_" #name));
-	CURL_FUNCTIONS(LOOK_UP)
-	if (!is_whole)
-		return fail("push needs libcurl: %s; run 'sudo apt-get install libcurl4'",
-			    dlerror());
-	return 0;
+	return library_load("libcurl.so.4", "libcurl4", functions, ARRAY_SIZE(functions));
 }
 
 /* Interned; "" if the URL has no such part. */

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * POSTs to one URL, over a connection that it keeps. libcurl and the thirty libraries behind it are
- * loaded only here, so that a process that samples never holds them.
- */
+/* POSTs to one URL, over a connection that it keeps. Only this loads libcurl. */
 #ifndef FPSTAT_PUSH_HTTP_H
 #define FPSTAT_PUSH_HTTP_H
 

@@ -186,6 +186,8 @@ struct source *device_open(const struct device_options *options)
 				       device->session->layout.nr_rings - 1, min_wait_ns);
 	device->has_jobs = config.flags & FPSAMPLE_CONFIG_JOBS;
 	naming_want_causes(device->naming, device->has_jobs);
+	if (options->is_frugal)
+		naming_be_frugal(device->naming);
 	if (options->delays)
 		naming_want_delays(device->naming, options->delays == DELAYS_ALONE);
 	if (session_start(device->session))

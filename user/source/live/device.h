@@ -31,6 +31,7 @@ struct device_options {
 	bool waits;
 	u64 min_wait_ns;
 	u32 labels;    /* a LABEL_BIT() for each that must be had. Only LABEL_CAUSE costs more */
+	bool is_frugal; /* spends a little time to save memory */
 	u32 wakeup_ms; /* the longest that an event waits in a ring; 0 for a second */
 };
 

@@ -252,6 +252,11 @@ void naming_want_causes(struct naming *naming, bool wanted)
 		causes_forget(&naming->causes);
 }
 
+void naming_be_frugal(struct naming *naming)
+{
+	naming->stacks.is_frugal = true;
+}
+
 void naming_want_delays(struct naming *naming, bool alone)
 {
 	naming->tracker = tracker_create(&naming->stacks, &naming->threads, naming->nr_cpus);

@@ -24,4 +24,7 @@ int naming_end_batch(struct naming *naming, u64 now_ns, bool is_last, struct sin
 /* Once, before the first record. If they are wanted @alone, ticks serve only to explain them. */
 void naming_want_delays(struct naming *naming, bool alone);
 
+/* For a low rate: it remembers fewer stacks. */
+void naming_be_frugal(struct naming *naming);
+
 #endif

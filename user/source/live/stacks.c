@@ -115,7 +115,8 @@ static void make_room(struct stacks *stacks, struct raw_stack raw)
 	size_t size = sizeof(struct known_stack) + raw.count * sizeof(u64) +
 		      frames * sizeof(struct frame);
 
-	if (2 * size > sizeof(stacks->memory) - stacks->used)
+	if (2 * size > sizeof(stacks->memory) - stacks->used ||
+	    (stacks->is_frugal && stacks->used > STACKS_FRUGAL_BYTES))
 		stacks_flush(stacks);
 }
 

@@ -2,6 +2,7 @@
 #include "source/live/user/binaries.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,6 +19,8 @@
 
 /* A program that is run again and again is read once. Meanwhile its file system is busy. */
 #define LINGER_NS (2 * REPIN_NS)
+/* The tables of one that has had no new sample for so long are read again when they are needed. */
+#define SHELVE_NS (1800 * NSEC_PER_SEC)
 #define DELETED " (deleted)"
 
 struct binary_key {
@@ -33,6 +36,7 @@ struct binary {
 	bool was_tried;
 	u64 mapped_ns; /* when a process last did so */
 	u64 used_ns;
+	u64 looked_up_ns;
 	struct pin pin;
 	struct program *program; /* owns the pin's descriptor */
 	UT_hash_handle hh;
@@ -140,11 +144,25 @@ void binary_put(struct binary *binary)
 		binary->references--;
 }
 
+/* The file stays pinned: it may have been deleted since. */
+static void shelve(struct binary *binary)
+{
+	int fd = fcntl(binary->pin.fd, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		return;
+	program_destroy(take(binary->program));
+	binary->pin.fd = fd;
+	binary->was_tried = false;
+}
+
 void binaries_sweep(struct binaries *binaries, u64 now_ns)
 {
 	binaries->now_ns = now_ns;
 	for (struct binary *binary = binaries->by_key, *next; binary; binary = next) {
 		next = binary->hh.next;
+		if (binary->program && now_ns > binary->looked_up_ns + SHELVE_NS)
+			shelve(binary);
 		if (binary->references || now_ns < binary->mapped_ns + LINGER_NS)
 			continue;
 		close_binary(binaries, binary);
@@ -230,6 +248,7 @@ const struct site *binaries_find(struct binaries *binaries, const struct region 
 	if (likely(cache_holds(slot, &key)))
 		return &slot->value;
 	binary->used_ns = max(binary->used_ns, binaries->now_ns);
+	binary->looked_up_ns = binary->used_ns;
 	if (!binary->was_tried && binary->pin.fd < 0)
 		find_file(binaries, binary, region, mapper);
 	if (!binary->was_tried && binary->pin.fd >= 0)
