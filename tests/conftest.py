@@ -152,6 +152,11 @@ def testdata():
     return host.testdata_dir() or pytest.skip("FPSAMPLE_TESTDATA is not set")
 
 
+@pytest.fixture
+def utc(monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+
+
 class StressScale:
     def __init__(self, full):
         self.full = full

@@ -69,6 +69,10 @@ static inline void read_as(const struct format *format, const void *bytes, size_
 		source = format->open(reader_create(path), path, &(struct file_options){});
 	}
 	close(fd);
+	/* Half of the inputs are read as --since and --until would. */
+	if (source && source->narrow && size % 2 &&
+	    source->narrow(source, (struct period){ (u64)size << 28, (u64)size << 32 }))
+		return;
 	while (source && source->read(source, &sink) > 0)
 		;
 }

@@ -2,6 +2,7 @@
 """The programs that read fpstat's exports. Those that Debian lacks are installed in the cache."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -63,6 +64,18 @@ def trace_processor(trace: Path) -> Iterator[TraceProcessor]:
     with subprocess.Popen([node, Path(__file__).with_name("trace_processor.js"), folder, trace],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         yield TraceProcessor(process)
+
+
+def otlp_python() -> Path:
+    """A Python that has OpenTelemetry's own bindings."""
+    return install("opentelemetry-proto", "micromamba", "create", "--yes", "--override-channels",
+                   "--channel", "conda-forge", "opentelemetry-proto=1.45.1") / "bin/python"
+
+
+@functools.cache
+def prometheus_programs() -> Path:
+    """The folder of Debian's prometheus, promtool and prometheus-node-exporter."""
+    return Path(output_of(Path(__file__).parents[1] / "lab/prometheus.sh").strip())
 
 
 def output_of(*command: Any, **options: Any) -> str:

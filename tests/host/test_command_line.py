@@ -17,7 +17,11 @@ def folder(tmp_path_factory):
     "record --last 1s -o -", "latency --off-cpu p.fps", "why --worst 101", "record --late 1ms",
     "binder -C 0", "binder --slowest 99999",
     "top -F 99 p.fps", "top -d 1 p.fps", "latency p.fps -- true", "export p.fps",
-    "flame p.fps -o p.png", "diff - -", "trace frobnicate p.fps", "doctor now"])
+    "flame p.fps -o p.png", "diff - -", "trace frobnicate p.fps", "doctor now",
+    "agent --max-size 500", "agent --max-size lots", "agent --interval 2h", "agent p.fps",
+    "history --step 90s", "diff p.fps", "diff p.fps --earlier 1d", "push p.fps",
+    "push --otlp ftp://127.0.0.1 p.fps", "push --otlp http://me:secret@127.0.0.1:1 p.fps",
+    "push --otlp http://127.0.0.1:1 --follow --until 1h p.fps"])
 def test_a_mistake_exits_with_2(fpstat, folder, mistake):
     result = fpstat(*mistake.split(), check=False, cwd=folder)
     assert result.returncode == 2 and result.stderr.startswith("fpstat: ") and not result.stdout

@@ -101,7 +101,8 @@ static int send_part(struct push *self, struct parts *parts, struct part *part,
 	batcher.origin = &source->origin;
 	batcher_init(&batcher);
 	while ((more = source->read(source, &batcher.sink)) > 0 && !batcher.is_past_period)
-		;
+		if (batcher_end_chunk(&batcher))
+			return -1;
 	if (more >= 0)
 		more = batcher_finish(&batcher, is_whole);
 	self->samples += batcher.samples;

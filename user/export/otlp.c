@@ -240,8 +240,6 @@ static void fill_profile(struct otlp *self, Otlp__Profile *profile, struct arena
 	profile->sample_type = value_type(self, "samples", "count", arena);
 	profile->period_type = value_type(self, "cpu", "nanoseconds", arena);
 	profile->period = NSEC_PER_SEC / exporter->origin->hz;
-	profile->time_unix_nano = exporter->first_ns + origin_calendar_offset(exporter->origin);
-	profile->duration_nano = exporter->last_ns + 1 - exporter->first_ns;
 	if (lost_ticks(&exporter->loss)) {
 		profile->n_attributes = 1;
 		profile->attributes = arena_alloc(arena, sizeof(*profile->attributes));
@@ -293,7 +291,7 @@ static void fill_dictionary(const struct table *tables, Otlp__Dictionary *out, s
 	fill_table(&tables[STACKS], &out->n_stacks, &out->stacks, arena);
 }
 
-u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *about, size_t *size)
+u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *about, struct period span, size_t *size)
 {
 	const char *const pairs[][2] = { { "service.name", about->service },
 					 { "host.name", about->host },
@@ -313,6 +311,8 @@ u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *about, size
 	if (!self->samples.count)
 		return NULL;
 	fill_profile(self, &profile, &arena);
+	profile.time_unix_nano = span.from_ns;
+	profile.duration_nano = span.to_ns - span.from_ns;
 	profile.profile_id = profile_id(exporter, about->host, &arena);
 	fill_resource(&resource, pairs, ARRAY_SIZE(pairs), &arena);
 	fill_dictionary(self->tables, &dictionary, &arena);

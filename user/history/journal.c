@@ -24,8 +24,9 @@ struct journal_state {
 	u64 max_bytes;
 	STAILQ_HEAD(pendings, pending) queue; /* oldest first */
 	size_t waiting_bytes;
+	u64 last_ns; /* of the events */
 	bool must_redate;
-	bool has_told_of_loss;
+	u64 writes, next_complaint; /* a loss at each write is told once */
 	u64 dropped_before_ns; /* the present failure */
 
 	/* Of the last in the queue, while it is open: */
@@ -52,19 +53,22 @@ static int keep_chunk(struct chunk_sink *sink, const void *sections, size_t size
 	return 0;
 }
 
+/* The first event may be a sum of idle ticks, from up to IDLE_SUM_NS before its time. */
 static void open_volume(struct journal_state *self, u64 time_ns)
 {
-	u64 unix_ns = time_ns + origin_calendar_offset(&self->journal.origin);
+	const struct origin *now = &self->journal.origin;
+	u64 into_hour_ns = (time_ns + origin_calendar_offset(now)) % HISTORY_FILE_NS;
+	u64 quiet_ns = time_ns - min(time_ns, max(self->last_ns, now->start_ns));
 	struct origin *origin;
 
 	self->open = xcalloc(1, sizeof(*self->open));
 	origin = &self->open->volume.origin;
-	*origin = self->journal.origin;
-	origin->start_ns = time_ns;
-	origin->start_unix_ns = unix_ns;
+	*origin = *now;
+	origin->start_ns = time_ns - min(min(quiet_ns, into_hour_ns), IDLE_SUM_NS);
+	origin->start_unix_ns = origin->start_ns + origin_calendar_offset(now);
 	STAILQ_INSERT_TAIL(&self->queue, self->open, link);
 	self->encoder = encoder_create(&self->chunk_sink, ENCODE_TIGHTLY);
-	self->end_ns = time_ns + HISTORY_FILE_NS - unix_ns % HISTORY_FILE_NS;
+	self->end_ns = time_ns - into_hour_ns + HISTORY_FILE_NS;
 }
 
 static int close_volume(struct journal_state *self)
@@ -118,6 +122,7 @@ static int journal_put(struct sink *sink, struct event *event)
 		return -1;
 	if (!self->open)
 		open_volume(self, event->time_ns);
+	self->last_ns = max(self->last_ns, event->time_ns);
 	period_widen(&self->open->unwritten, event->time_ns);
 	return sink_put(&self->encoder->sink, event);
 }
@@ -151,6 +156,13 @@ bool journal_is_pressed(const struct journal *journal)
 	       state_of(journal)->waiting_bytes > JOURNAL_MAX_WAITING_BYTES / 2;
 }
 
+static void tell_of_loss(struct journal_state *self)
+{
+	if (self->writes >= self->next_complaint)
+		notice("%s", error_message());
+	self->next_complaint = self->writes + 2;
+}
+
 /* Returns 0, or -1 if some must wait. */
 static int write_queue(struct journal_state *self)
 {
@@ -162,9 +174,8 @@ static int write_queue(struct journal_state *self)
 
 		if (status < 0)
 			return -1;
-		if (status == VOLUME_LOST && !self->has_told_of_loss)
-			notice("%s", error_message());
-		self->has_told_of_loss = status == VOLUME_LOST;
+		if (status == VOLUME_LOST)
+			tell_of_loss(self);
 		if (!status) {
 			self->waiting_bytes -= size;
 			first->unwritten = (struct period){};
@@ -204,6 +215,7 @@ int journal_write(struct journal *journal)
 {
 	struct journal_state *self = state_of(journal);
 
+	self->writes++;
 	if (self->open && encoder_flush(self->encoder))
 		return -1;
 	if (write_queue(self) ||

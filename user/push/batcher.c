@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "push/batcher.h"
 
-/* A little over what an agent writes at a time, so that each write is one profile. */
-#define MAX_PROFILE_NS (NSEC_PER_MINUTE + NSEC_PER_SEC)
+/* A little under what an agent writes at a time, so that each write is one profile. */
+#define MIN_PROFILE_NS (50 * NSEC_PER_SEC)
 
 static void note_place(struct batcher *self, struct place place)
 {
@@ -11,7 +11,6 @@ static void note_place(struct batcher *self, struct place place)
 		progress_set(self->progress, self->origin->history, place);
 }
 
-/* Returns whether there was anything to send, or -1. */
 static int send_profile(struct batcher *self)
 {
 	struct exporter *exporter __scoped(exporter_destroy) = take(self->exporter);
@@ -20,7 +19,7 @@ static int send_profile(struct batcher *self)
 	int status;
 
 	if (exporter)
-		request = otlp_pack(exporter, &self->resource, &size);
+		request = otlp_pack(exporter, &self->resource, self->span, &size);
 	if (!request)
 		return 0;
 	status = courier_send(self->courier, request, size);
@@ -29,15 +28,7 @@ static int send_profile(struct batcher *self)
 	self->samples += status ? 0 : self->weight;
 	self->weight = 0;
 	note_place(self, (struct place){ self->origin->number, self->events });
-	return 1;
-}
-
-static bool is_due(const struct batcher *self, u64 time_ns)
-{
-	const struct exporter *exporter = self->exporter;
-
-	return exporter && exporter->nr_samples &&
-	       (otlp_is_full(exporter) || time_ns > exporter->first_ns + MAX_PROFILE_NS);
+	return 0;
 }
 
 static int batcher_put(struct sink *sink, struct event *event)
@@ -52,8 +43,12 @@ static int batcher_put(struct sink *sink, struct event *event)
 	self->is_past_period |= unix_ns >= self->period.to_ns;
 	if (self->is_past_period)
 		return 0;
-	if (is_due(self, event->time_ns) && send_profile(self) < 0)
+	if (self->exporter && otlp_is_full(self->exporter) && send_profile(self))
 		return -1;
+	/* A sum of idle ticks stands for some time before its own. */
+	if (!self->exporter)
+		self->span.from_ns = max(self->span.to_ns, unix_ns - min(unix_ns, IDLE_SUM_NS));
+	self->span.to_ns = max(self->span.to_ns, unix_ns + 1);
 	if (++self->events <= self->sent_events || unix_ns < self->period.from_ns)
 		return 0;
 	if (!self->exporter)
@@ -70,12 +65,20 @@ void batcher_init(struct batcher *self)
 	if (self->progress)
 		place = progress_get(self->progress, self->origin->history);
 	self->sink.put = batcher_put;
+	self->span.to_ns = self->origin->start_unix_ns;
 	self->sent_events = place.number == self->origin->number ? place.events : 0;
+}
+
+int batcher_end_chunk(struct batcher *self)
+{
+	if (self->span.to_ns - self->span.from_ns < MIN_PROFILE_NS)
+		return 0;
+	return send_profile(self);
 }
 
 int batcher_finish(struct batcher *self, bool is_whole)
 {
-	if (send_profile(self) < 0)
+	if (send_profile(self))
 		return -1;
 	if (is_whole && !self->is_past_period)
 		note_place(self, (struct place){ self->origin->number + 1, 0 });

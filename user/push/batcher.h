@@ -21,10 +21,13 @@ struct batcher {
 	bool is_past_period;
 	/* private */
 	struct exporter *exporter;
+	struct period span; /* of that */
 	u64 events, sent_events, weight;
 };
 
 void batcher_init(struct batcher *batcher);
+/* Call it after each read of the source. */
+int batcher_end_chunk(struct batcher *batcher);
 /* Sends what is left. With @is_whole the file will not grow, and its place moves on to the next. */
 int batcher_finish(struct batcher *batcher, bool is_whole);
 void batcher_deinit(struct batcher *batcher);

@@ -110,7 +110,9 @@ static size_t take_response(const char *bytes, size_t one, size_t size, void *co
 
 	if (!size || http->response.count + size > HTTP_MAX_RESPONSE_BYTES)
 		return 0;
-	memcpy(vector_splice(&http->response, http->response.count, 0, size), bytes, size);
+	vector_reserve(&http->response, http->response.count + size);
+	memcpy(http->response.items + http->response.count, bytes, size);
+	http->response.count += size;
 	return size;
 }
 

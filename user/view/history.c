@@ -7,7 +7,6 @@
 
 #define TIME_COLUMNS 5
 #define TASK_COLUMNS 15
-#define NAME_COLUMNS 30
 /* Shorter stalls are too common to be news; the JSON has them all. */
 #define MIN_STALL_NS NSEC_PER_MSEC
 #define NOTE "%*s"
@@ -75,8 +74,9 @@ static void list_row(struct listing *listing, const struct timeline *timeline,
 	listing_line(listing, "%s  ", format_time("%R", row->period.from_ns).text);
 	for (size_t i = 0; i < TIMELINE_CELLS; i++)
 		listing_printf(listing, "%s", bar_for(row->cells[i]));
-	listing_printf(listing, " %5.1f%% %4.0f%% %-8s", busy_percent(row->load),
-		       busy_percent(peak.load), peak.load.busy_ns ? at.text : "");
+	listing_printf(listing, " %5.1f%%", busy_percent(row->load));
+	if (row->load.busy_ns)
+		listing_printf(listing, " %4.0f%% %-8s", busy_percent(peak.load), at.text);
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			listing_line(listing, "%*s", TIME_COLUMNS + 2 + TIMELINE_CELLS + 22, "");
