@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The agent on a real kernel. Where instructions are counted, an idle minute passes in a second."""
 
+import itertools
 import json
 import re
 
@@ -64,13 +65,10 @@ def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
 @ON_ONE_KERNEL
 @pytest.mark.vm(icount=True)
 def test_it_writes_once_a_minute_and_a_kill_loses_only_that(guest, fpstat):
-    out = guest.run(f"""{LOAD} mkdir /tmp/history; {start()}
-        inotifyd - /tmp/history:cny >/tmp/events &
-        for i in 1 2 3 4 5 6; do sleep 29; cat /tmp/history/*.fps | wc -c; done
-        kill -9 $agent $!; grep -c fps$ /tmp/events""").stdout
-    *sizes, writes = map(int, out.split())
-    assert sizes[0] == sizes[1] == 0 < sizes[2] == sizes[3] < sizes[4] == sizes[5]
-    assert 2 <= writes <= 4, "one more is the start of another hour, and another its end"
+    changes = guest.run(f"""{LOAD} {start()}
+        for i in $(seq 25); do sleep 7; echo $(stat -c '%s %y' /tmp/history /tmp/history/*); done
+        kill -9 $agent""").stdout.splitlines()
+    assert [len(list(same)) for _, same in itertools.groupby(changes)] in ([8, 9, 8], [8, 8, 9])
     report = view(fpstat, "report", kept(guest))
     assert report["hz"] == 19 and abs(report["ticks"] - 120 * 19) <= 3
 
@@ -124,7 +122,7 @@ def test_a_disk_in_trouble_is_told_once_and_nothing_is_lost(guest, fpstat, troub
 def test_why_looks_back_into_a_history(guest):
     out = guest.run(f"""{LOAD} fpstat agent --dir /tmp/history -d 0.3
         {start("--why --interval 1s")}
-        chrt -f 50 sh -c 'sleep 0.01; sleep 0.01' & {work("stall 1 30000 0")}; wait $!; sleep 2
+        as-fifo sleep 0.02 & sleep 0.01; {work("stall 1 30000 0")}; wait $!; sleep 2
         date +%s; sleep 2; {STOP}
     """).stdout
     early = guest.run(f"fpstat why --json --task sleep --until @{out.strip()} /tmp/history")

@@ -79,8 +79,11 @@ INSTALL = """
     cp /usr/bin/fpstat /usr/bin/two-callers /mnt/usr/bin; cp -r /usr/lib/locale /mnt/usr/lib
     cp /share/fpstat.fpstat-agent.service /mnt/lib/systemd/system/fpstat-agent.service
     mkdir -p /mnt/lib/modules/$release /mnt/var/lib/prometheus/node-exporter /mnt/home/pi
+    ln -s busybox /mnt/bin/sh
     cp fpsample.ko /mnt/lib/modules/$release; chroot /mnt /sbin/depmod 2>/dev/null
     mv /mnt/usr/bin/two-callers /mnt/home/pi; chown -R 65534:65534 /mnt/home/pi; chmod 700 /mnt/home/pi
+    printf '[Service]\\nType=oneshot\\nUser=nobody\\nExecStart=/home/pi/two-callers 2000\\n' \\
+        >/mnt/etc/systemd/system/job.service
     for unit in getty.target systemd-journal-flush.service systemd-hwdb-update.service \\
             systemd-journal-catalog-update.service ldconfig.service; do
         ln -s /dev/null /mnt/etc/systemd/system/$unit
@@ -92,9 +95,9 @@ BOOT = """
 """
 
 
-def in_system(guest, script, **options):
+def in_system(guest, script):
     (guest.share / "script").write_text(script)
-    return guest.run("chroot /proc/1/root /bin/busybox sh -e </share/script", **options).stdout
+    return guest.run("chroot /proc/1/root /bin/busybox sh -e </share/script", timeout=600).stdout
 
 
 def wait_until_sampling(guest):
@@ -118,7 +121,7 @@ def test_under_systemd_it_is_enabled_reboots_and_tells_of_the_time_before(fpstat
             systemctl enable --now fpstat-agent""")
         wait_until_sampling(guest)
         status = in_system(guest, """
-            systemd-run -q --wait --unit=job --uid=nobody /home/pi/two-callers 3000
+            systemctl start job
             cat /proc/$(systemctl show -P MainPID fpstat-agent)/status
             journalctl -q -u fpstat-agent
             mkdir /etc/systemd/system/fpstat-agent.service.d
@@ -136,8 +139,7 @@ def test_under_systemd_it_is_enabled_reboots_and_tells_of_the_time_before(fpstat
             systemctl stop fpstat-agent; fpstat history
             stat -c '%a %u' /var/lib/fpstat/history /var/lib/fpstat/history/*.fps
             cat /var/lib/prometheus/node-exporter/fpsample.prom
-            systemd-run -q --wait --pipe --uid=nobody fpstat history 2>&1 || true""")
-        print(answer)
+            su nobody -c 'fpstat history' 2>&1 || true""")
         guest.run("cp -r /proc/1/root/var/lib/fpstat/history /share")
         assert "main [user:two-callers]" in answer and "rebooted into Linux 6.12" in answer
         assert "700 0\n600 0\n600 0\n" in answer and "a history is private" in answer

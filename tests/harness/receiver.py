@@ -4,6 +4,7 @@
 import gzip
 import json
 import ssl
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -71,6 +72,11 @@ class Receiver(ThreadingHTTPServer):
     def __exit__(self, *exception: object) -> None:
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, *args: Any) -> None:
+        """A client may hang up on an answer that is too long."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(*args)
 
     def profiles(self) -> list[Any]:
         """Those that it has accepted, as the official bindings read them."""

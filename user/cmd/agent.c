@@ -167,8 +167,6 @@ static int start(struct agent *self)
 	       (self->interval_ns < NSEC_PER_MINUTE ? format_duration :
 						      format_span)(self->interval_ns)
 		       .text);
-	if (!(origin.features & ORIGIN_USER))
-		notice("sampling without user stacks; 'fpstat record --user' tells why");
 	update_textfile(self);
 	output_forget_files();
 	return 0;
@@ -254,7 +252,7 @@ static int run(const struct command *command, int argc, char **argv)
 		return -1;
 	device->hz = device->hz ?: DEFAULT_HZ;
 	device->is_frugal = !why && !device->waits;
-	device->user = device->user ?: USER_STACKS_IF_POSSIBLE;
+	device->user = device->user ?: USER_STACKS_OR_NOTICE;
 	arguments_need_group(&self.arguments, group);
 	if (why)
 		arguments_need_delays(&self.arguments, DELAYS_TOO);

@@ -217,15 +217,19 @@ void timeline_destroy(struct timeline *timeline)
 	free(timeline);
 }
 
-/* By busy time and not by share, so that a slot with a few samples at a run's edge cannot win. */
 struct peak timeline_peak(const struct timeline *timeline, const struct row *row)
 {
-	const struct load *best = row->slots;
-	u64 from_ns;
+	const struct load *end = row->slots + nr_slots(timeline), *best = NULL;
+	u64 fullest_ns = 0, from_ns;
 
-	for (const struct load *slot = row->slots; slot < row->slots + nr_slots(timeline); slot++)
-		if (slot->busy_ns > best->busy_ns || !best->all_ns)
+	for (const struct load *slot = row->slots; slot < end; slot++)
+		fullest_ns = max(fullest_ns, slot->all_ns);
+	/* A slot at a run's edge may have a few samples, all of them busy. */
+	for (const struct load *slot = row->slots; slot < end; slot++)
+		if (2 * slot->all_ns >= fullest_ns &&
+		    (!best || load_percent(*slot) > load_percent(*best)))
 			best = slot;
+	best = best ?: row->slots;
 	from_ns = row->period.from_ns + (best - row->slots) * slot_ns(timeline);
 	return (struct peak){ { from_ns, from_ns + slot_ns(timeline) }, *best };
 }

@@ -16,6 +16,11 @@ struct load {
 	u64 all_ns, busy_ns;
 };
 
+static inline double load_percent(struct load load)
+{
+	return percent(load.busy_ns, load.all_ns);
+}
+
 struct share {
 	const char *name;
 	const struct function *function; /* NULL for a task */

@@ -12,22 +12,12 @@
 #define NOTE "%*s"
 #define INDENT TIME_COLUMNS + 2, ""
 
-static double busy_percent(struct load load)
-{
-	return percent(load.busy_ns, load.all_ns);
-}
-
 static const char *bar_for(struct load load)
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	size_t level = busy_percent(load) / 100 * ARRAY_SIZE(bars);
+	size_t level = load_percent(load) / 100 * ARRAY_SIZE(bars);
 
 	return load.all_ns ? bars[min(level, ARRAY_SIZE(bars) - 1)] : " ";
-}
-
-static bool peaks_are_minutes(const struct timeline *timeline)
-{
-	return timeline->step_ns > 10 * NSEC_PER_MINUTE;
 }
 
 static void list_share(struct listing *listing, const struct shares *shares, size_t index,
@@ -69,14 +59,14 @@ static void list_row(struct listing *listing, const struct timeline *timeline,
 	struct peak peak = timeline_peak(timeline, row);
 	size_t count = min(limit, max(tasks.list.count, functions.list.count));
 	struct formatted at =
-		format_time(peaks_are_minutes(timeline) ? "%R" : "%T", peak.period.from_ns);
+		format_time(peak.period.to_ns - peak.period.from_ns == NSEC_PER_MINUTE ? "%R" : "%T", peak.period.from_ns);
 
 	listing_line(listing, "%s  ", format_time("%R", row->period.from_ns).text);
 	for (size_t i = 0; i < TIMELINE_CELLS; i++)
 		listing_printf(listing, "%s", bar_for(row->cells[i]));
-	listing_printf(listing, " %5.1f%%", busy_percent(row->load));
+	listing_printf(listing, " %5.1f%%", load_percent(row->load));
 	if (row->load.busy_ns)
-		listing_printf(listing, " %4.0f%% %-8s", busy_percent(peak.load), at.text);
+		listing_printf(listing, " %4.0f%% %-8s", load_percent(peak.load), at.text);
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			listing_line(listing, "%*s", TIME_COLUMNS + 2 + TIMELINE_CELLS + 22, "");
@@ -189,7 +179,7 @@ static void add_peaks(struct json_object *object, const struct timeline *timelin
 	struct json_object *child = json_add_object(object, "peak");
 
 	add_period(child, peak.period);
-	json_add_real(child, "busy_percent", busy_percent(peak.load));
+	json_add_real(child, "busy_percent", load_percent(peak.load));
 	if (!row->stall_ns) {
 		json_add_string(object, "longest_stall", NULL);
 		return;
@@ -209,7 +199,7 @@ static void add_row(struct json_object *object, const struct timeline *timeline,
 	add_period(object, row->period);
 	json_add_count(object, "sampled_ns", row->load.all_ns);
 	json_add_count(object, "busy_ns", row->load.busy_ns);
-	json_add_real(object, "busy_percent", busy_percent(row->load));
+	json_add_real(object, "busy_percent", load_percent(row->load));
 	json_add_count(object, "masked_ns", row->masked_ns);
 	json_add_count(object, "lost_ns", row->lost_ns);
 	child = json_add_object(object, "contexts_ns");
@@ -219,7 +209,7 @@ static void add_row(struct json_object *object, const struct timeline *timeline,
 	child = json_add_array(object, "chart");
 	for (const struct load *cell = row->cells; cell < row->cells + TIMELINE_CELLS; cell++)
 		json_object_array_add(child,
-				      cell->all_ns ? json_new_real(busy_percent(*cell)) : NULL);
+				      cell->all_ns ? json_new_real(load_percent(*cell)) : NULL);
 	add_peaks(object, timeline, row);
 	add_shares(json_add_array(object, "tasks"), row_tasks(row), row->load, limit);
 	add_shares(json_add_array(object, "functions"), row_functions(row), row->load, limit);

@@ -129,9 +129,12 @@ static int choose_user_stacks(struct device *device, const struct device_options
 {
 	if (options->user == USER_STACKS_OFF)
 		return 0;
-	if (follow_programs(device, options))
+	if (follow_programs(device, options)) {
+		if (options->user == USER_STACKS_OR_NOTICE && !access(DEVICE_PATH, W_OK))
+			notice("sampling without user stacks: %s", error_message());
 		return options->user == USER_STACKS_ON ? -1 : 0;
-	if (options->user == USER_STACKS_ON && !machine_may_trace())
+	}
+	if (options->user != USER_STACKS_IF_POSSIBLE && !machine_may_trace())
 		notice("without CAP_SYS_PTRACE, only your own programs have user stacks; for all, run fpstat with sudo");
 	return 0;
 }

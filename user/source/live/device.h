@@ -10,6 +10,7 @@
 enum user_stacks {
 	USER_STACKS_OFF,
 	USER_STACKS_IF_POSSIBLE,
+	USER_STACKS_OR_NOTICE, /* likewise, but it says why not */
 	USER_STACKS_ON,
 };
 
