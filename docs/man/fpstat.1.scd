@@ -43,6 +43,20 @@ the paths of programs, and the names of their functions.
 
 ; The build puts what commands.sh prints here.
 
+# FILES
+
+_/var/lib/fpstat/history_
+	The agent's history. A view reads it when given *--since* or *--until* and no
+	_FILE_. Any _FILE_ may be such a folder, and several add up.
+
+# ENVIRONMENT
+
+*TZ*
+	The zone of the times that are typed and shown.
+
+*OTEL_EXPORTER_OTLP_HEADERS*, *OTEL_EXPORTER_OTLP_CERTIFICATE*
+	For *push*, in place of *--headers* and *--ca-file*.
+
 # EXIT STATUS
 
 0 on success, 1 on failure or if *doctor* finds a problem, 2 for a mistake in
@@ -68,6 +82,12 @@ Find out why a thread wakes late, and who holds the locks that it waits for:
 
 	sudo fpstat why --task jackd -d 10++
 	sudo fpstat locks --task jackd -d 10
+
+Keep a history, and ask about last night:
+
+	sudo systemctl enable --now fpstat-agent++
+	sudo fpstat history++
+	sudo fpstat report --since 03:00 --until 03:10
 
 Find out why it does not work:
 

@@ -119,6 +119,16 @@ def test_a_disk_in_trouble_is_told_once_and_nothing_is_lost(guest, fpstat, troub
 
 @ON_ONE_KERNEL
 @pytest.mark.vm(icount=True)
+def test_a_place_that_can_never_be_written_stops_it_at_once(guest):
+    result = guest.run(f"""{LOAD}
+        as-user fpstat agent; echo $?; fpstat agent --dir /proc/version/x; echo $?
+        fpstat agent --dir /tmp/history --prometheus /tmp/nowhere/x.prom; echo $?""", check=False)
+    assert result.stdout.split() == ["1"] * 3
+    assert re.search("with sudo.*another --dir.*--prometheus: cannot write", result.stderr, re.S)
+
+
+@ON_ONE_KERNEL
+@pytest.mark.vm(icount=True)
 def test_why_looks_back_into_a_history(guest):
     out = guest.run(f"""{LOAD} fpstat agent --dir /tmp/history -d 0.3
         {start("--why --interval 1s")}

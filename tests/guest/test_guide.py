@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The guide's first and last jobs lead where the guide says."""
+"""The guide's first and last two jobs lead where the guide says."""
 
 import re
 import shutil
@@ -46,6 +46,19 @@ def test_a_missed_deadline_leads_to_the_function(guest):
     def verdicts(text):
         return [re.sub(r"\d+", "N", line) for line in re.findall(r"cyclictest \(.* up to .*", text)]
 
-    commands, shown = zip(*steps_of(-1))
+    commands, shown = zip(*steps_of(-2))
     printed = guest.run(LOAD + "cd /tmp\n" + "\n".join(commands)).stdout
     assert verdicts(printed) == verdicts("".join(shown)) and len(verdicts(printed)) == 2
+
+
+@pytest.mark.stress
+@pytest.mark.kernels("6.12", only=True)
+@pytest.mark.vm(icount=True)
+def test_the_night_leads_to_the_script(guest):
+    shutil.copy(ROOT / "tests/lab/busy-pi.sh", guest.share)
+    commands, shown = zip(*steps_of(-1))
+    printed = guest.run(LOAD + "\n".join(commands), timeout=1800).stdout
+    guest.close()
+    for text in printed, "".join(shown):
+        assert re.search(r"02:59  ▁{12} .*\n *03:00  ███.▁{7}", text)
+        assert leaders(text) == {"sh /srv/thumbnails.sh"} and re.search(r"\* .* gzip", text)

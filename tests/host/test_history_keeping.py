@@ -179,7 +179,7 @@ def test_what_came_before_the_clock_was_set_gets_its_true_time(fpstat, tmp_path,
     history = view(fpstat, "history", tmp_path)
     assert round((history["until_unix_ns"] - history["since_unix_ns"]) / SECOND) == (
         89 + 60 * minutes)
-    assert not history["hosts"][0]["gaps"]
+    assert not history["hosts"][0]["gaps"] and history["hosts"][0]["synchronised"]
 
 
 def test_only_this_boots_doubtful_times_follow_the_clock(tmp_path):
@@ -188,6 +188,12 @@ def test_only_this_boots_doubtful_times_follow_the_clock(tmp_path):
      .set_clock(86400).minutes(1).set_clock(86400).minutes(1).keep(tmp_path))
     assert starts(tmp_path) == ["20270201T000000", "20270202T000000", "20270204T000059",
                                 "20270204T000159"]
+
+
+def test_a_boot_that_never_learnt_the_time_is_told(fpstat, tmp_path):
+    Board("2027-03-01 01:00", synchronised=False).minutes(1).keep(tmp_path)
+    Board(boot_id="second").minutes(1).keep(tmp_path)
+    assert "was not synchronised" in fpstat("history", tmp_path).stdout
 
 
 def test_a_step_while_no_agent_ran_is_followed_too(tmp_path):

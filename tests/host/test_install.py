@@ -146,7 +146,8 @@ def test_packages_are_lintian_clean_and_their_source_builds(tmp_path):
     run("lintian", "--fail-on", "error,warning", *(ROOT / "build/deb").glob("*.changes"))
     for package in (ROOT / "build/deb").glob("*.deb"):
         run("dpkg-deb", "-x", package, tmp_path)
-    assert any(name.endswith("/fpstat-flight.service") for name in files_under(tmp_path))
+    for unit in "flight", "agent":
+        assert any(name.endswith(f"/fpstat-{unit}.service") for name in files_under(tmp_path))
     dkms, = (ROOT / "build/deb").glob("fpsample-dkms_*.deb")
     assert run("dpkg-deb", "--field", dkms, "Architecture").stdout == "arm64\n"
     assert (tmp_path / "usr/share/fpsample/fpsample.dtbo").exists()

@@ -145,11 +145,17 @@ def test_since_passes_over_the_older_for_good(fpstat, history, tmp_path):
     assert not list(history.glob("push*"))
 
 
-def test_files_that_were_dropped_unsent_are_told(fpstat, history):
-    with Receiver(Answer(), Answer(401)) as receiver:
-        fpstat("push", "--otlp", receiver.url, history, check=False)
-        min(history.glob("*.fps")).unlink()
-        assert "1 files of" in fpstat("push", "--otlp", receiver.url, history).stderr
+def test_a_file_that_is_dropped_during_an_outage_is_told(fpstat, history):
+    Board("2027-03-01 04:00", boot_id="second").minutes(1, "four").keep(history)
+    with Receiver() as receiver:
+        receiver.usual = Answer(503, headers={"Retry-After": "1"})
+        with subprocess.Popen([fpstat.path, "push", "--otlp", receiver.url, history],
+                              stderr=subprocess.PIPE, text=True) as push:
+            receiver.wait_for(1)
+            next(history.glob("*2.fps")).unlink()
+            receiver.usual = Answer()
+            assert "has dropped 1 of the files" in push.stderr.read() and not push.wait()
+    assert leaves(receiver.profiles()) == {"one": 60, "two": 60, "four": 60}
 
 
 def test_follow_sends_what_comes_through_an_outage(fpstat, tmp_path):

@@ -192,7 +192,8 @@ static int agent_step(struct player *player, struct json_object *about)
 	if (number(about, "features"))
 		return set_clock(player->journal, about);
 	if (string(about, "shell"))
-		return system(string(about, "shell")) ? fail("%s failed", string(about, "shell")) : 0;
+		return system(string(about, "shell")) ? fail("%s failed", string(about, "shell")) :
+							0;
 	if (number(about, "kill"))
 		_exit(0);
 	if (number(about, "counters")) {

@@ -12,7 +12,10 @@ struct library_function {
 
 /* For a struct of pointers that are named as the functions are, less @prefix. */
 #define LIBRARY_POINTER(prefix, name) typeof(prefix##name) *name
-#define LIBRARY_FUNCTION(pointers, prefix, name) { #prefix #name, &(pointers).name }
+#define LIBRARY_FUNCTION(pointers, prefix, name) \
+	{                                        \
+#prefix #name, &(pointers).name  \
+	}
 
 /* @package is Debian's, for the message. The library stays for good. */
 int library_load(const char *file, const char *package, const struct library_function *functions,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <libgen.h>
 #include <malloc.h>
-#include <signal.h>
+#include <sys/statvfs.h>
 #include <sys/timerfd.h>
 
 #include "base/descriptor.h"
@@ -76,6 +77,18 @@ static void update_textfile(struct agent *self)
 		notice("writing %s again", self->textfile);
 }
 
+/* A disk that is full or read-only may mend. Any other failure at the start is a mistake. */
+static int start_textfile(struct agent *self)
+{
+	char *path __free = xstrdup(self->textfile);
+	struct statvfs disk;
+
+	if (statvfs(dirname(path), &disk) || (disk.f_bavail && !(disk.f_flag & ST_RDONLY)))
+		return save_textfile(self) ? fail_within("--prometheus") : 0;
+	update_textfile(self);
+	return 0;
+}
+
 static int follow_calendar(struct agent *self)
 {
 	struct journal *journal = self->journal;
@@ -107,8 +120,8 @@ static int end_round(struct agent *self)
 {
 	if (self->digest->finish(self->digest) || journal_write(self->journal))
 		return -1;
-	update_textfile(self);
 	output_forget_files();
+	update_textfile(self);
 	malloc_trim(0);
 	self->rounds++;
 	self->wants_restart = has_outgrown(self);
@@ -161,14 +174,14 @@ static int start(struct agent *self)
 		self->prometheus = prometheus_create(origin.hz);
 		self->prometheus->next = &self->digest->sink;
 		self->lateness->next = &self->prometheus->sink;
+		if (start_textfile(self))
+			return -1;
 	}
 	notice("sampling at %u Hz into %s, which keeps under %s; writing every %s", origin.hz,
 	       self->dir, format_size(self->max_bytes).text,
 	       (self->interval_ns < NSEC_PER_MINUTE ? format_duration :
 						      format_span)(self->interval_ns)
 		       .text);
-	update_textfile(self);
-	output_forget_files();
 	return 0;
 }
 
@@ -188,6 +201,7 @@ static int keep_history(struct agent *self)
 	if (more < 0)
 		failure = xstrdup(error_message());
 	err = self->digest->finish(self->digest) || journal_finish(self->journal);
+	output_forget_files();
 	if (!err)
 		update_textfile(self);
 	if (failure)

@@ -169,8 +169,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	const struct flag general[] = { { "help", 'h', NULL, "show this text", flag_bool, &help },
 					{} };
 	const struct flag sampling[] = {
-		{ "freq", 'F', "HZ", "samples a second on each CPU (the module's, 997)", flag_count,
-		  &device->hz },
+		{ "freq", 'F', "HZ", "samples a second on each CPU (the module's, 997; agent, 19)",
+		  flag_count, &device->hz },
 		{ "duration", 'd', "SECONDS", "stop after so long", flag_duration,
 		  &arguments->until.duration_ns },
 		{ "user", 0, NULL, "follow stacks into user code, as the live screen does",

@@ -133,7 +133,7 @@ static int send_queued(struct push *self, struct parts *parts, struct part *part
 	if (origin->number < place.number || (!is_news(self, part) && !is_whole))
 		return 0;
 	if (place.number && origin->number > place.number && period_is_all(parts->period))
-		notice("%" PRIu64 " files of %s were dropped before all of them was sent",
+		notice("the agent has dropped %" PRIu64 " of the files in %s before they were sent",
 		       origin->number - place.number, part->operand);
 	return send_part(self, parts, part, progress, is_whole);
 }
@@ -151,6 +151,9 @@ static bool is_sent(void *context, const struct part *part)
 	return false;
 }
 
+#define LIST_AGAIN 1
+
+/* Returns 0, -1 or LIST_AGAIN. */
 static int send_parts(struct push *self, struct parts *parts)
 {
 	vector_for_each(part, &parts->chosen)
@@ -165,6 +168,9 @@ static int send_parts(struct push *self, struct parts *parts)
 		struct part *next = i + 1 < parts->chosen.count ? parts->chosen.items[i + 1] : NULL;
 		int err = 0;
 
+		/* An outage may have lasted long enough for the agent to drop it, or to rename it. */
+		if (is_queued(part) && access(part->path, F_OK))
+			return LIST_AGAIN;
 		if (is_queued(part))
 			err = send_queued(self, parts, part, next);
 		else if (is_news(self, part))
@@ -175,7 +181,7 @@ static int send_parts(struct push *self, struct parts *parts)
 	return 0;
 }
 
-static int send_news(struct push *self)
+static int send_listed(struct push *self)
 {
 	struct parts *parts __scoped(parts_destroy) =
 		parts_create(&self->arguments, self->follow ? INPUT_GROWING : 0);
@@ -186,6 +192,15 @@ static int send_news(struct push *self)
 	if (parts_choose(parts))
 		return -1;
 	return send_parts(self, parts);
+}
+
+static int send_news(struct push *self)
+{
+	int status;
+
+	while ((status = send_listed(self)) == LIST_AGAIN)
+		;
+	return status;
 }
 
 static void wait_for_change(struct push *self)

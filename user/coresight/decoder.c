@@ -62,7 +62,8 @@ static int load_opencsd(void)
 		LIBRARY_FUNCTION(ocsd, ocsd_, get_version_str),
 	};
 
-	return library_load("libopencsd_c_api.so.1", "libopencsd1", functions, ARRAY_SIZE(functions));
+	return library_load("libopencsd_c_api.so.1", "libopencsd1", functions,
+			    ARRAY_SIZE(functions));
 }
 
 static struct lane *lane_of(const struct tree *tree, u8 id)

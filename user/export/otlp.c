@@ -291,7 +291,8 @@ static void fill_dictionary(const struct table *tables, Otlp__Dictionary *out, s
 	fill_table(&tables[STACKS], &out->n_stacks, &out->stacks, arena);
 }
 
-u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *about, struct period span, size_t *size)
+u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *about, struct period span,
+	      size_t *size)
 {
 	const char *const pairs[][2] = { { "service.name", about->service },
 					 { "host.name", about->host },

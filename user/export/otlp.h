@@ -16,6 +16,7 @@ extern const struct export_format otlp_export;
 /* Whether another sample could take it past what servers accept. */
 bool otlp_is_full(const struct exporter *exporter);
 /* Returns the request, to be freed, or NULL if it has no sample to show. Call it once. */
-u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *resource, struct period span, size_t *size);
+u8 *otlp_pack(struct exporter *exporter, const struct otlp_resource *resource, struct period span,
+	      size_t *size);
 
 #endif

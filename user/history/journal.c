@@ -27,7 +27,7 @@ struct journal_state {
 	u64 last_ns; /* of the events */
 	bool must_redate;
 	u64 writes, next_complaint; /* a loss at each write is told once */
-	u64 dropped_before_ns; /* the present failure */
+	u64 dropped_before_ns;	    /* the present failure */
 
 	/* Of the last in the queue, while it is open: */
 	struct pending *open;

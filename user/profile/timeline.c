@@ -118,6 +118,15 @@ static void add_hiatus(struct timeline *timeline, u64 from_ns, u64 to_ns, const 
 	*vector_add(&timeline->hiatuses) = (struct hiatus){ { min(from_ns, to_ns), to_ns }, boot };
 }
 
+/* Within a boot, what came before a synchronised clock has been given that clock's times. */
+static void note_clock(struct timeline *timeline)
+{
+	const struct origin *origin = &timeline->origin;
+
+	timeline->is_unsynchronised |= timeline->has_rebooted && timeline->is_in_doubt;
+	timeline->is_in_doubt = origin->history && !(origin->features & ORIGIN_SYNCHRONISED);
+}
+
 static void note_time(struct timeline *timeline, u64 unix_ns)
 {
 	const struct origin *origin = &timeline->origin;
@@ -130,8 +139,7 @@ static void note_time(struct timeline *timeline, u64 unix_ns)
 		if (last_ns && (boot || start_ns > last_ns + MIN_GAP_NS))
 			add_hiatus(timeline, last_ns, start_ns, boot);
 		period_widen(&timeline->covered, start_ns);
-		timeline->is_unsynchronised |=
-			origin->history && !(origin->features & ORIGIN_SYNCHRONISED);
+		note_clock(timeline);
 		timeline->source_is_new = timeline->has_rebooted = false;
 	} else if (unix_ns > last_ns + MIN_SILENCE_NS) {
 		add_hiatus(timeline, last_ns, unix_ns, NULL);
@@ -186,6 +194,7 @@ void timeline_finish(struct timeline *timeline, struct period period)
 		add_hiatus(timeline, period.from_ns, covered.from_ns, NULL);
 	if (covered.to_ns && period.to_ns > covered.to_ns + MIN_SILENCE_NS)
 		add_hiatus(timeline, covered.to_ns, period.to_ns, NULL);
+	timeline->is_unsynchronised |= timeline->is_in_doubt;
 	vector_sort(&timeline->hiatuses, by_start);
 }
 

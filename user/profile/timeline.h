@@ -65,11 +65,11 @@ struct timeline {
 	struct period covered;
 	struct origin first; /* of its sources */
 	u64 lost_records;
-	bool is_unsynchronised; /* some source's calendar was */
+	bool is_unsynchronised; /* some boot's calendar stayed so */
 	/* private */
 	struct origin origin; /* of the present source */
 	u64 last_ns;
-	bool source_is_new, has_rebooted;
+	bool source_is_new, has_rebooted, is_in_doubt;
 	struct timeline_shortcuts *shortcuts;
 };
 

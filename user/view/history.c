@@ -58,8 +58,9 @@ static void list_row(struct listing *listing, const struct timeline *timeline,
 	struct shares tasks = row_tasks(row), functions = row_functions(row);
 	struct peak peak = timeline_peak(timeline, row);
 	size_t count = min(limit, max(tasks.list.count, functions.list.count));
-	struct formatted at =
-		format_time(peak.period.to_ns - peak.period.from_ns == NSEC_PER_MINUTE ? "%R" : "%T", peak.period.from_ns);
+	struct formatted at = format_time(
+		peak.period.to_ns - peak.period.from_ns == NSEC_PER_MINUTE ? "%R" : "%T",
+		peak.period.from_ns);
 
 	listing_line(listing, "%s  ", format_time("%R", row->period.from_ns).text);
 	for (size_t i = 0; i < TIMELINE_CELLS; i++)

@@ -31,9 +31,9 @@ struct device_options {
 	enum delays delays;
 	bool waits;
 	u64 min_wait_ns;
-	u32 labels;    /* a LABEL_BIT() for each that must be had. Only LABEL_CAUSE costs more */
+	u32 labels;	/* a LABEL_BIT() for each that must be had. Only LABEL_CAUSE costs more */
 	bool is_frugal; /* spends a little time to save memory */
-	u32 wakeup_ms; /* the longest that an event waits in a ring; 0 for a second */
+	u32 wakeup_ms;	/* the longest that an event waits in a ring; 0 for a second */
 };
 
 /* Starts sampling. Each read delivers what the rings hold, and ends with an EVENT_SYNC. */

@@ -57,7 +57,7 @@ static inline struct raw_stack raw_stack_of(const void *record, const struct fps
 struct stacks {
 	struct names *names;
 	struct spaces *spaces; /* NULL if no record has a user stack */
-	bool is_frugal; /* few stacks come, so it starts afresh after STACKS_FRUGAL_BYTES */
+	bool is_frugal;	       /* few stacks come, so it starts afresh after STACKS_FRUGAL_BYTES */
 	/* private */
 	u32 batch;
 	size_t used;
