@@ -98,7 +98,7 @@ def bench_cpu():
 
 
 def bench_day():
-    """A day's samples and writes, 120 times as fast, under the mixed load and a limit that bites."""
+    """A day's samples and writes, 120 times as fast, under the mixed load and a tight limit."""
     with Guest(cpus=4) as guest:
         *marks, size = figures(guest, """
             start -F 2280 --interval 500ms --max-size 16M --prometheus /tmp/agent.prom
@@ -112,7 +112,7 @@ def bench_day():
     resident, cpu_ns, samples = (marks[i::3] for i in range(3))
     for quarter in range(4):
         mib = resident[quarter] / 1024
-        row(f"a simulated day, after {6 * quarter + 6} hours: MiB resident", mib, None, 16, mib < 16)
+        row(f"a simulated day, hour {6 * quarter + 6}: MiB resident", mib, None, 16, mib < 16)
     first, last = ((cpu_ns[i] - cpu_ns[i - 1]) / (samples[i] - samples[i - 1]) for i in (1, 3))
     row("  CPU time a sample, last quarter over second", last / first)
     row("  samples taken", samples[-1], None, f"{24 * 3600 * 76:,}")

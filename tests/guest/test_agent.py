@@ -43,7 +43,7 @@ def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
         fpstat agent --dir /tmp/history 2>&1 || echo status $?
         fpstat record -F 5000 -o /share/beside.fps -- sh -c '{work("chain 300", "stall 50 1000 0")}'
         {STOP}; cp /tmp/agent.prom /share""")
-    assert "another agent is writing in /tmp/history" in result.stdout and "status 1" in result.stdout
+    assert re.search("another agent is writing in /tmp/history.*\nstatus 1", result.stdout)
     folder = kept(guest)
     ours, theirs = weights(fpstat, folder), weights(fpstat, guest.share / "beside.fps")
     assert ours["wl_spin"] > 1000 and ours["wl_stall"] > 150
@@ -108,8 +108,8 @@ def test_a_disk_in_trouble_is_told_once_and_nothing_is_lost(guest, fpstat, troub
         {"" if at_start else trouble}
         {work("chain 100")}; sleep 5; grep ^fpsample_history_failing /tmp/agent.prom
         {mend}; sleep 0.5; grep ^fpsample_history_failing /tmp/agent.prom
-        kill -9 $agent; wait; cat /tmp/messages >&2; cp -r /tmp/disk/history /share; umount /tmp/disk
-    """)
+        kill -9 $agent; wait; cat /tmp/messages >&2
+        cp -r /tmp/disk/history /share; umount /tmp/disk""")
     assert re.findall(r"failing (\d)", result.stdout) == ["1", "0"]
     assert result.stderr.count("writing resumes by itself") == 1
     assert result.stderr.count("nothing was dropped") == 1

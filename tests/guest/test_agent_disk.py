@@ -43,13 +43,13 @@ def cut_power(fpstat, disk, cuts):
                 assert "[damaged]" not in result.stdout and "is damaged" not in result.stderr
                 assert view(fpstat, "history", left)["until_unix_ns"] >= promised
             # The counters are written after the history: by their second change, it holds "now".
-            promised = int(guest.run("""
+            promised = SECOND * int(guest.run("""
                 now=$(date +%s)
                 for change in 1 2; do
                     before=$(cat /mnt/agent.prom)
                     while [ "$before" = "$(cat /mnt/agent.prom)" ]; do sleep 0.02; done
                 done 2>/dev/null || true
-                ! grep -v 'sampling at\\|cut short' /tmp/messages >&2; echo $now""").stdout) * SECOND
+                ! grep -v 'sampling at\\|cut short' /tmp/messages >&2; echo $now""").stdout)
             if cut == cuts:
                 guest.run("killall fpstat; while pidof fpstat; do sleep 0.1; done; "
                           "cp -r /mnt/history /share/last")
@@ -74,14 +74,16 @@ def test_many_power_cuts(fpstat, tmp_path):
 INSTALL = """
     release=$(uname -r)
     for library in /lib/*.so*; do
-        [ -e /mnt/lib/aarch64-linux-gnu/${library##*/} ] || cp -n $library /mnt/usr/lib/aarch64-linux-gnu
+        [ -e /mnt/lib/aarch64-linux-gnu/${library##*/} ] ||
+            cp -n $library /mnt/usr/lib/aarch64-linux-gnu
     done
     cp /usr/bin/fpstat /usr/bin/two-callers /mnt/usr/bin; cp -r /usr/lib/locale /mnt/usr/lib
     cp /share/fpstat.fpstat-agent.service /mnt/lib/systemd/system/fpstat-agent.service
     mkdir -p /mnt/lib/modules/$release /mnt/var/lib/prometheus/node-exporter /mnt/home/pi
     ln -s busybox /mnt/bin/sh
     cp fpsample.ko /mnt/lib/modules/$release; chroot /mnt /sbin/depmod 2>/dev/null
-    mv /mnt/usr/bin/two-callers /mnt/home/pi; chown -R 65534:65534 /mnt/home/pi; chmod 700 /mnt/home/pi
+    mv /mnt/usr/bin/two-callers /mnt/home/pi
+    chown -R 65534:65534 /mnt/home/pi; chmod 700 /mnt/home/pi
     printf '[Service]\\nType=oneshot\\nUser=nobody\\nExecStart=/home/pi/two-callers 2000\\n' \\
         >/mnt/etc/systemd/system/job.service
     for unit in getty.target systemd-journal-flush.service systemd-hwdb-update.service \\

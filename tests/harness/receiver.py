@@ -37,7 +37,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        assert (self.headers["Content-Type"], self.headers["Content-Encoding"]) == (PROTOBUF, "gzip")
+        assert self.headers["Content-Type"] == PROTOBUF
+        assert self.headers["Content-Encoding"] == "gzip"
         answer = self.server.answers.pop(0) if self.server.answers else self.server.usual
         self.server.requests.append(
             Request(self.path, self.headers, gzip.decompress(body), time.time(), answer))

@@ -93,7 +93,8 @@ def test_each_example_alert_fires_when_it_should(tmp_path):
                                 for name, values in (calm | change).items()],
                   promql_expr_test=[dict(
                       expr='count by (alertname) (ALERTS{alertstate="firing"})', eval_time="35m",
-                      exp_samples=[dict(labels=f'{{alertname="{alert}"}}', value=1)] * bool(alert))])
+                      exp_samples=[dict(labels=f'{{alertname="{alert}"}}', value=1)]
+                      if alert else [])])
              for alert, change in (troubles | {"": {}}).items()]
     (tmp_path / "tests.yml").write_text(json.dumps(dict(rule_files=[str(RULES)], tests=tests)))
     promtool = consumers.prometheus_programs() / "promtool"

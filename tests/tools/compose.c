@@ -184,7 +184,7 @@ static int set_clock(struct journal *journal, struct json_object *about)
 
 static int agent_step(struct player *player, struct json_object *about)
 {
-	const struct agent_health health = { calendar_now_ns() };
+	const struct agent_health health = { .unix_ns = calendar_now_ns() };
 	struct rlimit limit = { number(about, "file_limit") ?: RLIM_INFINITY, RLIM_INFINITY };
 
 	if (player->digest->finish(player->digest))

@@ -29,7 +29,8 @@ static int choose_period(struct history *history, struct parts *parts)
 		return fail("history cannot read a pipe; save it as a file first");
 	if (!wanted->from_ns && end_ns > extent.from_ns + NSEC_PER_DAY + NSEC_PER_HOUR)
 		wanted->from_ns = end_ns - NSEC_PER_DAY - end_ns % NSEC_PER_HOUR;
-	history->period = (struct period){ max(wanted->from_ns, extent.from_ns), end_ns };
+	history->period.from_ns = max(wanted->from_ns, extent.from_ns);
+	history->period.to_ns = end_ns;
 	return parts_choose(parts);
 }
 

@@ -122,16 +122,12 @@ static s32 function_index(struct otlp *self, const struct symbol *symbol)
 	return intern_message(self, FUNCTIONS, &function.base);
 }
 
-static s32 location_index(struct otlp *self, const struct symbol *symbol)
+static s32 add_location(struct otlp *self, const struct symbol *symbol)
 {
-	s32 *index =
-		table_intern(&self->location_of, &symbol, sizeof(symbol), sizeof(*index), NULL);
 	Otlp__Location location = OTLP__LOCATION__INIT;
 	Otlp__Line line = OTLP__LINE__INIT;
 	s32 type;
 
-	if (*index)
-		return *index;
 	line.function = function_index(self, symbol);
 	location.line = &line;
 	location.mapping = mapping_index(self, symbol->image);
@@ -141,7 +137,17 @@ static s32 location_index(struct otlp *self, const struct symbol *symbol)
 		location.n_attributes = 1;
 		location.attributes = &type;
 	}
-	return *index = intern_message(self, LOCATIONS, &location.base);
+	return intern_message(self, LOCATIONS, &location.base);
+}
+
+static s32 location_index(struct otlp *self, const struct symbol *symbol)
+{
+	s32 *index =
+		table_intern(&self->location_of, &symbol, sizeof(symbol), sizeof(*index), NULL);
+
+	if (!*index)
+		*index = add_location(self, symbol);
+	return *index;
 }
 
 static s32 stack_index(struct otlp *self, const struct sample *sample)

@@ -49,8 +49,9 @@ bool folder_parse_name(const char *name, struct folder_entry *entry)
 
 struct period folder_entry_period(const struct folder_entry *entry)
 {
-	return (struct period){ entry->start_unix_ns - min(entry->start_unix_ns, LATE_NEWS_NS),
-				entry->start_unix_ns + HISTORY_FILE_NS + NSEC_PER_SEC };
+	u64 from_ns = entry->start_unix_ns - min(entry->start_unix_ns, LATE_NEWS_NS);
+
+	return (struct period){ from_ns, entry->start_unix_ns + HISTORY_FILE_NS + NSEC_PER_SEC };
 }
 
 static int by_history_and_number(const void *first, const void *second)

@@ -115,7 +115,8 @@ static void add_sample(struct timeline *timeline, const struct event *event, u64
 
 static void add_hiatus(struct timeline *timeline, u64 from_ns, u64 to_ns, const char *boot)
 {
-	*vector_add(&timeline->hiatuses) = (struct hiatus){ { min(from_ns, to_ns), to_ns }, boot };
+	from_ns = min(from_ns, to_ns);
+	*vector_add(&timeline->hiatuses) = (struct hiatus){ { from_ns, to_ns }, boot };
 }
 
 /* Within a boot, what came before a synchronised clock has been given that clock's times. */
