@@ -65,6 +65,17 @@ def test_no_weight_or_stack_changes_and_late_ticks_stay_exact(fpstat, tmp_path):
     assert max(abs(time - first - i / 19) for i, time in enumerate(times)) < 0.0011
 
 
+def test_an_idle_cpus_unexplained_ticks_keep_their_count_and_their_worst(fpstat, tmp_path):
+    board = Board()
+    for late_ns in 200_000, 900_000, 300_000:
+        board.run(1).add(scene.sample(0, ["[unexplained]"], pid=0, tid=0, task_id=1 << 61,
+                                      late_ns=late_ns) | dict(context=8))
+    board.keep(tmp_path)
+    assert re.search(r"3.00s +900us +3  \[unexplained]", fpstat("latency", tmp_path).stdout)
+    assert weights(fpstat, tmp_path, "--since=2027-03-01 02:00:02", "--until=02:00:03") == {
+        "[unexplained]": 3}
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_a_release_reads_every_file(fpstat, release, tmp_path):
     Board().minutes(61, "entry work").keep(tmp_path)

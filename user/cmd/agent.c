@@ -11,6 +11,7 @@
 #include "export/prometheus.h"
 #include "history/folder.h"
 #include "history/journal.h"
+#include "history/redate.h"
 #include "source/live/machine.h"
 #include "stage/digest.h"
 #include "stage/lateness.h"
@@ -56,7 +57,7 @@ static void agent_deinit(struct agent *self)
 static int save_textfile(struct agent *self)
 {
 	const struct journal *journal = self->journal;
-	const struct agent_health health = { calendar_now_ns(), store_bytes(journal->store),
+	const struct agent_health health = { calendar_now_ns(), journal->store->bytes,
 					     journal->dropped_ns, journal->is_failing };
 	struct output *output __scoped(output_destroy) = output_create(self->textfile);
 

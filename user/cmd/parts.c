@@ -94,7 +94,7 @@ static int add_folder(struct parts *parts, const char *path)
 		return add_file(parts, path);
 	if (!folder.entries.count && !(parts->flags & INPUT_GROWING))
 		return fail(
-			"%s is a folder, but holds no recording (*.fps) and no trace (snapshot.ini); name a file in it, or if an agent has just started there, wait a minute",
+			"%s is a folder, but it has no snapshot.ini of a trace, and no recording (*.fps); name a file in it, or if an agent has just started there, wait a minute",
 			path);
 	vector_for_each(entry, &folder.entries) {
 		struct part part = {

@@ -89,11 +89,10 @@ enum sample_flags {
 	SAMPLE_MASKED = 1 << 2,	      /* set by the lateness stage: time with interrupts off */
 	SAMPLE_CONTINUED = 1 << 3,    /* a later piece of a wait that is reported each second */
 	SAMPLE_IN_GUEST = 1 << 4,     /* the task was running a KVM guest */
-	SAMPLE_ON_TIME =
-		1 << 5, /* of a history: each of its weight is a tick, of unknown lateness */
+	SAMPLE_DIGESTED = 1 << 5, /* a history's sum of single ticks; late_ns is their most, or 0 */
 };
 
-/* A history adds up idle ticks for so long, and gives each sum the time of the last tick. */
+/* A history adds up the ticks of an idle CPU for so long. */
 #define IDLE_SUM_NS (5 * NSEC_PER_SEC)
 
 /* EVENT_SAMPLE, and EVENT_WAIT, whose time is the end of the wait. */

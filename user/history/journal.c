@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "history/folder.h"
+#include "history/redate.h"
+#include "history/volume.h"
 #include "recording/encoder.h"
 
 /* Files go whole, from the card and from memory, so none may be a large part of either. */
@@ -144,7 +146,7 @@ int journal_set_origin(struct journal *journal, const struct origin *now)
 	/* One that is partly on the card is finished as it began, and rewritten with the rest. */
 	for (pending = STAILQ_FIRST(&self->queue); pending; pending = STAILQ_NEXT(pending, link))
 		if (!pending->volume.size && calendar_was_set(&pending->volume.origin, now))
-			origin_redate(&pending->volume.origin, now);
+			redate_origin(&pending->volume.origin, now);
 	self->must_redate |= !journal->origin.hz || calendar_was_set(&journal->origin, now);
 	journal->origin = *now;
 	return 0;
@@ -170,11 +172,11 @@ static int write_queue(struct journal_state *self)
 
 	while ((first = STAILQ_FIRST(&self->queue))) {
 		size_t size = buffer_size(&first->volume.waiting);
-		int status = store_write(self->journal.store, &first->volume);
+		int status = volume_write(self->journal.store, &first->volume);
 
 		if (status < 0)
 			return -1;
-		if (status == VOLUME_LOST)
+		if (status == STORE_NEVER)
 			tell_of_loss(self);
 		if (!status) {
 			self->waiting_bytes -= size;
@@ -219,7 +221,7 @@ int journal_write(struct journal *journal)
 	if (self->open && encoder_flush(self->encoder))
 		return -1;
 	if (write_queue(self) ||
-	    (self->must_redate && store_redate(journal->store, &journal->origin)))
+	    (self->must_redate && redate_files(journal->store, &journal->origin)))
 		return journal->is_failing ? 0 : begin_failure(self);
 	self->must_redate = false;
 	if (journal->is_failing)

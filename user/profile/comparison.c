@@ -73,7 +73,7 @@ static u64 square_of(const struct profile *profile, const struct sample *sample)
 	bool is_one_sample = profile->unit == UNIT_NANOSECONDS || profile->unit == UNIT_EVENTS ||
 			     profile->origin->features & ORIGIN_LATENESS;
 
-	if (sample->flags & SAMPLE_ON_TIME)
+	if (sample->flags & SAMPLE_DIGESTED)
 		return root * min(root, max(profile->origin->period / step, (u64)1));
 	return is_one_sample && !profile->origin->sums_periods ? root * root : weight;
 }

@@ -26,7 +26,8 @@ static void delayer_add(struct delayer *sum, const struct delayer *part)
 static void add_delay(struct latency *latency, const struct event *event,
 		      const struct profile_key *key)
 {
-	const struct delayer one = { key, event->sample.weight, 1, event->sample.late_ns,
+	u64 ticks = event->sample.flags & SAMPLE_DIGESTED ? event->sample.weight : 1;
+	const struct delayer one = { key, event->sample.weight, ticks, event->sample.late_ns,
 				     event->time_ns };
 	u64 *cpu_max_ns = &latency->max_ns.items[event->cpu];
 
@@ -42,7 +43,7 @@ static void add_sample(struct latency *latency, const struct event *event)
 	enum tick_class class = class_of(sample->context, sample->flags & SAMPLE_MASKED);
 
 	vector_reserve(&latency->max_ns, event->cpu + 1);
-	if (!(sample->flags & SAMPLE_ON_TIME))
+	if (sample->late_ns || !(sample->flags & SAMPLE_DIGESTED))
 		histogram_add(&latency->lateness[class], sample->late_ns);
 	if (entry && class >= TICK_MASKED)
 		add_delay(latency, event, entry->key);

@@ -160,12 +160,32 @@ static void recording_destroy(struct source *source)
 	free(self);
 }
 
+static int find_origin(struct recording *self)
+{
+	struct scanner *scanner = &self->scanner;
+	int found;
+
+	while ((found = scanner_find(scanner)) > 0 && scanner->header.kind != CHUNK_EVENTS) {
+		note_chunk(self);
+		scanner_leave(scanner);
+	}
+	if (found > 0)
+		found = scanner_find_origin(scanner, &self->source.origin);
+	if (found < 0)
+		return -1;
+	if (!found)
+		return fail(
+			"%s is a recording, but too short or damaged to hold any sample; copy or record it again",
+			scanner->reader->name);
+	note_chunk(self);
+	return 0;
+}
+
 static struct source *recording_open(struct reader *reader, const char *path,
 				     const struct file_options *options)
 {
 	struct recording *self = xcalloc(1, sizeof(*self));
 	struct source *source __scoped(source_destroy) = &self->source;
-	int found;
 
 	self->scanner.reader = reader;
 	self->decoder = decoder_create();
@@ -173,14 +193,7 @@ static struct source *recording_open(struct reader *reader, const char *path,
 	source->read = recording_read;
 	source->narrow = recording_narrow;
 	source->destroy = recording_destroy;
-	found = scanner_find_origin(&self->scanner, &source->origin);
-	if (!found)
-		fail("%s is a recording, but too short or damaged to hold any sample; copy or record it again",
-		     reader->name);
-	if (found <= 0)
-		return NULL;
-	note_chunk(self);
-	return take(source);
+	return find_origin(self) ? NULL : take(source);
 }
 
 const struct format recording_format = { recording_matches, recording_open };

@@ -4,12 +4,15 @@
 /* About a millisecond. A power of two leaves the low bytes of every difference zero. */
 #define TIME_GRAIN_NS (UINT64_C(1) << 20)
 /* A CPU idles in one or two places. Ticks elsewhere pass one by one. */
-#define SUMS_FOR_CPU 4
+#define SUMS_FOR_CPU 6
 
 struct idle_sum {
 	struct task task; /* owns its name and its labels */
 	struct stack stack;
+	u8 context;
 	u64 weight;
+	u32 late_ns; /* of the worst, if they are unexplained */
+	u64 late_at_ns;
 };
 
 struct idle_cpu {
@@ -30,11 +33,22 @@ static bool is_on_time(const struct sample *sample)
 	       !(sample->flags & SAMPLE_MASKED) && sample->weight == 1;
 }
 
+/* A board's exit from idle varies, and can leave many a tick unexplained. */
+static bool is_summed(const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+
+	if (sample->context == CONTEXT_UNEXPLAINED)
+		return !event->task->tid && sample->weight == 1;
+	return sample->context == CONTEXT_IDLE && is_on_time(sample);
+}
+
 static bool sum_takes(const struct idle_sum *sum, const struct event *event)
 {
 	const struct stack *stack = event->sample.stack;
 
-	if (sum->task.id != event->task->id || sum->stack.depth != stack->depth)
+	if (sum->task.id != event->task->id || sum->context != event->sample.context ||
+	    sum->stack.depth != stack->depth)
 		return false;
 	for (u32 i = 0; sum->stack.id != stack->id && i < stack->depth; i++)
 		if (sum->stack.frames[i].address != stack->frames[i].address ||
@@ -47,7 +61,9 @@ static void sum_init(struct idle_sum *sum, const struct event *event)
 {
 	const struct stack *stack = event->sample.stack;
 
-	*sum = (struct idle_sum){ *event->task, *stack, 1 };
+	*sum = (struct idle_sum){ .task = *event->task,
+				  .stack = *stack,
+				  .context = event->sample.context };
 	sum->task.name = xstrdup(event->task->name);
 	labels_get(&sum->task.labels);
 	sum->stack.frames =
@@ -62,24 +78,30 @@ static void sum_deinit(struct idle_sum *sum)
 	free((void *)sum->stack.frames);
 }
 
-/* Returns whether there was a sum for it. */
-static bool add_idle(struct digest *self, const struct event *event)
+/* NULL if the CPU has no room for another. */
+static struct idle_sum *find_sum(struct digest *self, const struct event *event)
 {
 	struct idle_cpu *cpu;
 
 	vector_reserve(&self->cpus, event->cpu + 1);
 	self->cpus.count = max(self->cpus.count, event->cpu + (size_t)1);
 	cpu = &self->cpus.items[event->cpu];
-	for (u32 i = 0; i < cpu->count; i++) {
-		if (sum_takes(&cpu->sums[i], event)) {
-			cpu->sums[i].weight++;
-			return true;
-		}
-	}
+	for (u32 i = 0; i < cpu->count; i++)
+		if (sum_takes(&cpu->sums[i], event))
+			return &cpu->sums[i];
 	if (cpu->count == SUMS_FOR_CPU)
-		return false;
-	sum_init(&cpu->sums[cpu->count++], event);
-	return true;
+		return NULL;
+	sum_init(&cpu->sums[cpu->count], event);
+	return &cpu->sums[cpu->count++];
+}
+
+static void sum_add(struct idle_sum *sum, const struct event *event)
+{
+	sum->weight++;
+	if (sum->context == CONTEXT_UNEXPLAINED && event->sample.late_ns > sum->late_ns) {
+		sum->late_ns = event->sample.late_ns;
+		sum->late_at_ns = event->time_ns;
+	}
 }
 
 static int put_sum(struct digest *self, u16 cpu, const struct idle_sum *sum)
@@ -87,12 +109,13 @@ static int put_sum(struct digest *self, u16 cpu, const struct idle_sum *sum)
 	struct event event = {
 		.type = EVENT_SAMPLE,
 		.cpu = cpu,
-		.time_ns = self->last_ns,
+		.time_ns = sum->late_at_ns ?: self->last_ns,
 		.task = &sum->task,
 		.sample = { .stack = &sum->stack,
 			    .weight = sum->weight,
-			    .context = CONTEXT_IDLE,
-			    .flags = SAMPLE_ON_TIME },
+			    .late_ns = sum->late_ns,
+			    .context = sum->context,
+			    .flags = SAMPLE_DIGESTED },
 	};
 
 	return sink_put(self->stage.next, &event);
@@ -119,6 +142,7 @@ static int digest_put(struct sink *sink, struct event *event)
 {
 	struct digest *self = container_of(sink, struct digest, stage.sink);
 	struct sample *sample = &event->sample;
+	struct idle_sum *sum;
 
 	if (event->time_ns >= self->end_ns) {
 		u64 into_ns = (event->time_ns + origin_calendar_offset(self->origin)) % IDLE_SUM_NS;
@@ -130,17 +154,20 @@ static int digest_put(struct sink *sink, struct event *event)
 	}
 	if (event->type != EVENT_SAMPLE || event->cpu >= MAX_CPUS)
 		return sink_put(self->stage.next, event);
-	if (!is_on_time(sample)) {
+
+	sum = is_summed(event) ? find_sum(self, event) : NULL;
+	if (!sum && !is_on_time(sample)) {
 		self->last_ns = max(self->last_ns, event->time_ns);
 		return sink_put(self->stage.next, event);
 	}
-
 	self->last_ns = max(self->last_ns, event->time_ns & ~(TIME_GRAIN_NS - 1));
-	if (sample->context == CONTEXT_IDLE && add_idle(self, event))
+	if (sum) {
+		sum_add(sum, event);
 		return 0;
+	}
 	event->time_ns = self->last_ns;
 	sample->late_ns = sample->unmask_distance = 0;
-	sample->flags = SAMPLE_ON_TIME;
+	sample->flags = SAMPLE_DIGESTED;
 	return sink_put(self->stage.next, event);
 }
 

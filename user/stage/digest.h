@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Takes from judged samples what a history does not need. Ticks that were on time lose their
- * lateness and the last digits of their time, and the idle ones among them are added up. No weight,
- * stack or label changes, and ticks that were held up pass as they are.
+ * lateness and the last digits of their time. An idle CPU's are added up, and so are its unexplained
+ * ones, whose sum keeps the time and the lateness of the worst. No weight, stack or label changes,
+ * and all other ticks that were held up pass as they are.
  */
 #ifndef FPSTAT_STAGE_DIGEST_H
 #define FPSTAT_STAGE_DIGEST_H

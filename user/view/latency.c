@@ -127,8 +127,9 @@ static void print_histogram(FILE *out, const struct latency *latency)
 				       latency_ticks(latency, class, bucket));
 	}
 	if (latency->profile->origin->features & ORIGIN_JUDGED)
-		listing_line(&listing,
-			     "A history does not keep how late its ordinary and idle ticks were.");
+		listing_line(
+			&listing,
+			"A history leaves out of this the ordinary and idle ticks, and some unexplained ones.");
 	listing_flush(&listing, out);
 }
 
