@@ -33,7 +33,7 @@ def kept(guest, folder="/tmp/history"):
 
 
 @pytest.mark.kernels(*KERNELS)
-@pytest.mark.stress_on("debug")
+@pytest.mark.stress_on(*KERNELS[1:])
 @pytest.mark.vm(icount=True)
 @pytest.mark.parametrize("noise", ["", "empty_hz=2000 steal_percent=10"], ids=["quiet", "noisy"])
 def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
@@ -74,6 +74,7 @@ def test_it_writes_once_a_minute_and_a_kill_loses_only_that(guest, fpstat):
 
 
 @ON_ONE_KERNEL
+@pytest.mark.slow
 @pytest.mark.vm(icount=True)
 def test_it_follows_the_clock_and_modules_keep_their_names(guest, fpstat):
     result = guest.run(f"""{LOAD} now=$(date +%s); date -s '1970-01-02 00:00'
@@ -95,6 +96,7 @@ def test_it_follows_the_clock_and_modules_keep_their_names(guest, fpstat):
 
 
 @ON_ONE_KERNEL
+@pytest.mark.slow
 @pytest.mark.vm(icount=True)
 @pytest.mark.parametrize("trouble, mend", [
     ("cat /dev/zero >/tmp/disk/filler || true", "rm /tmp/disk/filler"),
@@ -128,6 +130,7 @@ def test_a_place_that_can_never_be_written_stops_it_at_once(guest):
 
 
 @ON_ONE_KERNEL
+@pytest.mark.slow
 @pytest.mark.vm(icount=True)
 def test_why_looks_back_into_a_history(guest):
     out = guest.run(f"""{LOAD} fpstat agent --dir /tmp/history -d 0.3
@@ -143,6 +146,7 @@ def test_why_looks_back_into_a_history(guest):
 
 
 @ON_ONE_KERNEL
+@pytest.mark.slow
 @pytest.mark.vm(icount=True)
 def test_it_starts_afresh_when_it_has_grown(guest, fpstat):
     result = guest.run(f"""{LOAD} {start("--interval 100ms --max-memory 1M")}
@@ -153,7 +157,7 @@ def test_it_starts_afresh_when_it_has_grown(guest, fpstat):
 
 
 @ON_ONE_KERNEL
-@pytest.mark.slow
+@pytest.mark.stress
 @pytest.mark.vm(icount=True)
 def test_a_deleted_program_keeps_its_names_after_a_long_rest(guest, fpstat):
     """The agent lets its tables go after half an hour, and has to read them again."""
@@ -166,11 +170,11 @@ def test_a_deleted_program_keeps_its_names_after_a_long_rest(guest, fpstat):
     assert names and not any("+0x" in name for name in names)
 
 
-@pytest.mark.kernels("debug", "rt")
-def test_agents_come_and_go_under_load(guest, fpstat, stress_scale):
-    rounds = stress_scale(2, 40)
+@pytest.mark.stress
+@pytest.mark.kernels("debug", "rt", only=True)
+def test_agents_come_and_go_under_load(guest, fpstat):
     guest.run(f"""{LOAD} stress-ng -q --fork 1 --pipe 1 -t 0 & load=$!
-        for round in $(seq {rounds}); do
+        for round in $(seq 40); do
             {start("-F 499 --interval 100ms --max-size 256K")}
             insmod visitor_a.ko; rmmod visitor_a; sleep 0.$((round * 37 % 10 + 1))
             kill -$((round % 2 ? 9 : 15)) $agent; wait $agent || true; rm /tmp/messages

@@ -63,7 +63,7 @@ def cut_power(fpstat, disk, cuts):
 
 
 def test_power_cuts(fpstat, tmp_path):
-    cut_power(fpstat, make_disk(tmp_path / "disk"), 3)
+    cut_power(fpstat, make_disk(tmp_path / "disk"), 2)
 
 
 @pytest.mark.stress

@@ -10,9 +10,8 @@ import pytest
 from harness.consumers import installed, need, output_of
 from harness.events import Events
 
-# One boot serves all of these.
-pytestmark = [pytest.mark.kernels("6.12", only=True), pytest.mark.validator,
-              pytest.mark.vm(cpus=1, packages=["bpftrace", "libbpf-tools"])]
+pytestmark = [pytest.mark.kernels("6.12", only=True), pytest.mark.validator, pytest.mark.vm(cpus=1)]
+with_bpf_tools = pytest.mark.vm(packages=["bpftrace", "libbpf-tools"])
 
 # The comm ends in what could be a tid or a period. The shell is killed after a second of work.
 # Writing to /share runs the code of modules.
@@ -122,6 +121,8 @@ def test_the_collapser_of_perf_gives_the_profile_of_its_text(guest, tmp_path):
     assert not marked.messages and not plain.messages
 
 
+@pytest.mark.stress
+@with_bpf_tools
 def test_bpftrace_prints_one_profile_with_any_key(guest):
     output = guest.run("""
         dd if=/dev/zero of=/dev/null bs=4k &
@@ -148,6 +149,8 @@ def test_bpftrace_prints_one_profile_with_any_key(guest):
     assert not any("+" in name for sample in both.samples for name in sample.names)
 
 
+@pytest.mark.stress
+@with_bpf_tools
 def test_the_offcputime_of_bcc_gives_times(guest):
     """Its profile is in Python, which the guest lacks."""
     guest.run("""

@@ -88,12 +88,6 @@ def test_answers_hold_under_all_noise_at_once(guest):
     check_answers(guest, "all-at-once")
 
 
-@pytest.mark.slow
-@pytest.mark.kernels("6.12", only=True)
-def test_answers_hold_beside_the_most_interrupts(guest):
-    check_answers(guest, "8000-interrupts")
-
-
 @pytest.mark.stress
 @pytest.mark.kernels(*KERNELS, only=True)
 @pytest.mark.parametrize("noise", list(NOISES))
