@@ -14,7 +14,7 @@ OVERLAY_DIR ?= /boot/firmware/overlays
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 .PHONY: all run selftest fpstat module extras lint deb clean help
-.PHONY: install install-fpstat install-overlay install-module uninstall
+.PHONY: install install-fpstat install-overlay install-module install-unit uninstall
 
 all: ## Build fpsample.ko and build/fpstat on a Pi [KVER=release KDIR=headers]
 	@scripts/native.sh check '$(KDIR)' build
@@ -66,10 +66,11 @@ build/fpsample.dtbo: dts/fpsample-overlay.dts
 
 ROOTED := $(DESTDIR)$(PREFIX)
 COMPLETION := $(ROOTED)/share/bash-completion/completions/fpstat
+AGENT_UNIT := $(ROOTED)/lib/systemd/system/fpstat-agent.service
 # A machine that only reads recordings gets fpstat alone.
 WANTS_MODULE := $(filter aarch64 arm% command,$(shell uname -m) $(origin KDIR))
 
-install: install-fpstat $(if $(WANTS_MODULE),install-overlay install-module) ## Install [DESTDIR= PREFIX=]
+install: install-fpstat $(if $(WANTS_MODULE),install-overlay install-module install-unit) ## Install [DESTDIR= PREFIX=]
 
 install-fpstat: extras
 	install -D -m 755 build/fpstat $(ROOTED)/bin/fpstat
@@ -86,8 +87,12 @@ install-module: module
 	install -D -m 644 fpsample.ko $(DESTDIR)$(MODULE_DIR)/fpsample.ko
 	$(if $(DESTDIR),,depmod $(KVER))
 
+install-unit:
+	install -D -m 644 debian/fpstat.fpstat-agent.service $(AGENT_UNIT)
+	sed -i 's|^ExecStart=/usr|ExecStart=$(PREFIX)|' $(AGENT_UNIT)
+
 uninstall: ## Remove what install put there
-	rm -f $(ROOTED)/bin/fpstat $(ROOTED)/include/linux/fpsample.h $(COMPLETION)
+	rm -f $(ROOTED)/bin/fpstat $(ROOTED)/include/linux/fpsample.h $(COMPLETION) $(AGENT_UNIT)
 	rm -f $(ROOTED)/share/man/man1/fpstat.1 $(ROOTED)/share/man/man4/fpsample.4
 	rm -rf $(ROOTED)/share/fpsample
 	rm -f $(DESTDIR)$(OVERLAY_DIR)/fpsample.dtbo $(DESTDIR)$(MODULE_DIR)/fpsample.ko

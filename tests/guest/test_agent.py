@@ -42,8 +42,9 @@ def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
         {start("-F 5000 --interval 200ms --prometheus /tmp/agent.prom")}
         fpstat agent --dir /tmp/history 2>&1 || echo status $?
         fpstat record -F 5000 -o /share/beside.fps -- sh -c '{work("chain 300", "stall 50 1000 0")}'
-        {STOP}; cp /tmp/agent.prom /share""")
+        fpstat top --batch -d 0.05; {STOP}; cp /tmp/agent.prom /share""")
     assert re.search("another agent is writing in /tmp/history.*\nstatus 1", result.stdout)
+    assert re.search(r"live: \d+ samples", result.stdout)
     folder = kept(guest)
     ours, theirs = weights(fpstat, folder), weights(fpstat, guest.share / "beside.fps")
     assert ours["wl_spin"] > 1000 and ours["wl_stall"] > 150

@@ -130,12 +130,14 @@ def test_the_selftests_loads_build_on_their_own(tmp_path):
 def test_uninstall_removes_what_install_put_there(tmp_path):
     (tmp_path / "boot/firmware/overlays").mkdir(parents=True)
     places = [f"DESTDIR={tmp_path}", "PREFIX=/opt/x"]
-    run("make", f"-j{os.cpu_count()}", "install-fpstat", "install-overlay", *places)
+    run("make", f"-j{os.cpu_count()}", "install-fpstat", "install-overlay", "install-unit", *places)
+    unit = "opt/x/lib/systemd/system/fpstat-agent.service"
+    assert "ExecStart=/opt/x/bin/fpstat agent" in (tmp_path / unit).read_text()
     assert files_under(tmp_path) == {
         "boot/firmware/overlays/fpsample.dtbo", "opt/x/bin/fpstat",
         "opt/x/include/linux/fpsample.h", "opt/x/share/bash-completion/completions/fpstat",
         "opt/x/share/fpsample/fpsample.dtbo", "opt/x/share/man/man1/fpstat.1",
-        "opt/x/share/man/man4/fpsample.4"}
+        "opt/x/share/man/man4/fpsample.4", unit}
     run("make", "uninstall", *places)
     assert files_under(tmp_path) == set()
 

@@ -213,6 +213,8 @@ static int keep_history(struct agent *self)
 /* @argv is the command's, and the program's name stands before it. */
 static int restart(const struct agent *self, char **argv)
 {
+	if (until_release_signals())
+		return 0;
 	notice("the names that it holds take over %s (--max-memory), so the agent starts afresh",
 	       format_size(self->max_memory).text);
 	execvp(argv[-1], argv - 1);

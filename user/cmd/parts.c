@@ -127,7 +127,7 @@ static int add_operand(struct parts *parts, const char *path)
 		return fail("cannot read %s: %s; a history is private, so run fpstat with sudo",
 			    path, strerror(errno));
 	return fail(
-		"there is no history in %s; start one with 'sudo systemctl enable --now fpstat-agent', or name a folder",
+		"there is no history in %s; start one with 'sudo systemctl enable --now fpstat-agent' or 'sudo fpstat agent', or name a folder",
 		path);
 }
 

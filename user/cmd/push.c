@@ -10,7 +10,7 @@
 #include "push/batcher.h"
 
 #define DEFAULT_PATIENCE_NS NSEC_PER_MINUTE
-/* Nothing announces a change on a network's disk, or in a folder that is yet to be made. */
+/* Nothing announces a change on a network's disk. */
 #define LOOK_ANYWAY_MS 60000
 
 /* A folder in which progress is kept. */

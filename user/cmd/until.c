@@ -80,6 +80,14 @@ void until_finish(void)
 	child_name = NULL;
 }
 
+bool until_release_signals(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(ending_signals); i++)
+		if (signal(ending_signals[i], SIG_DFL) == SIG_IGN)
+			signal(ending_signals[i], SIG_IGN);
+	return interrupted;
+}
+
 static bool has_ended(u64 now_ns)
 {
 	return interrupted || (deadline_ns && now_ns >= deadline_ns) || child_has_ended();

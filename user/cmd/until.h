@@ -17,6 +17,9 @@ s32 until_command_pid(void);
 /* Waits for a command that has ended, and ends one that has not. */
 void until_finish(void);
 
+/* Before an exec: lets the signals end the process again, and returns whether one has come. */
+bool until_release_signals(void);
+
 /*
  * Sleeps until one of the descriptors is readable, a signal is handled or the run ends. A negative
  * descriptor is left out. Returns whether the run has ended.

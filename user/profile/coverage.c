@@ -23,6 +23,9 @@ static bool was_covered(const struct coverage *coverage, u64 time_ns)
 {
 	const struct covered *now = present(coverage);
 
+	/* An agent's files never overlap, though one may tell late of a time in the last. */
+	if (now->origin.history)
+		return false;
 	for (const struct covered *earlier = coverage->sources.items; earlier < now; earlier++)
 		if (is_same_run(&earlier->origin, &now->origin) &&
 		    time_ns >= earlier->origin.start_ns && time_ns <= earlier->end_ns)
