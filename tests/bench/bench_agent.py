@@ -98,10 +98,14 @@ def bench_cpu():
 
 
 def bench_day():
-    """A day's samples and writes, 120 times as fast, under the mixed load and a tight limit."""
+    """A day's samples and writes, 120 times as fast, under the mixed load and a tight limit.
+
+    The rings are those of 19 Hz. By default they would grow with the rate, and be resident.
+    """
     with Guest(cpus=4) as guest:
         *marks, size = figures(guest, """
-            start -F 2280 --interval 500ms --max-size 16M --prometheus /tmp/agent.prom
+            start -F 2280 --buffer-kb 256 --interval 500ms --max-size 16M \\
+                --prometheus /tmp/agent.prom
             began=$(now)
             for hour in 6 12 18 24; do
                 while [ $(now) -lt $((began + hour * 30)) ]; do mixed 4; done

@@ -3,6 +3,7 @@
 
 import gzip
 import os
+import random
 import shutil
 import time
 from datetime import datetime, timezone
@@ -173,6 +174,18 @@ def test_a_query_reads_only_the_chunks_near_its_range(fpstat, tmp_path):
     assert "dd;entry;middle 3600\n" in piped.stdout
 
 
+def test_a_query_finds_names_from_the_start_of_their_epoch(fpstat, tmp_path):
+    """The chunks are large, or the bisection's own slack would reach back as far."""
+    rng, board = random.Random(1), Board("2027-03-01 00:00", cpus=1)
+    ticks = [scene.sample(0, "entry work", time_ns=board.now_ns + at_ns)
+             for at_ns in sorted(rng.sample(range(MINUTE - 1), 1000))]
+    write = dict(type=SYNC, time_ns=board.now_ns + MINUTE - 1)
+    board.events.append(dict(repeat=260, every_ns=MINUTE, events=[*ticks, write]))
+    path = board.record(tmp_path / "long.fps")
+    result = fpstat("export", "--format=folded", path, "--since=2027-03-01 04:10", "--until=04:11")
+    assert (result.stdout, result.stderr) == ("dd;entry;work 1000\n", "")
+
+
 def test_overlapping_files_of_one_run_count_once(fpstat, tmp_path):
     Board("2027-03-01 03:00").minutes(2, "work").record(tmp_path / "glitch-1.fps")
     Board("2027-03-01 03:01", uptime_s=160).minutes(2, "work").record(tmp_path / "glitch-2.fps")
@@ -226,12 +239,19 @@ def week(tmp_path_factory):
 @pytest.mark.parametrize("before", [["--earlier=7d"], ["--earlier=1w"], [
     "--before-since=2027-03-23 03:00", "--before-until=03:10"]])
 def test_diff_compares_two_ranges_of_one_history(fpstat, week, monkeypatch, before):
-    """The rise is beyond noise only if a sum of idle ticks counts as so many samples."""
     monkeypatch.setenv("TZ", BERLIN)
     result = fpstat("diff", week, "--since=2027-03-30 03:00", "--until=03:10", *before,
                     "--fail-above=1", check=False)
     assert result.returncode == 3 and "first backup: self +5.00" in result.stderr
     assert "other" not in result.stdout
+
+
+def test_diff_takes_a_sum_of_idle_ticks_as_so_many_samples(fpstat, tmp_path):
+    """As one sample each, the sums would hide this rise in their noise."""
+    for name, seconds in ("before", 100), ("after", 120):
+        Board(hz=19, cpus=1).run(seconds, "backup").run(240 - seconds).keep(tmp_path / name)
+    result = fpstat("diff", "before", "after", "--fail-above=1", cwd=tmp_path, check=False)
+    assert result.returncode == 3 and "first backup: self +8.33" in result.stderr
 
 
 def test_diff_across_a_change_of_rate(fpstat, week, monkeypatch):
