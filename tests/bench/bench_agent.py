@@ -67,9 +67,14 @@ def bench_idle():
     show("  MiB resident", resident, 16)
     share = (after - before) / 3600e9 * 100
     row("  percent of one CPU", share, None, 0.1, share < 0.1)
+
+
+def bench_late():
+    """In real time, where the host makes ticks late. Beside its peers the agent is not idle."""
     with Guest(cpus=4) as guest:
-        show("an idle hour with late ticks, from 4 minutes: KiB",
-             with_peers(guest, "sleep 240", 240)[0], 100)
+        (size,) = figures(guest, "start; sleep 1200; kill $agent; wait; bytes /tmp/history/*")
+        (_, *peers), _ = with_peers(guest, "sleep 120", 120)
+    show("an idle hour with late ticks, from 20 minutes: KiB", [3 * size / 1024, *peers], 100)
 
 
 def bench_busy():
@@ -146,8 +151,8 @@ def bench_query():
         seconds["month"] < 1.5 * seconds["day"])
 
 
-PARTS = {"query": bench_query, "idle": bench_idle, "busy": bench_busy, "cpu": bench_cpu,
-         "day": bench_day}
+PARTS = {"query": bench_query, "idle": bench_idle, "late": bench_late, "busy": bench_busy,
+         "cpu": bench_cpu, "day": bench_day}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
