@@ -9,7 +9,7 @@ from harness import host
 from harness.guest import KERNELS, Guest, GuestUnavailable, counts_instructions
 from harness.programs import Fuzzer, FuzzRun, UnitProgram
 
-pytest_plugins = ["harness.skips"]
+pytest_plugins = ["harness.flame_page", "harness.skips"]
 
 DEFAULT_KERNELS = {"test": ["6.12"], "test-all": ["6.12", "debug"], "stress": ["6.12"]}
 STRESS_KERNELS = ["debug", "rt"]

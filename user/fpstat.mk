@@ -12,7 +12,7 @@ FPSTAT_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuser -Imodule \
 FPSTAT_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter \
 	$(CFLAGS) $(CFLAGS_$(VARIANT))
 FPSTAT_LIBS := -Wl,--as-needed -lncursesw -ltinfo -ldw -lelf -lzstd -lz -llzma -liberty \
-	-lprotobuf-c -ljson-c -linih -ltracefs -ltraceevent -lopencsd_c_api -lopencsd -lm
+	-lprotobuf-c -ljson-c -linih -ltracefs -ltraceevent -lopencsd_c_api -lopencsd -lresolv -lm
 
 COMPILE = $(CC) $(FPSTAT_CPPFLAGS) $(CPPFLAGS) $(FPSTAT_CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(FPSTAT_CFLAGS) $(LDFLAGS) -o $@ -Wl,--whole-archive $(filter %.o %.a,$^) \
@@ -39,11 +39,21 @@ $(OUT)/%.pb-c.c $(OUT)/%.pb-c.h: %.proto
 $(OUT)/%.pb-c.o: $(OUT)/%.pb-c.c | $(PROTO_HEADERS)
 	$(call step,CC) $(COMPILE)
 
-# The compiler does not report what .incbin reads, so an object depends on the assets beside it.
-assets = $(wildcard $(addprefix $(dir $1)*.,js css html))
+PAGE := user/view/flame/page
+PAGE_MODULES := $(sort $(wildcard $(PAGE)/script/*.mjs))
 
-.SECONDEXPANSION:
-$(OUT)/%.o: %.c $$(call assets,$$*) user/fpstat.mk | $(PROTO_HEADERS)
+# The flame graph's page is one file, so its modules become one: without their imports, and with
+# main.mjs, the only one that does more than declare, at the end.
+$(OUT)/user/page.mjs: $(filter-out %/main.mjs,$(PAGE_MODULES)) $(PAGE)/script/main.mjs
+	$(call step,JOIN) sed '/^import /{ :more; /;$$/!{ N; b more; }; d; }' $^ >$@
+
+$(OUT)/user/page.css: $(sort $(wildcard $(PAGE)/style/*.css))
+	$(call step,JOIN) cat $^ >$@
+
+# The compiler does not report what .incbin reads.
+$(OUT)/$(PAGE)/page.o: $(PAGE)/page.html $(OUT)/user/page.css $(OUT)/user/page.mjs
+
+$(OUT)/%.o: %.c user/fpstat.mk | $(PROTO_HEADERS)
 	$(call step,CC) $(COMPILE)
 
 .SECONDARY:

@@ -117,18 +117,3 @@ def firefox_profiler(profile: Path) -> Iterator[Callable[..., Any]]:
             yield lambda *args: json.loads(run(*args, "--json").stdout)
         finally:
             run("stop")
-
-
-@contextlib.contextmanager
-def chromium() -> Iterator[Any]:
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = need("chromium")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    for flag in ("headless", "disable-gpu", "disable-background-networking", "no-first-run",
-                 "disable-component-update", "disable-dev-shm-usage", "window-size=1240,900",
-                 *["no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument(f"--{flag}")
-    service = webdriver.chrome.service.Service(need("chromedriver"))
-    with webdriver.Chrome(service=service, options=options) as browser:
-        yield browser

@@ -2,14 +2,15 @@
 """The still flame graph, and the data in the page. test_flame_page.py tries the page itself."""
 
 import collections
-import json
-import re
+import itertools
 from xml.etree import ElementTree
 
 import pytest
 
 from harness import scene
-from harness.scene import MS, sample, wait
+from harness.board import Board
+from harness.flame_page import data_in
+from harness.scene import MS, sample
 
 Box = collections.namedtuple("Box", "title x y width fill label classes")
 
@@ -28,10 +29,6 @@ def boxes_in(svg):
                          *(float(rect.get(key)) for key in ("x", "y", "width")),
                          rect.get("fill"), group.findtext("{*}text"), group.get("class")))
     return {box.title.rsplit(" (", 1)[0]: box for box in sorted(boxes, key=lambda box: box.width)}
-
-
-def data_in(page):
-    return json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])
 
 
 def test_frames_are_as_wide_as_their_weight_and_stand_on_their_callers(fpstat):
@@ -112,17 +109,40 @@ def test_a_difference_shows_total_change_and_vanished_stacks(fpstat, tmp_path):
     assert "vanished" in boxes["gone"].classes and boxes["gone"].width > 200
 
 
-def test_days_fit_in_a_bounded_strip_without_losing_weight(fpstat, tmp_path):
+@pytest.mark.parametrize("flags, function, title", [
+    ([], "drv_poll [drv]", "5 samples, 45.45%; 80% of it with interrupts off"),
+    (["--off-cpu"], "vfs_read", "50.0ms, 100.00%")])
+def test_inverted_a_function_has_all_of_its_own_time(fpstat, recording, flags, function, title):
+    boxes = boxes_in(fpstat("flame", recording, "--inverted", *flags).stdout)
+    assert boxes[function].title == f"{function} ({title})"
+    assert not {"[irqs-off]", "[runnable]"} & set(boxes)
+
+
+def test_an_absolute_difference_is_drawn_as_it_is_listed(fpstat, tmp_path):
+    (tmp_path / "before").write_text("a 100\nb 100\n")
+    (tmp_path / "after").write_text("a 100\n")
+    fpstat("diff", "--absolute", "before", "after", "--flame", "d.svg", cwd=tmp_path)
+    assert boxes_in((tmp_path / "d.svg").read_text())["a"].title.endswith("; +0.00 points)")
+
+
+def test_days_fit_in_round_slots_without_losing_weight(fpstat, tmp_path):
     path = scene.record(tmp_path / "p.fps", [sample(i**3, "f") for i in range(600)])
-    data = data_in(fpstat("flame", path, "--html").stdout)
-    about, cells = data["about"], data["cells"]
-    assert 128 <= about["slots"] <= 256
-    assert dict(zip(cells[1::3], cells[2::3])) == collections.Counter(
-        i**3 * MS // about["slotLength"] for i in range(600))
+    about, profile = data_in(fpstat("flame", path, "--html").stdout)
+    columns = profile["columns"]
+    assert about["strip"]["slotNs"] == 600_000 * MS and len(about["strip"]["edges"]) == 360
+    assert dict(zip(itertools.accumulate(columns["step"]), columns["weight"])) == \
+        collections.Counter(i**3 // 600_000 for i in range(600))
 
 
-def test_a_wait_is_spread_over_the_time_that_it_took(fpstat, tmp_path):
-    path = scene.record(tmp_path / "p.fps", [wait(13, 2.5, "schedule", "sleeping")])
-    data = data_in(fpstat("flame", path, "--html", "--off-cpu").stdout)
-    assert data["about"]["firstSlot"] == 10
-    assert dict(zip(data["cells"][1::3], data["cells"][2::3])) == {0: MS // 2, 1: MS, 2: MS}
+def test_a_history_has_slots_at_round_local_times(fpstat, tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", "IST-5:30")
+    Board("2027-03-01 02:07").minutes(2, "f").keep(tmp_path / "history")
+    Board("2027-03-20 02:07", boot_id="second").minutes(2, "f").keep(tmp_path / "history")
+    strip = data_in(fpstat("flame", tmp_path / "history", "--html").stdout)[0]["strip"]
+    assert strip["edges"][:2] == ["2027-03-01 07:00:00", "2027-03-01 08:00:00"]
+    assert (strip["edges"][-1], strip["zone"]) == ("2027-03-20 08:00:00", "IST")
+
+
+def test_the_same_input_gives_the_same_page(fpstat, tmp_path):
+    path = scene.home_server(tmp_path / "p.fps")
+    assert len({fpstat("flame", path, "--html").stdout for _ in range(3)}) == 1

@@ -10,6 +10,7 @@ from view_inputs import MACHINE, perf_text, save
 from harness import scene
 from harness.contents import pprof_lines
 from harness.host import ROOT
+from harness.flame_page import data_in
 from harness.scene import CONTAINER, CRON, WEB, by, process, sample
 
 RELEASED = ROOT / "tests/data/releases/75ed16d/mixed.fps"
@@ -129,7 +130,8 @@ def test_diff_compares_and_judges_by_label(fpstat, server, tmp_path):
 def test_flame_graphs_and_stacks_stand_on_a_label(fpstat, server):
     picture = fpstat("flame", "-g", "cgroup", server).stdout
     assert f"<title>{CRON} (20 samples" in picture and ">cron.service<" in picture
-    assert SCRIPT in fpstat("flame", "--html", "-g", "parent", server).stdout.replace("\\/", "/")
+    about, profile = data_in(fpstat("flame", "--html", "-g", "parent", server).stdout)
+    assert about["group"] == "parent" and SCRIPT in {frame["name"] for frame in profile["frames"]}
     assert report(fpstat, "--stacks", "-g", "cause", server)["stacks"][0]["cause"] == WEB_APP
 
 

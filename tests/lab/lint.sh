@@ -79,6 +79,23 @@ lint_javascript() {
 	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config "$LAB/eslint.json" --format unix "$@"
 }
 
+# Debian has no package of it.
+make_prettier() {
+	command -v micromamba >/dev/null || die "Prettier needs micromamba; see docs/testing.md" 1
+	micromamba create --yes --quiet --no-deps --override-channels --channel conda-forge \
+		--prefix "$PWD/env" prettier=3.8.1
+}
+
+lint_prettier() {
+	"$(cached prettier make_prettier)/env/bin/prettier" --config "$LAB/prettier.json" \
+		--log-level warn --check "$@"
+}
+
+# The page's modules are one program, so all are checked together.
+lint_types() {
+	tsc --project "$LAB/tsconfig.json"
+}
+
 # lint NAME PATTERN: runs lint_NAME on the chosen files that match.
 lint() {
 	local files
@@ -99,7 +116,9 @@ failed=()
 lint format '\.[ch]$'
 lint shell '\.(sh|bash)$|^(tests/vm|\.ci/run|tests/lab/guest/(init|as-user)|debian/.*\.(postinst|postrm))$'
 lint python '\.py$'
-lint javascript '\.js$'
+lint javascript '\.m?js$'
+lint prettier '\.(mjs|ts|css|html)$'
+lint types '^user/.*\.(mjs|ts)$'
 lint warnings "$USER_CODE"
 lint layers '^user/.*\.[ch]$'
 lint cppcheck "$USER_CODE"

@@ -52,7 +52,13 @@ static inline void arguments_need_group(struct arguments *arguments, enum group 
 	arguments->charge.labels |= group_needs(group);
 }
 
-/* The same for delays, whose culprits are often programs. */
+/* For one that can show any label, and so needs none. Likewise. */
+static inline void arguments_keep_labels(struct arguments *arguments)
+{
+	arguments->charge.labels = ~0U;
+}
+
+/* For a view of delays, whose culprits are often programs. */
 static inline void arguments_need_delays(struct arguments *arguments, enum delays delays)
 {
 	arguments->device.delays = delays;

@@ -19,7 +19,7 @@ struct request {
 	size_t limit;
 	double fail_above; /* negative unless given */
 	const char *output, *flame;
-	bool json;
+	bool json, has_page;
 };
 
 /* Of other tools' files, nothing says whether they follow user code. */
@@ -30,10 +30,13 @@ static bool lacks_user_stacks(const struct origin *origin)
 
 /* @input must outlive the side. */
 static struct side *read_side(struct input *input, const struct origin *other,
-			      const struct arguments *arguments)
+			      const struct request *request)
 {
-	struct side *side __scoped(side_destroy) = side_create(input->origin, &arguments->charge);
+	struct side *side __scoped(side_destroy) =
+		side_create(input->origin, &request->arguments.charge);
 
+	if (request->has_page)
+		side->breakdown = breakdown_create(side->profile, false);
 	side->drops_user = input->origin->features & ORIGIN_USER && lacks_user_stacks(other);
 	if (side->drops_user)
 		notice("%s was recorded without --user, so the user frames of %s are left out",
@@ -89,18 +92,17 @@ static int compare_sides(const struct request *request, const struct side *befor
 			 const struct side *after)
 {
 	struct comparison *comparison __scoped(comparison_destroy) = NULL;
-	const struct flame flame = {
+	struct flame flame = {
 		.profile = after->profile,
-		.before = before->profile,
-		.root = request->options.group == GROUP_MODULE ? GROUP_FUNCTION :
-								 request->options.group,
+		.breakdown = after->breakdown,
+		.root = request->options.group,
 	};
 
 	if (!units_compare(before->profile->unit, after->profile->unit))
 		return fail("cannot compare %s with %s; make both files in the same way",
 			    unit_heading(before->profile->unit),
 			    unit_heading(after->profile->unit));
-	comparison = comparison_create(before, after, &request->options);
+	flame.comparison = comparison = comparison_create(before, after, &request->options);
 	if (request->options.only && !comparison->subjects.count)
 		return fail("no %s in either file matches '%s'; check --only",
 			    group_name(request->options.group), request->options.only);
@@ -153,14 +155,11 @@ static int match_units(struct input **input, struct arguments *arguments,
 
 static int compare_files(const struct request *request)
 {
-	static const struct flame any_flame;
 	struct arguments sides[2];
 	struct input *first __scoped(input_destroy) = NULL, *second __scoped(input_destroy) = NULL;
 	struct side *before __scoped(side_destroy) = NULL, *after __scoped(side_destroy) = NULL;
 
 	if (split_sides(request, sides))
-		return -1;
-	if (request->flame && flame_is_page(&any_flame, request->flame) < 0)
 		return -1;
 	first = input_create(&sides[BEFORE], 0);
 	if (!first)
@@ -169,10 +168,10 @@ static int compare_files(const struct request *request)
 	if (!second || match_units(&first, &sides[BEFORE], second->origin) ||
 	    match_units(&second, &sides[AFTER], first->origin))
 		return -1;
-	before = read_side(first, second->origin, &request->arguments);
+	before = read_side(first, second->origin, request);
 	if (!before)
 		return -1;
-	after = read_side(second, first->origin, &request->arguments);
+	after = read_side(second, first->origin, request);
 	return after ? compare_sides(request, before, after) : -1;
 }
 
@@ -203,9 +202,16 @@ static int run(const struct command *command, int argc, char **argv)
 		{ "output", 'o', "FILE", "write to FILE", flag_string, &request.output },
 		{}
 	};
+	int is_page;
 
 	arguments_parse(&request.arguments, command, flags, argc, argv);
 	arguments_need_group(&request.arguments, request.options.group);
+	is_page = flame_is_page(&(struct flame){}, request.flame);
+	if (is_page < 0)
+		return -1;
+	request.has_page = is_page;
+	if (is_page)
+		arguments_keep_labels(&request.arguments);
 	return compare_files(&request);
 }
 

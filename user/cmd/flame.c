@@ -4,6 +4,13 @@
 #include "cmd/input.h"
 #include "view/flame/flame.h"
 
+/* What a page holds besides the profile. */
+struct page {
+	struct sink sink;
+	struct breakdown *breakdown;
+	struct late late;
+};
+
 static int flag_width(void *target, const char *value)
 {
 	u64 width;
@@ -14,17 +21,40 @@ static int flag_width(void *target, const char *value)
 	return 0;
 }
 
+static int page_put(struct sink *sink, struct event *event)
+{
+	struct page *page = container_of(sink, struct page, sink);
+
+	if (sink_put(&page->late.sink, event))
+		return -1;
+	return sink_put(&page->breakdown->sink, event);
+}
+
+static void page_init(struct page *page, struct profile *profile)
+{
+	page->sink.put = page_put;
+	page->breakdown = breakdown_create(profile, true);
+	late_init(&page->late, LATE_FEW_WORST, 0);
+	coverage_begin_source(&page->late.coverage, profile->origin);
+}
+
+/* It takes one of all zeroes. */
+static void page_deinit(struct page *page)
+{
+	late_deinit(&page->late);
+	if (page->breakdown)
+		breakdown_destroy(page->breakdown);
+}
+
 static int draw(struct input *input, const struct charge_options *charge, struct flame flame,
 		const char *path)
 {
 	struct profile *profile __scoped(profile_destroy) = profile_create(input->origin, charge);
-	struct strip strip __cleanup(strip_deinit) = {};
-	int page = flame_is_page(&flame, path);
+	struct page page __cleanup(page_deinit) = {};
 
-	if (page < 0)
-		return -1;
-	strip_init(&strip, profile);
-	if (input_run(input, page ? &strip.sink : &profile->sink))
+	if (flame.html)
+		page_init(&page, profile);
+	if (input_run(input, flame.html ? &page.sink : &profile->sink))
 		return -1;
 	if (!profile->totals.weight)
 		return fail("found no %s in %s; check the filters",
@@ -32,7 +62,8 @@ static int draw(struct input *input, const struct charge_options *charge, struct
 	if (!profile->entries.count)
 		notice("every sample is idle, so the graph is empty; add --idle to draw them");
 	flame.profile = profile;
-	flame.strip = &strip;
+	flame.breakdown = page.breakdown;
+	flame.late = &page.late;
 	return flame_save(&flame, path);
 }
 
@@ -55,9 +86,16 @@ static int run(const struct command *command, int argc, char **argv)
 	};
 	struct arguments arguments;
 	struct input *input __scoped(input_destroy) = NULL;
+	int is_page;
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	arguments_need_group(&arguments, flame.root);
+	is_page = flame_is_page(&flame, path);
+	if (is_page < 0)
+		return -1;
+	flame.html = is_page;
+	if (is_page)
+		arguments_keep_labels(&arguments);
 	input = input_create(&arguments, 0);
 	return input ? draw(input, &arguments.charge, flame, path) : -1;
 }
@@ -65,7 +103,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command flame_command = {
 	.name = "flame",
 	.operands = "FILE...",
-	.summary = "Draw a flame graph, as an SVG or as a page with zoom and search",
+	.summary = "Draw a flame graph, as an SVG or as a page to explore",
 	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

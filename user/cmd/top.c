@@ -143,7 +143,7 @@ static int run(const struct command *command, int argc, char **argv)
 	batch = batch || arguments.until.command || !screen_is_possible();
 	/* On the screen, keys switch between all the groups. */
 	if (!batch)
-		arguments.charge.labels = ~0U;
+		arguments_keep_labels(&arguments);
 	if (!batch && !arguments.device.user)
 		arguments.device.user = USER_STACKS_IF_POSSIBLE;
 	arguments.charge.merge_cpus = batch && report.group != GROUP_CPU;

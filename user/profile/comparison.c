@@ -97,6 +97,8 @@ static int side_put(struct sink *sink, struct event *event)
 	side->squares += square;
 	if (entry)
 		entry->squares += square;
+	if (side->breakdown)
+		breakdown_add(side->breakdown, &copy, entry, square);
 	return 0;
 }
 
@@ -114,6 +116,8 @@ struct side *side_create(const struct origin *origin, const struct charge_option
 
 void side_destroy(struct side *side)
 {
+	if (side->breakdown)
+		breakdown_destroy(side->breakdown);
 	profile_destroy(side->profile);
 	free(side->frames.items);
 	free(side);
@@ -126,8 +130,7 @@ bool side_knows_samples(const struct side *side)
 	return !origin->sums_periods || origin->period;
 }
 
-/* What a usual sample weighs, where that is not about the same in every file. Otherwise 1. */
-static double side_sample_weight(const struct side *side)
+double side_sample_weight(const struct side *side)
 {
 	const struct profile *profile = side->profile;
 
@@ -144,8 +147,7 @@ static double events_in_weight(const struct side *side, const struct side *other
 	return side->profile->origin->period ?: side_sample_weight(other);
 }
 
-/* The weight that counts as 100% in a run. */
-static double whole_of(const struct comparison *comparison, enum when when)
+double comparison_whole(const struct comparison *comparison, enum when when)
 {
 	const struct profile *first = comparison->sides[BEFORE]->profile;
 	const struct profile *own = comparison->sides[when]->profile;
@@ -175,7 +177,7 @@ static struct trial trial_of(const struct comparison *comparison, enum when when
 	const struct side *side = comparison->sides[when];
 	struct trial trial = {
 		.inside = tally_of(side, weight, squares),
-		.exposure = whole_of(comparison, when) / side_sample_weight(side),
+		.exposure = comparison_whole(comparison, when) / side_sample_weight(side),
 	};
 
 	if (!comparison->options.absolute)
@@ -194,7 +196,7 @@ static struct change judge(const struct comparison *comparison, const u64 weight
 	for (enum when when = BEFORE; when <= AFTER; when++) {
 		trials[when] = trial_of(comparison, when, weights[when], squares[when]);
 		change.weights[when] = weights[when];
-		change.percents[when] = 100.0 * weights[when] / whole_of(comparison, when);
+		change.percents[when] = 100.0 * weights[when] / comparison_whole(comparison, when);
 	}
 	change.significant =
 		comparison_can_judge(comparison) &&

@@ -3,6 +3,7 @@
 #ifndef FPSTAT_PROFILE_COMPARISON_H
 #define FPSTAT_PROFILE_COMPARISON_H
 
+#include "profile/breakdown.h"
 #include "profile/chain.h"
 
 /* The chance that two runs of the same thing show any significant change of a function at all. */
@@ -22,6 +23,7 @@ struct side {
 	u64 squares;
 	double squares_scale;
 	bool drops_user; /* set it before the first event, to see user code as a run without --user does */
+	struct breakdown *breakdown; /* likewise, if one is wanted; the side then owns it */
 	/* private */
 	VECTOR(struct frame) frames;
 };
@@ -32,6 +34,9 @@ DEFINE_SCOPED(struct side *, side_destroy)
 
 /* Whether the file shows how many samples its weights stand for. Without that, noise is unknown. */
 bool side_knows_samples(const struct side *side);
+/* What a usual sample weighs, where that is not about the same in every file. Otherwise 1. */
+double side_sample_weight(const struct side *side);
+
 struct comparison_options {
 	enum group group;
 	/* Both runs did the same job: compare weights, as shares of the first run's total. */
@@ -85,6 +90,9 @@ struct comparison *comparison_create(const struct side *before, const struct sid
 				     const struct comparison_options *options);
 void comparison_destroy(struct comparison *comparison);
 DEFINE_SCOPED(struct comparison *, comparison_destroy)
+
+/* The weight that counts as 100% in a run. */
+double comparison_whole(const struct comparison *comparison, enum when when);
 
 /* If not, no change is significant. */
 bool comparison_can_judge(const struct comparison *comparison);

@@ -77,7 +77,7 @@ static struct subject subject_of_cpu(u16 cpu)
 	return subject_named(GROUP_CPU, cpu == CPU_UNKNOWN ? NULL : name);
 }
 
-static struct subject subject_of_value(enum group group, const struct value *value)
+struct subject subject_of_value(enum group group, const struct value *value)
 {
 	if (!value)
 		return subject_named(group, NULL);

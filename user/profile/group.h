@@ -17,6 +17,8 @@ enum group {
 	GROUP_COUNT = GROUP_WORK + LABEL_COUNT
 };
 
+#define GROUP_BIT(group) (1U << (group))
+
 static inline enum group group_of_label(enum label label)
 {
 	return label == LABEL_TASK ? GROUP_TASK : GROUP_WORK + label;
@@ -50,6 +52,9 @@ struct subject {
 
 /* What an entry belongs to. Function and module are those of the innermost frame. */
 struct subject subject_of_key(enum group group, const struct profile_key *key);
+
+/* For the group of a label. @value may be NULL. */
+struct subject subject_of_value(enum group group, const struct value *value);
 
 /* A marker, such as "[user]", stands for itself. */
 struct subject subject_of_module(const struct function *function);

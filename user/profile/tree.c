@@ -77,7 +77,7 @@ static void list_links(struct builder *builder, const struct profile_entry *entr
 	struct subject *links;
 	size_t count, first = 0;
 
-	if (!options->markers)
+	if (!options->markers || options->inverted)
 		chain.marker = NULL;
 	builder->links.count = 0;
 	for (struct subject link; (link = chain_pop(&chain)).name;)

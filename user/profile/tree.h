@@ -9,7 +9,10 @@
 struct tree_options {
 	/* From the innermost frame outwards, so that a node's children are its callers. */
 	bool inverted;
-	/* Masked time and waits get their marker as their innermost frame. */
+	/*
+	 * Masked time and waits get their marker as their innermost frame. Not when inverted, where
+	 * it would split a function's own time between two places.
+	 */
 	bool markers;
 	enum group root; /* as for chain_of() */
 	/*

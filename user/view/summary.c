@@ -105,6 +105,12 @@ static char *describe_lost_ticks(const struct profile *profile)
 	return text;
 }
 
+bool summary_counts_ticks(const struct profile *profile)
+{
+	return profile->unit == UNIT_SAMPLES ||
+	       (profile->origin->is_dated && !profile->options.off_cpu);
+}
+
 char *summary_losses(const struct profile *profile)
 {
 	u64 events = profile->loss.events;
@@ -114,7 +120,7 @@ char *summary_losses(const struct profile *profile)
 		return xasprintf("%" PRIu64 " gap%s in the trace", events, events == 1 ? "" : "s");
 	if (profile->unit == UNIT_SAMPLES)
 		line = describe_lost_ticks(profile);
-	else if (profile->origin->is_dated && !profile->options.off_cpu)
+	else if (summary_counts_ticks(profile))
 		line = xasprintf("the rates differ, so samples count as time; lost %" PRIu64
 				 " ticks and %" PRIu64 " other records",
 				 lost_ticks(&profile->loss), events);

@@ -14,6 +14,9 @@ const char *unit_heading(enum unit unit);
 /* For a sentence: "1234 samples", or "1.25ms". The caller frees it. */
 char *describe_weight(enum unit unit, u64 weight);
 
+/* Whether lost ticks are a loss to this profile. To one of waits, only other records are. */
+bool summary_counts_ticks(const struct profile *profile);
+
 /* Each of these is one line of clean text, without a newline, which the caller frees. */
 
 /* "profile.fps: 19940 samples in 5.00s at 997 Hz on 4 CPUs" */

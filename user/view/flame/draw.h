@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "profile/tree.h"
+#include "profile/group.h"
 
 struct flame;
 
@@ -46,6 +46,6 @@ struct caption {
 };
 
 void flame_draw_svg(FILE *out, const struct flame *flame, const struct caption *caption);
-void flame_draw_page(FILE *out, const struct flame *flame, const struct caption *caption);
+int flame_draw_page(FILE *out, const struct flame *flame, const struct caption *caption);
 
 #endif

@@ -28,6 +28,16 @@ static bool has_group(const struct profile *profile, enum group group)
 	return false;
 }
 
+static u32 groups_of(const struct profile *profile)
+{
+	u32 groups = 0;
+
+	for (enum group group = GROUP_FUNCTION + 1; group < GROUP_COUNT; group++)
+		if (has_group(profile, group))
+			groups |= GROUP_BIT(group);
+	return groups;
+}
+
 static void add_note(struct caption *caption, const char *note)
 {
 	if (note)
@@ -50,22 +60,27 @@ static void add_summary(struct caption *caption, const struct profile *profile, 
 	add_note(caption, gaps ? GAPS_ADVICE : NULL);
 }
 
-static void draw(FILE *out, const struct flame *flame, bool page)
+static int draw(FILE *out, const struct flame *flame, bool page)
 {
 	struct caption caption = { .lines = { summary_system(flame->profile) } };
+	int err = 0;
 
 	caption.count = !!caption.lines[0];
-	if (flame->before)
-		add_summary(&caption, flame->before, "before, ");
-	add_summary(&caption, flame->profile, flame->before ? "after, " : "");
-	(page ? flame_draw_page : flame_draw_svg)(out, flame, &caption);
+	if (flame->comparison)
+		add_summary(&caption, flame_before(flame), "before, ");
+	add_summary(&caption, flame->profile, flame->comparison ? "after, " : "");
+	if (page)
+		err = flame_draw_page(out, flame, &caption);
+	else
+		flame_draw_svg(out, flame, &caption);
 	while (caption.count)
 		free(caption.lines[--caption.count]);
+	return err;
 }
 
 static const char *default_title(const struct flame *flame)
 {
-	if (flame->before)
+	if (flame->comparison)
 		return "What changed";
 	return flame->profile->options.off_cpu ? "Where tasks wait" : "Where the time goes";
 }
@@ -80,9 +95,11 @@ int flame_save(const struct flame *flame, const char *path)
 		return -1;
 	settled.title = text_intern(flame->title ?: default_title(flame));
 	settled.width = flame->width ?: DEFAULT_WIDTH;
-	if (!has_group(flame->profile, flame->root) ||
-	    (flame->before && !has_group(flame->before, flame->root)))
+	settled.groups = groups_of(flame->profile);
+	/* "diff -g module" judges totals, and a row of the innermost frames' modules has none. */
+	if (flame->comparison)
+		settled.groups &= groups_of(flame_before(flame)) & ~GROUP_BIT(GROUP_MODULE);
+	if (!(settled.groups & GROUP_BIT(flame->root)))
 		settled.root = GROUP_FUNCTION;
-	draw(output->file, &settled, page);
-	return output_commit(output);
+	return draw(output->file, &settled, page) ? -1 : output_commit(output);
 }

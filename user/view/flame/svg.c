@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "profile/tree.h"
 #include "view/flame/draw.h"
 #include "view/flame/flame.h"
 #include "view/summary.h"
@@ -15,12 +16,8 @@
 #define CHARACTER 6.7
 #define NARROWEST 0.2
 
-/* A plain graph has only the second side. */
-enum side {
-	BEFORE,
-	AFTER,
-	SIDES
-};
+/* By enum when. A plain graph has only the second. */
+#define SIDES 2
 
 struct box {
 	const struct tree_node *nodes[SIDES]; /* NULL where the stack is absent */
@@ -43,16 +40,18 @@ static const struct tree_node *node_of(const struct box *box)
 	return box->nodes[AFTER] ?: box->nodes[BEFORE];
 }
 
-static u64 weight_of(const struct box *box, enum side side)
+static u64 weight_of(const struct box *box, enum when side)
 {
 	return box->nodes[side] ? box->nodes[side]->total : 0;
 }
 
-static double share_of(const struct graph *graph, const struct box *box, enum side side)
+static double share_of(const struct graph *graph, const struct box *box, enum when side)
 {
-	return box->nodes[side] ?
-		       percent(weight_of(box, side), graph->profiles[side]->totals.weight) :
-		       0;
+	const struct comparison *comparison = graph->flame->comparison;
+
+	if (comparison)
+		return 100.0 * weight_of(box, side) / comparison_whole(comparison, side);
+	return percent(weight_of(box, side), graph->flame->profile->totals.weight);
 }
 
 static double change_of(const struct graph *graph, const struct box *box)
@@ -74,7 +73,7 @@ static int by_name(const void *a, const void *b)
 /* Adds the children that @parent has on either side, each once. */
 static void add_children(struct graph *graph, struct box parent)
 {
-	for (enum side side = BEFORE; side < SIDES; side++) {
+	for (enum when side = BEFORE; side < SIDES; side++) {
 		const struct tree_node *node =
 			parent.nodes[side] ? parent.nodes[side]->child : NULL;
 
@@ -114,7 +113,7 @@ static void lay_out(struct graph *graph)
 	struct box root = { .x = MARGIN };
 	double share = 0;
 
-	for (enum side side = BEFORE; side < SIDES; side++) {
+	for (enum when side = BEFORE; side < SIDES; side++) {
 		root.nodes[side] = graph->trees[side] ? &graph->trees[side]->root : NULL;
 		share += share_of(graph, &root, side);
 	}
@@ -156,9 +155,9 @@ static void print_text(FILE *out, const char *class, double x, u32 y, const char
 	fprintf(out, "%s</text>", cut ? "…" : "");
 }
 
-static void print_amount(const struct graph *graph, const struct box *box, enum side side)
+static void print_amount(const struct graph *graph, const struct box *box, enum when side)
 {
-	char *weight __free = describe_weight(graph->flame->profile->unit, weight_of(box, side));
+	char *weight __free = describe_weight(graph->profiles[side]->unit, weight_of(box, side));
 
 	fprintf(graph->out, "%s, %.2f%%", weight, share_of(graph, box, side));
 }
@@ -178,12 +177,12 @@ static void print_tooltip(const struct graph *graph, const struct box *box)
 		fputs("]", out);
 	}
 	fputs(" (", out);
-	if (graph->flame->before) {
+	if (graph->flame->comparison) {
 		print_amount(graph, box, BEFORE);
 		fputs(" → ", out);
 	}
 	print_amount(graph, box, AFTER);
-	if (graph->flame->before)
+	if (graph->flame->comparison)
 		fprintf(out, "; %+.2f points", change_of(graph, box));
 	else if (node->masked)
 		fprintf(out, "; %.0f%% of it with interrupts off",
@@ -199,7 +198,7 @@ static void print_box(const struct graph *graph, const struct box *box)
 	char *name __free = subject_brief(&node->subject);
 	double width = width_of(graph, box);
 	u32 colour =
-		graph->flame->before ?
+		graph->flame->comparison ?
 			colour_of_change(change_of(graph, box) / (graph->greatest_change ?: 1)) :
 			colour_of(&node->subject);
 
@@ -220,7 +219,7 @@ static void print_legend(const struct graph *graph, u32 y)
 		const char *label = shades[shade].label;
 
 		if (!label ||
-		    !(graph->flame->before ? shade >= SHADE_GREW : graph->shades_used[shade]))
+		    !(graph->flame->comparison ? shade >= SHADE_GREW : graph->shades_used[shade]))
 			continue;
 		fprintf(graph->out,
 			"<rect x=\"%.1f\" y=\"%u\" width=\"10\" height=\"10\" rx=\"2\" fill=\"#%06x\"/>",
@@ -228,7 +227,7 @@ static void print_legend(const struct graph *graph, u32 y)
 		print_text(graph->out, "note", x + 15, y, label, graph->flame->width);
 		x += 30 + CHARACTER * strlen(label);
 	}
-	if (graph->flame->before)
+	if (graph->flame->comparison)
 		print_text(graph->out, "note", x, y, "dashed: vanished", graph->flame->width);
 }
 
@@ -270,12 +269,12 @@ void flame_draw_svg(FILE *out, const struct flame *flame, const struct caption *
 		.root = flame->root,
 	};
 	struct tree *before __scoped(tree_destroy) =
-		flame->before ? tree_create(flame->before, &options) : NULL;
+		flame->comparison ? tree_create(flame_before(flame), &options) : NULL;
 	struct tree *after __scoped(tree_destroy) = tree_create(flame->profile, &options);
 	struct graph graph = {
 		.out = out,
 		.flame = flame,
-		.profiles = { flame->before, flame->profile },
+		.profiles = { flame_before(flame), flame->profile },
 		.trees = { before, after },
 	};
 

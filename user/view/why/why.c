@@ -85,19 +85,11 @@ static void list_part(struct listing *listing, const struct worst *worst,
 {
 	double share = percent(part->ns, worst->length_ns);
 	const struct function *function = actor_function(part->chain);
-	char *who __free = words_actor(part->chain);
+	char *who __free = words_actor(part->chain), *culprit __free = words_culprit(worst, part);
 	char *where __free = function ? function_describe(function) : NULL;
 
-	listing_line(listing, "%8s %5.1f%%  %s", format_duration(part->ns).text, share,
-		     cause_names[part->cause]);
-	if (*who)
-		listing_printf(listing, ", %s%s", part->cause == CAUSE_LOCK ? "held by " : "", who);
-	else if (part->cause == CAUSE_LOCK && !where)
-		listing_printf(listing, ", holder unknown: %s",
-			       words_no_holder(worst->delay.lock_type));
-	if (*who && part->cpu != CPU_UNKNOWN && part->cpu != worst->cpu)
-		listing_printf(listing, " on cpu%u", part->cpu);
-
+	listing_line(listing, "%8s %5.1f%%  %s%s", format_duration(part->ns).text, share,
+		     cause_names[part->cause], culprit);
 	if (where && (share < STACK_PERCENT || !*who))
 		listing_printf(listing, ": %s", where);
 	else if (*who && part->cause == CAUSE_LOCK)
@@ -126,36 +118,18 @@ static void list_parts(struct listing *listing, const struct worst *worst)
 			     percent(rest_ns, worst->length_ns), delay->nr_parts - shown);
 }
 
-static void list_start(struct listing *listing, const struct worst *worst)
-{
-	static const char *const starts[START_COUNT] = {
-		[START_WAKE_UP] = "its wake-up",
-		[START_TIMER] = "its timer's deadline",
-		[START_PREEMPTION] = "being preempted",
-	};
-	const struct delay *delay = &worst->delay;
-	char *lock __free = lock_describe(delay, &worst->waiter.stack);
-
-	if (delay->start == START_LOCK)
-		listing_printf(listing, ", from asking for the %s %s",
-			       lock_type_names[delay->lock_type], lock);
-	else
-		listing_printf(listing, ", from %s", starts[delay->start]);
-	if (delay->flags & DELAY_UNFINISHED)
-		listing_printf(listing, ", and still waiting");
-}
-
 static void print_delay(FILE *out, const struct late *late, const struct late_thread *thread,
 			const struct worst *worst)
 {
 	const struct actor *waker = worst->delay.waker;
 	char *when __free = words_occasion(&late->coverage, &worst->end);
 	char *who __free = waker ? words_actor(waker) : NULL;
+	char *start __free = words_start(worst);
 	struct listing listing = {};
 
-	listing_printf(&listing, "%s (tid %d): %s late at %s on cpu%u", thread->name, thread->tid,
-		       format_duration(worst->length_ns).text, when, worst->cpu);
-	list_start(&listing, worst);
+	listing_printf(&listing, "%s (tid %d): %s late at %s on cpu%u, %s", thread->name,
+		       thread->tid, format_duration(worst->length_ns).text, when, worst->cpu,
+		       start);
 	list_parts(&listing, worst);
 	if (worst->delay.start == START_LOCK && worst->waiter.stack.depth) {
 		listing_line(&listing, "  it waited in");

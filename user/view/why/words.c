@@ -82,6 +82,61 @@ const char *words_no_holder(enum lock_type type)
 	}
 }
 
+char *words_start(const struct worst *worst)
+{
+	static const char *const starts[START_COUNT] = {
+		[START_WAKE_UP] = "its wake-up",
+		[START_TIMER] = "its timer's deadline",
+		[START_PREEMPTION] = "being preempted",
+	};
+	const struct delay *delay = &worst->delay;
+	char *lock __free = lock_describe(delay, &worst->waiter.stack), *text = NULL;
+
+	if (delay->start == START_LOCK)
+		append(&text, "from asking for the %s %s", lock_type_names[delay->lock_type], lock);
+	else
+		append(&text, "from %s", starts[delay->start]);
+	if (delay->flags & DELAY_UNFINISHED)
+		append(&text, ", and still waiting");
+	return text;
+}
+
+char *words_culprit(const struct worst *worst, const struct delay_part *part)
+{
+	char *who __free = words_actor(part->chain), *text = xstrdup("");
+
+	if (*who)
+		append(&text, ", %s%s", part->cause == CAUSE_LOCK ? "held by " : "", who);
+	else if (part->cause == CAUSE_LOCK && !actor_function(part->chain))
+		append(&text, ", holder unknown: %s", words_no_holder(worst->delay.lock_type));
+	if (*who && part->cpu != CPU_UNKNOWN && part->cpu != worst->cpu)
+		append(&text, " on cpu%u", part->cpu);
+	return text;
+}
+
+char *words_doings(const u64 doing_ns[DOING_COUNT])
+{
+	char *text = NULL;
+	u64 total_ns = 0;
+
+	for (enum doing doing = 0; doing < DOING_COUNT; doing++)
+		total_ns += doing_ns[doing];
+	for (enum doing doing = 0; doing < DOING_COUNT; doing++)
+		if (doing_ns[doing] > total_ns / 100)
+			append(&text, "%s %s %s", text ? "," : ":", words_doing(doing),
+			       format_duration(doing_ns[doing]).text);
+	return text;
+}
+
+char *words_link(const struct actor *actor, const struct actor *next)
+{
+	char *name __free = words_actor(next);
+
+	if (actor->doing == DOING_WAITING)
+		return xasprintf("that lock was held by %s: %s", name, words_doing(next->doing));
+	return xasprintf("it waited behind%s%s", *name ? " " : "", name);
+}
+
 void list_frames(struct listing *listing, int indent, const struct actor *actor)
 {
 	const struct stack *stack = &actor->stack;
@@ -103,28 +158,14 @@ void list_frames(struct listing *listing, int indent, const struct actor *actor)
 void list_holder(struct listing *listing, int indent, const struct actor *chain, u8 length,
 		 const u64 doing_ns[DOING_COUNT])
 {
-	const char *separator = ":";
-	u64 total_ns = 0;
+	char *doings __free = words_doings(doing_ns);
 
-	for (enum doing doing = 0; doing < DOING_COUNT; doing++)
-		total_ns += doing_ns[doing];
-	for (enum doing doing = 0; doing < DOING_COUNT; doing++) {
-		if (doing_ns[doing] <= total_ns / 100)
-			continue;
-		listing_printf(listing, "%s %s %s", separator, words_doing(doing),
-			       format_duration(doing_ns[doing]).text);
-		separator = ",";
-	}
+	listing_printf(listing, "%s", doings ?: "");
 	list_frames(listing, indent, chain);
 	for (u8 i = 1; i < length; i++) {
-		char *name __free = words_actor(&chain[i]);
+		char *link __free = words_link(&chain[i - 1], &chain[i]);
 
-		if (chain[i - 1].doing == DOING_WAITING)
-			listing_line(listing, "%*sthat lock was held by %s: %s", indent - 2, "",
-				     name, words_doing(chain[i].doing));
-		else
-			listing_line(listing, "%*sit waited behind%s%s", indent - 2, "",
-				     *name ? " " : "", name);
+		listing_line(listing, "%*s%s", indent - 2, "", link);
 		list_frames(listing, indent, &chain[i]);
 	}
 }

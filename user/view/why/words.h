@@ -4,7 +4,7 @@
 #define FPSTAT_VIEW_WHY_WORDS_H
 
 #include "base/json.h"
-#include "profile/coverage.h"
+#include "profile/late.h"
 #include "view/listing.h"
 
 /* Each of these is clean text, which the caller frees. Actors must be copies, whose names are. */
@@ -14,6 +14,14 @@ char *words_thread(const char *name, s32 tid, s8 priority);
 char *words_actor(const struct actor *actor);
 /* "1.203004s (03:12:45)", and the file if there are several. */
 char *words_occasion(const struct coverage *coverage, const struct occasion *occasion);
+/* "from its timer's deadline" */
+char *words_start(const struct worst *worst);
+/* What follows a part's cause: ", held by gzip (tid 90, nice 0) on cpu1", or "". */
+char *words_culprit(const struct worst *worst, const struct delay_part *part);
+/* What follows a holder: ": running 3.78ms, asleep 211us". NULL if nothing is known. */
+char *words_doings(const u64 doing_ns[DOING_COUNT]);
+/* How @next held up @actor, the one before it in a chain: "it waited behind hog (tid 7)". */
+char *words_link(const struct actor *actor, const struct actor *next);
 
 /* What a lock's holder was at, such as "asleep" or "waiting for a CPU". */
 const char *words_doing(enum doing doing);

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Puts the page together. */
+import { Changes } from "./changes.mjs";
+import { Controls } from "./controls.mjs";
+import { unpack } from "./data.mjs";
+import { Delays } from "./delays.mjs";
+import { byId, html } from "./dom.mjs";
+import { Explorer } from "./explorer.mjs";
+import { Graph } from "./graph.mjs";
+import { Status } from "./status.mjs";
+import { Strip } from "./strip.mjs";
+import { Table } from "./table.mjs";
+
+/** @param {About} about */
+function drawHeading({ title, caption, comparison, delays }) {
+	document.title = byId("title").textContent = title;
+	byId("caption").append(...caption.map(line => html("div", {}, line)));
+	/* On a phone the caption would fill the screen. The losses are told again above the graph. */
+	byId("heading").toggleAttribute("open", matchMedia("(min-width: 861px)").matches);
+	document.body.classList.toggle("differential", !!comparison);
+	byId("lead").hidden = !comparison && !delays;
+	byId("jump").textContent = comparison ? "List the changes" : "See the delays";
+	byId("jump").onclick = () => {
+		byId(comparison ? "changes" : "delays").focus({ preventScroll: true });
+		byId(comparison ? "changes" : "delays").scrollIntoView();
+	};
+}
+
+async function main() {
+	/** @type {About} */
+	const about = JSON.parse(byId("about").textContent ?? "");
+
+	drawHeading(about);
+
+	const explorer = new Explorer(await unpack(about, byId("packed").textContent ?? ""));
+	const graph = new Graph(explorer);
+
+	explorer.panels = [
+		new Controls(explorer),
+		new Status(explorer),
+		...(about.strip.edges.length > 2 ? [new Strip(explorer)] : []),
+		graph,
+		new Table(explorer, graph),
+		...(about.comparison ? [new Changes(explorer, about.comparison)] : []),
+		...(about.delays ? [new Delays(explorer, about.delays)] : []),
+	];
+	explorer.followAddress();
+	window.onresize = () => explorer.draw();
+	document.body.removeAttribute("aria-busy");
+}
+
+main().catch(error => {
+	byId("notice").textContent =
+		"This page cannot be read. It may be damaged, or the browser may be " +
+		"from before 2023; fpstat flame -o FILE.svg makes a picture instead.";
+	throw error;
+});
