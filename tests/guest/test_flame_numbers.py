@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.validator, pytest.mark.parallel]
 
 LOAD, WAITS, BOARDS = ("load.fps",), ("--off-cpu", "waits.fps"), ("pi1", "pi2")
 RUNS = "before.fps", "after.fps"
-# Its delays have known causes, which a guest that runs in real time does not give.
+# Its delays have known causes, which a guest in real time does not give. It has no samples.
 DELAYS = host.ROOT / "tests/fuzz/corpus/recording/delays"
 
 
@@ -86,10 +86,10 @@ def check_table(page, report):
     assert page.hover("all").startswith(f"all: {amount(report, report['shown'])}")
 
 
-def row_of(page):
+def row_of(page, most):
     """What the line of details says of each frame in the cursor's row, from the left."""
     said = []
-    page.press(*["LEFT"] * 80)
+    page.press(*["LEFT"] * most)
     while page.text("#details") not in said[-1:]:
         said.append(page.text("#details"))
         page.press("RIGHT")
@@ -104,7 +104,7 @@ def test_the_table_is_the_report(desktop, board, args):
 def test_filters_keep_what_those_of_report_do(desktop, board):
     page = desktop.open(board.page("flame", *LOAD))
     script = next(row for row in board.report(*LOAD, group="parent")["by_parent"]
-                  if "/tmp/backup" in row["name"])
+                  if row.get("command") == "sh -e /tmp/backup")
     busiest = next(row for row in board.report(*LOAD, group="pid")["by_pid"]
                    if "dentry" in row["name"])
     for menu, name, flags in [
@@ -125,9 +125,10 @@ def test_filters_keep_what_those_of_report_do(desktop, board):
 def test_a_range_on_one_cpu_is_what_report_has_for_it(desktop, board, args):
     page = desktop.open(board.page("flame", *args))
     page.drag(0.02, 0.7)
-    page.click(page.named("#cpus button", "cpu1"))
-    times = page.text(".chip").replace(" to ", ",")
-    check_table(page, board.report(*args, "--time", times, "--cpu", 1))
+    times = "--time", page.text(".chip").replace(" to ", ",")
+    cpu = board.report(*args, *times, group="cpu")["by_cpu"][0]["name"]
+    page.click(page.named("#cpus button", cpu))
+    check_table(page, board.report(*args, *times, "--cpu", cpu))
 
 
 def test_the_whole_strip_is_the_same_as_no_range(desktop, board):
@@ -149,7 +150,7 @@ def test_groups_are_those_of_report(desktop, board, args, title, group):
     page.press("DOWN")
     expected = {f"{row['name']}: {amount(report, row['total'])}": row["total"]
                 for row in report[f"by_{group}"]}
-    said = {re.sub("; interrupts off .*", "", each) for each in row_of(page)}
+    said = {re.sub("; interrupts off .*", "", each) for each in row_of(page, len(expected))}
     assert {each for each in expected if expected[each] > report["shown"] / 200} <= said
     assert said <= set(expected)
 
@@ -233,15 +234,26 @@ def test_delays_are_those_of_why(desktop, board, recording):
 
 
 def test_a_part_of_a_timeline_leads_to_its_culprit(desktop, board):
-    page = desktop.open(board.page("flame", DELAYS, "--idle"))
+    page = desktop.open(board.page("flame", DELAYS))
     page.click("#jump")
     page.click(page.all(".part.cause-preempt-off")[next(
         index for index, text in enumerate(page.texts(".part.cause-preempt-off"))
         if re.fullmatch(r"preempt-off \d{3}us", text))])
     assert page.text("#culprit .stack h4").startswith("preempt-off, culprit (tid ")
     assert "wl_keep_cpu [workload]" in page.texts("#culprit .stack button")
+
+
+def test_a_delay_leads_to_the_samples_of_its_time_on_its_culprits_cpu(desktop, board):
+    page = desktop.open(board.page("flame", *LOAD))
+    delay = board.json("why", *LOAD, "--worst", 3)["threads"][0]["worst"][0]
+    cpu = delay["cpu"] if delay["parts"][0]["cpu"] is None else delay["parts"][0]["cpu"]
+    end_s = float(re.search(r"late at ([\d.]+)s", page.text(".delay p"))[1])
     page.click(page.named("#culprit button", "Show the samples of that time"))
-    assert page.focused() == "graph" and page.texts(".chip")[1] == "cpu cpu0"
+    times, only = page.texts(".chip")
+    first_s, last_s = map(float, re.findall(r"[\d.]+", times))
+    assert first_s - 1e-6 <= max(0, end_s - delay["delay_ns"] / 1e9) and end_s <= last_s
+    assert last_s - first_s < delay["delay_ns"] / 1e9 + 1
+    assert (only, page.focused()) == (f"cpu cpu{cpu}", "graph")
 
 
 def test_reload_back_forward_and_a_link_restore_the_view(desktop, board):
@@ -249,7 +261,7 @@ def test_reload_back_forward_and_a_link_restore_the_view(desktop, board):
     page = desktop.open(path)
     seen = [page.snapshot()]
     for step in (lambda: page.choose("#group", "cgroup"), lambda: page.drag(0.1, 0.9),
-                 lambda: page.click_frame("/web"), lambda: page.choose("#only-context", "task"),
+                 lambda: page.click(page.widest(1)), lambda: page.choose("#only-context", "task"),
                  lambda: page.click("#invert"), lambda: page.click("th[data-sort=total]"),
                  lambda: page.click("#rows button"), lambda: page.click(page.all(".listed")[-1]),
                  lambda: page.search("^el0.*c$")):
@@ -268,17 +280,18 @@ def test_reload_back_forward_and_a_link_restore_the_view(desktop, board):
 
 def test_a_phone_has_it_all_by_touch_in_the_dark(phone, board):
     page, report = phone.open(board.page("flame", *LOAD)), board.report(*LOAD, group="cgroup")
-    web, = (row["total"] for row in report["by_cgroup"] if row["name"] == "/web/cache")
+    amounts = {row["name"]: amount(report, row["total"]) for row in report["by_cgroup"]}
     assert page["body"].value_of_css_property("color").count("230, 234, 240")
     page.choose("#group", "cgroup")
-    page.click_frame("/web/cache")
-    assert page.text("#details").startswith(f"/web/cache: {amount(report, web)}")
+    page.click(page.widest(1))
+    name, numbers = re.match(r"(.*?): ([^;]*)", page.text("#details")).groups()
+    assert numbers == amounts[name]
     assert page["#details"].is_displayed() and not page.all(".chip")
-    page.click_frame("/web/cache")
-    assert page.rows()[1] == {"/web/cache": 100}
+    page.click(page.widest(1))
+    assert page.rows()[1] == {name: 100}
     page.click("#zoom-out")
     page.drag(0.2, 0.8)
-    times = eventually(lambda: page.texts(".chip"))[0].replace(" to ", ",")
+    times = page.text(".chip").replace(" to ", ",")
     page.click("#open-filters")
     page.choose("#only-cpu", "cpu0")
     assert page.text("#whole").startswith(

@@ -33,7 +33,7 @@ END
         done
 END
     fpstat record --user --why -g cause --buffer-kb 16384 -o load.fps -- sh -ec '
-        be-late two-causes 3000 3; be-late user-chain 3000 1
+        be-late two-causes 3000 3; be-late sleepy-holder 3000 2
         sh -e /tmp/web & sh -e /tmp/backup; wait'
 
     fpstat record --off-cpu --min-wait 1us --buffer-kb 64 -o waits.fps -- sh -ec '
@@ -46,8 +46,9 @@ END
 
     for board in pi1 pi2; do
         hostname $board
-        fpstat agent --dir $board -F 199 -d 1.5 2>/dev/null &
-        sleep 0.5; echo chain 400 >/proc/workload; wait
+        fpstat agent --dir $board -F 199 2>/tmp/$board & agent=$!
+        until grep -qs 'sampling at' /tmp/$board; do kill -0 $agent; sleep 0.05; done
+        echo chain 400 >/proc/workload; kill $agent; wait $agent
     done
     rm /share/copy; cp -r . /share
 """

@@ -7,7 +7,7 @@ import json
 import re
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import pytest
 
 from harness import browser
 
-PATIENCE_S = 60
+PATIENCE_S = 30
 FRAMES = """return [...document.querySelectorAll("#graph .frame")].map(frame => {
     const rect = frame.querySelector("rect"), number = name => Number(rect.getAttribute(name));
     const whole = frame.ownerSVGElement.width.baseVal.value;
@@ -53,7 +53,7 @@ class Page:
     def settle(self) -> "Page":
         eventually(lambda: self.run("""return !document.body.hasAttribute("aria-busy") &&
             document.getElementById("matches").textContent !== "Searching…" """))
-        self.run("window.errors ??= []; onerror = message => { errors.push(message); }")
+        self.run("window.errors ??= []; window.onerror = text => { window.errors.push(text); }")
         return self
 
     def __getitem__(self, selector: str) -> Any:
@@ -93,6 +93,13 @@ class Page:
         return next(frame for frame in self.frames() if frame["name"] == name or (
             frame["name"].endswith("…") and name.startswith(frame["name"][:-1])))
 
+    def widest(self, row: int) -> Any:
+        """The rectangle of that frame. On a real recording, no other is sure to have a label."""
+        frames = self.frames()
+        y = sorted({frame["y"] for frame in frames})[row]
+        return max((frame for frame in frames if frame["y"] == y),
+                   key=lambda frame: frame["percent"])["rect"]
+
     def _point(self, element: Any, parts: list[float], presses: bool) -> None:
         """Through those parts of its width, with a finger on a phone."""
         left, top, width, height = self.run("""
@@ -112,13 +119,19 @@ class Page:
             builder.pointer_action.pointer_up()
         builder.perform()
 
+    @contextlib.contextmanager
+    def _until(self, event: str) -> Iterator[None]:
+        """A touch may reach the page some time after the driver has made it."""
+        self.run("""window.arrived = false;
+            window.addEventListener(arguments[0], () => { window.arrived = true; },
+                                    { once: true, capture: true })""", event)
+        yield
+        eventually(lambda: self.run("return window.arrived"))
+
     def click(self, target: Any) -> None:
         """Or tap. TARGET is an element or a selector."""
-        self.run("window.clicked = false; addEventListener('click', () => { clicked = true; }, "
-                 "{ once: true, capture: true })")
-        self._point(self[target] if isinstance(target, str) else target, [0.5], True)
-        # A tap becomes a click some time after the finger has gone.
-        eventually(lambda: self.run("return clicked"))
+        with self._until("click"):
+            self._point(self[target] if isinstance(target, str) else target, [0.5], True)
 
     def click_frame(self, name: str) -> None:
         self.click(self.frame(name)["rect"])
@@ -129,9 +142,8 @@ class Page:
 
     def drag(self, start: float, end: float) -> None:
         """Between two parts of the strip's width."""
-        self._point(self["#lanes"], [start, (start + end) / 2, end], True)
-        eventually(lambda: not self.run(
-            "return document.getElementById('lanes').matches(':active')"))
+        with self._until("pointerup"):
+            self._point(self["#lanes"], [start, (start + end) / 2, end], True)
 
     def choose(self, menu: str, text: str) -> None:
         self.named(f"{menu} option", text).click()

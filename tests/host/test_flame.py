@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import scene
+from harness import consumers, host, scene
 from harness.board import Board
 from harness.flame_page import data_in
 from harness.scene import MS, sample
@@ -146,3 +146,13 @@ def test_a_history_has_slots_at_round_local_times(fpstat, tmp_path, monkeypatch)
 def test_the_same_input_gives_the_same_page(fpstat, tmp_path):
     path = scene.home_server(tmp_path / "p.fps")
     assert len({fpstat("flame", path, "--html").stdout for _ in range(3)}) == 1
+
+
+@pytest.mark.parallel
+@pytest.mark.parametrize("make", [scene.home_server, scene.hostile_names, scene.bit_of_everything])
+def test_any_address_gives_a_sound_view_or_none(fpstat, tmp_path, stress_scale, make):
+    fpstat("flame", make(tmp_path / "p.fps"), "-o", tmp_path / "p.html")
+    rounds = stress_scale(5000, 500_000)
+    refused = consumers.output_of(consumers.need("node"), host.ROOT / "tests/fuzz/address.mjs",
+                                  tmp_path / "p.html", "1", str(rounds))
+    assert rounds / 4 < int(refused) < rounds

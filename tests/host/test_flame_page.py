@@ -301,6 +301,13 @@ def test_the_deepest_stack_and_an_idle_machine_open(desktop, draw, tmp_path):
     assert page.rows() == [{"all": 100}] and page["#empty"].is_displayed()
 
 
+def test_a_damaged_page_says_so(desktop, job, tmp_path):
+    (tmp_path / "cut.html").write_text(re.sub(r'(id="packed".*\n).{40}', r"\1", job.read_text()))
+    desktop.driver.get((tmp_path / "cut.html").as_uri())
+    eventually(lambda: "cannot be read" in desktop.texts("#notice")[0])
+    desktop.problems()
+
+
 def test_a_real_profile_keeps_its_count(desktop, draw, testdata):
     path = draw("flame", testdata / "profiles/arm64-6.12-mixed.perf-script.gz", "--idle", "-o")
     assert desktop.open(path).hover("all") == "all: 22204 samples, 100.00%"

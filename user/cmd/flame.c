@@ -56,10 +56,11 @@ static int draw(struct input *input, const struct charge_options *charge, struct
 		page_init(&page, profile);
 	if (input_run(input, flame.html ? &page.sink : &profile->sink))
 		return -1;
-	if (!profile->totals.weight)
+	/* A thread that runs late may run too briefly to be sampled. */
+	if (!profile->totals.weight && late_is_empty(&page.late))
 		return fail("found no %s in %s; check the filters",
 			    charge->off_cpu ? "waits" : "samples", input->origin->name);
-	if (!profile->entries.count)
+	if (profile->totals.weight && !profile->entries.count)
 		notice("every sample is idle, so the graph is empty; add --idle to draw them");
 	flame.profile = profile;
 	flame.breakdown = page.breakdown;

@@ -191,6 +191,8 @@ static int breakdown_put(struct sink *sink, struct event *event)
 
 	if (event->type == EVENT_LOSS)
 		note_loss(breakdown, event);
+	if (event->type == EVENT_DELAY)
+		cover(breakdown, event->time_ns);
 	if (!charge_counts(&profile->options, event))
 		return sink_put(&profile->sink, event);
 	breakdown_add(breakdown, event, profile_add(profile, event), 0);

@@ -41,7 +41,7 @@ struct breakdown {
 	struct profile *profile;
 	struct table cells, losses;
 	u64 slot_ns; /* 0 if all is in one slot. A trace's clock counts instructions */
-	u64 first_slot, last_slot;
+	u64 first_slot, last_slot; /* they take in delays too */
 	bool is_dated; /* slots begin at round times of day, and not at the source's start */
 	/* private */
 	u64 offset_ns;

@@ -136,7 +136,13 @@ export class Delays {
 				this.createPartButton([...place, index], "listed", describePart(delay, each)),
 			),
 		);
+		const samples = button(
+			{ "data-key": "samples" },
+			() => this.showSamples(delay, part),
+			"Show the samples of that time",
+		);
 
+		samples.hidden = byId("time").hidden;
 		return html(
 			"div",
 			{ id: "culprit" },
@@ -145,11 +151,7 @@ export class Delays {
 				{},
 				html("h4", {}, "Parts, longest first"),
 				rove(html("ul", {}, ...list)),
-				button(
-					{ "data-key": "samples" },
-					() => this.showSamples(delay, part),
-					"Show the samples of that time",
-				),
+				samples,
 			),
 			...[...part.stacks, ...delay.stacks].map(witness => this.createStack(witness)),
 		);

@@ -129,12 +129,10 @@ export class Graph {
 		const crowd = crowds.find(
 			each => each.depth === depth && x >= each.x && x <= each.x + each.width,
 		);
+		const narrow = crowd && formatCount(crowd.branches.length, "frames");
 
-		this.element.title = box
-			? describeBranch(tree, box.branch)
-			: crowd
-				? `${formatCount(crowd.branches.length, "frames")}, too narrow to draw; zoom in, or use the table`
-				: "";
+		if (box) this.element.title = describeBranch(tree, box.branch);
+		else this.element.title = narrow ? `${narrow}, too narrow to draw; see the table` : "";
 		this.element.style.cursor = box ? "pointer" : "";
 		if (this.element.title) byId("details").textContent = this.element.title;
 		else this.describeCursor();

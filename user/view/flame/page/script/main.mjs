@@ -38,7 +38,9 @@ async function main() {
 	explorer.panels = [
 		new Controls(explorer),
 		new Status(explorer),
-		...(about.strip.edges.length > 2 ? [new Strip(explorer)] : []),
+		...(about.strip.edges.length > 2 && explorer.profile.scenes.length
+			? [new Strip(explorer)]
+			: []),
 		graph,
 		new Table(explorer, graph),
 		...(about.comparison ? [new Changes(explorer, about.comparison)] : []),

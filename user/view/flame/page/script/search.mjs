@@ -71,7 +71,7 @@ export class Finder {
 			return done({
 				frames: null,
 				note:
-					`No name holds this text, and it is not a valid regular expression: ${reason}. ` +
+					`No name holds this, and it is not a valid regular expression: ${reason}. ` +
 					"Put \\ before a character that should stand for itself.",
 			});
 		}
