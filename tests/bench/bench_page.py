@@ -13,33 +13,28 @@ from typing import Any
 
 from harness import browser, consumers
 from harness.bench import row
-from harness.flame_page import eventually
+from harness.browser import eventually
 from harness.host import Program, build
 
 STACKS, FUNCTIONS, RUNS = 100_000, 10_000, 7
 # speedscope needs WebGL, which without a GPU is done in software. Both get the same browser.
 FLAGS = "use-angle=swiftshader", "enable-unsafe-swiftshader"
 
-# Both write the names of frames last. The clock stops when the browser has shown that.
+# The clock stops after the frame that has the graph's names. speedscope writes them in that frame's
+# callback, and we write them ahead of it.
 PROBE = """
     window.shown = [];
     window.pressed = 0;
-    let isPending = false;
-    const note = () => {
-        if (isPending) return;
-        isPending = true;
-        requestAnimationFrame(() => setTimeout(() => {
-            isPending = false;
-            shown.push(performance.now());
-        }));
-    };
+    const afterFrame = () => setTimeout(() => shown.push(performance.now()));
     const fillText = CanvasRenderingContext2D.prototype.fillText;
     CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
-        if (text.includes("main") || text.includes("function_")) note();
+        if (text === "main") afterFrame();
         return fillText.call(this, text, ...rest);
     };
-    new MutationObserver(changes => changes.some(each => each.target.id === "graph" &&
-        each.addedNodes.length) && note()).observe(document, { childList: true, subtree: true });
+    new MutationObserver(changes => {
+        if (changes.some(each => each.target.id === "graph" && each.addedNodes.length))
+            requestAnimationFrame(afterFrame);
+    }).observe(document, { childList: true, subtree: true });
 """
 MARK_GESTURE = """addEventListener(arguments[0], event => {
     window.pressed = event.timeStamp;
@@ -48,7 +43,7 @@ MARK_GESTURE = """addEventListener(arguments[0], event => {
 
 
 def call_graph(generator: random.Random) -> Iterator[list[int]]:
-    """Walks in a graph where a function has up to eight callees, the first of them the likeliest."""
+    """Walks in a graph where a function has up to eight callees, the first the likeliest."""
     callees = [generator.sample(range(FUNCTIONS), generator.randint(1, 8))
                for _ in range(FUNCTIONS)]
     while True:
@@ -65,13 +60,39 @@ def no_graph(generator: random.Random) -> Iterator[list[int]]:
         yield [generator.randrange(4), *generator.sample(range(FUNCTIONS), generator.randint(4, 20))]
 
 
-def write_stacks(path: Path, walks: Iterator[list[int]], generator: random.Random) -> None:
+def weighed_stacks(walk: Any) -> dict[tuple[str, ...], int]:
+    generator = random.Random(1)
+    walks = walk(generator)
     stacks: set[tuple[int, ...]] = set()
     while len(stacks) < STACKS:
         stacks.add(tuple(next(walks)))
-    path.write_text("".join(
-        f"main;{';'.join(f'subsystem{each % 97}_function_{each}' for each in stack)} "
-        f"{int(generator.paretovariate(1.5))}\n" for stack in sorted(stacks)))
+    return {("main", *(f"subsystem{each % 97}_function_{each}" for each in stack)):
+            int(generator.paretovariate(1.5)) for stack in sorted(stacks)}
+
+
+def write_folded(path: Path, stacks: dict[tuple[str, ...], int]) -> None:
+    path.write_text("".join(f"{';'.join(stack)} {weight}\n" for stack, weight in stacks.items()))
+
+
+def write_samples(path: Path, stacks: dict[tuple[str, ...], int]) -> None:
+    """As perf text: in any order, on four CPUs at 1 kHz, and each by any of 20 processes."""
+    generator = random.Random(1)
+    samples = [stack for stack, weight in stacks.items() for _ in range(weight)]
+    generator.shuffle(samples)
+    with path.open("w") as out:
+        for index, stack in enumerate(samples):
+            pid = 100 + generator.randrange(20)
+            out.write(f"task{pid} {pid} [{index % 4:03}] {1 + index / 4000:.6f}: 1 cpu-clock:\n")
+            out.writelines(f"\t0 {name} (/usr/bin/app)\n" for name in reversed(stack))
+            out.write("\n")
+
+
+def make_page(name: str, profile: Path) -> Path:
+    page = profile.with_suffix(".html")
+    Program(build("fpstat"))("flame", profile, "-o", page)
+    size = page.stat().st_size / 1e6
+    row(f"{name}: the page, in MB", size, None, "< 5", size < 5)
+    return page
 
 
 def address_in_speedscope(stacks: Path) -> str:
@@ -111,13 +132,9 @@ def open_and_zoom(driver: Any, address: str, is_ours: bool) -> tuple[float, floa
 
 
 def compare(driver: Any, folder: Path, name: str, walk: Any) -> None:
-    generator, stacks, page = random.Random(1), folder / "stacks.txt", folder / "page.html"
-    write_stacks(stacks, walk(generator), generator)
-    Program(build("fpstat"))("flame", stacks, "-o", page)
-    size = page.stat().st_size / 1e6
-    row(f"{name}: the page, in MB; the peer's input", size, stacks.stat().st_size / 1e6, "< 5",
-        size < 5)
-
+    stacks = folder / "stacks.txt"
+    write_folded(stacks, weighed_stacks(walk))
+    page = make_page(name, stacks)
     peer = address_in_speedscope(stacks)
     runs = [(*open_and_zoom(driver, page.as_uri(), True), *open_and_zoom(driver, peer, False))
             for _ in range(RUNS)]
@@ -132,6 +149,8 @@ def main() -> None:
         driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", dict(source=PROBE))
         compare(driver, Path(folder), "a call graph", call_graph)
         compare(driver, Path(folder), "random stacks", no_graph)
+        write_samples(Path(folder, "samples.txt"), weighed_stacks(call_graph))
+        make_page("the graph with times, CPUs and tasks", Path(folder, "samples.txt"))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from harness import busy_board, host
-from harness.flame_page import eventually
+from harness.browser import eventually
 from harness.guest import GuestUnavailable
 
 pytestmark = [pytest.mark.validator, pytest.mark.parallel]

@@ -3,7 +3,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,15 @@ import pytest
 from harness.consumers import install, need
 
 DESKTOP, PHONE = (1400, 900), (390, 800)
+PATIENCE_S = 30
+
+
+def eventually(condition: Callable[[], Any]) -> Any:
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
 
 
 def _chromium(webdriver: Any, is_phone: bool, downloads: Path, flags: tuple[str, ...]) -> Any:
@@ -60,9 +70,13 @@ def _firefox(webdriver: Any, is_phone: bool, downloads: Path) -> Any:
 
 def _fit(driver: Any, width: int, height: int) -> None:
     """Gives the page that size, whatever the window has around it."""
-    driver.set_window_size(width, height)
-    inner_width, inner_height = driver.execute_script("return [innerWidth, innerHeight]")
-    driver.set_window_size(2 * width - inner_width, 2 * height - inner_height)
+    def fits() -> bool:
+        inner, outer = driver.execute_script(
+            "return [[innerWidth, innerHeight], [outerWidth, outerHeight]]")
+        driver.set_window_size(outer[0] + width - inner[0], outer[1] + height - inner[1])
+        return inner == [width, height] == driver.execute_script("return [innerWidth, innerHeight]")
+
+    eventually(fits)
 
 
 @contextlib.contextmanager

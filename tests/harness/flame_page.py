@@ -5,17 +5,16 @@ import base64
 import contextlib
 import json
 import re
-import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from harness import browser
+from harness.browser import eventually
 
-PATIENCE_S = 30
 FRAMES = """return [...document.querySelectorAll("#graph .frame")].map(frame => {
     const rect = frame.querySelector("rect"), number = name => Number(rect.getAttribute(name));
     const whole = frame.ownerSVGElement.width.baseVal.value;
@@ -29,14 +28,6 @@ def data_in(page: str) -> tuple[Any, Any]:
     """What it is about, and the profile."""
     about, packed = re.findall(r'<script id="\w+" type=".*?">(.*?)</script>', page, re.S)
     return json.loads(about), json.loads(zlib.decompress(base64.b64decode(packed)))
-
-
-def eventually(condition: Callable[[], Any]) -> Any:
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 class Page:

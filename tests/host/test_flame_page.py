@@ -11,7 +11,7 @@ import pytest
 
 from harness import scene
 from harness.board import Board
-from harness.flame_page import eventually
+from harness.browser import eventually
 from harness.scene import frame, loss, masked, sample, user
 
 pytestmark = [pytest.mark.validator, pytest.mark.parallel]

@@ -14,6 +14,7 @@ const struct legend shades[SHADE_COUNT] = {
 	[SHADE_HARDIRQ] = { "hard interrupt", 0xf28bb0 },
 	[SHADE_UNEXPLAINED] = { "unexplained", 0x8fd6d9 },
 	[SHADE_CUT] = { "stack cut or guessed", 0xb3b1a6 },
+	[SHADE_UNPLACED] = { "kernel or user", 0xdcc794 },
 	[SHADE_OTHER] = { NULL, 0xdde2e9 },
 	[SHADE_GREW] = { "grew", 0xf0705f },
 	[SHADE_SAME] = { "unchanged", 0xe9e9ec },
@@ -40,8 +41,10 @@ enum shade shade_of(const struct subject *subject)
 {
 	const struct function *function = subject->function;
 
-	if (!function || function->kind == SYMBOL_UNPLACED)
+	if (!function)
 		return SHADE_OTHER;
+	if (function->kind == SYMBOL_UNPLACED)
+		return SHADE_UNPLACED;
 	if (function->kind == SYMBOL_MARKER)
 		return shade_of_marker(function->name);
 	if (function->is_user)
@@ -67,7 +70,7 @@ u32 colour_of(const struct subject *subject)
 
 	if (shade == SHADE_KERNEL)
 		return blend(0xf28c55, 0xfbd476, part);
-	if (shade == SHADE_MODULE || shade == SHADE_USER)
+	if (shade == SHADE_MODULE || shade == SHADE_USER || shade == SHADE_UNPLACED)
 		return blend(shades[shade].colour, 0xffffff, 0.35 * part);
 	return shades[shade].colour;
 }

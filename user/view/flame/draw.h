@@ -18,6 +18,7 @@ enum shade {
 	SHADE_HARDIRQ,
 	SHADE_UNEXPLAINED,
 	SHADE_CUT,
+	SHADE_UNPLACED,
 	SHADE_OTHER,
 	/* Of a differential graph: */
 	SHADE_GREW,

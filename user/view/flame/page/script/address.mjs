@@ -55,8 +55,14 @@ export class Address {
 		const { about } = profile;
 
 		this.profile = profile;
-		/** @type {?{keys: string[], frames: Map<string, number>}} */
-		this.spellings = null;
+		/* By name, so that a link survives a page that is made again. */
+		this.spellings = profile.frames.map(spellFrame);
+		/** @type {Map<string, number>} */
+		this.frames = new Map();
+		for (let frame = 0; frame < this.spellings.length; frame++) {
+			while (this.frames.has(this.spellings[frame])) this.spellings[frame] += "~";
+			this.frames.set(this.spellings[frame], frame);
+		}
 		/** @type {View} */
 		this.opening = {
 			inverted: about.isInverted,
@@ -73,20 +79,6 @@ export class Address {
 		};
 	}
 
-	/* By name, so that a link survives a page that is made again. Most visits need none. */
-	spell() {
-		if (this.spellings) return this.spellings;
-
-		const frames = new Map();
-		const keys = this.profile.frames.map(spellFrame);
-
-		for (let frame = 0; frame < keys.length; frame++) {
-			while (frames.has(keys[frame])) keys[frame] += "~";
-			frames.set(keys[frame], frame);
-		}
-		return (this.spellings = { keys, frames });
-	}
-
 	/**
 	 * Only what differs from the opening view.
 	 * @param {View} view
@@ -98,7 +90,7 @@ export class Address {
 		const addFrames = (key, frames) =>
 			frames
 				.filter(frame => frame >= 0)
-				.forEach(frame => fields.append(key, this.spell().keys[frame]));
+				.forEach(frame => fields.append(key, this.spellings[frame]));
 		/** @type {(key: keyof View, text: string) => unknown} */
 		const add = (key, text) => view[key] !== this.opening[key] && fields.append(key, text);
 
@@ -118,7 +110,7 @@ export class Address {
 
 	/** @param {string} text */
 	parseFrame(text) {
-		const frame = this.spell().frames.get(text);
+		const frame = this.frames.get(text);
 
 		insist(frame !== undefined);
 		return frame;

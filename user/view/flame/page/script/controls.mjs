@@ -20,6 +20,10 @@ function membersOnOffer(all, group) {
 	];
 }
 
+/** @param {Profile} profile @param {number} group */
+const hasChoice = ({ scenes }, group) =>
+	scenes.some(scene => scene.members[group] !== scenes[0].members[group]);
+
 export class Controls {
 	/** @param {Explorer} explorer */
 	constructor(explorer) {
@@ -30,7 +34,9 @@ export class Controls {
 		this.search = inputById("search");
 		this.help = /** @type {HTMLDialogElement} */ (byId("help"));
 		this.filters = about.groups.map((group, index) =>
-			group.filters ? this.createFilter(all, index) : null,
+			group.filters && hasChoice(explorer.profile, index)
+				? this.createFilter(all, index)
+				: null,
 		);
 
 		byId("group").append(

@@ -100,7 +100,7 @@ export const BEFORE = 0;
 export const AFTER = 1;
 
 /* As in enum shade. */
-export const SHADE = { USER: 2, MASKED: 3, OTHER: 7, GREW: 8, SAME: 9, SHRANK: 10 };
+export const SHADE = { USER: 2, MASKED: 3, OTHER: 8, GREW: 9, SAME: 10, SHRANK: 11 };
 
 /**
  * Links each call to its caller, and finds the innermost call of each row.

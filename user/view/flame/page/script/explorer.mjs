@@ -58,6 +58,25 @@ export class Explorer {
 		};
 		this.gesture = "";
 		this.addressTimer = 0;
+		/** @type {Map<Element, number>} */
+		this.widths = new Map();
+	}
+
+	/**
+	 * Asking the element each time would make the browser lay out the page in the midst of drawing.
+	 * @param {Element} element
+	 */
+	widthOf(element) {
+		const measure = () => this.widths.set(element, element.clientWidth);
+
+		if (!this.widths.has(element)) {
+			measure();
+			new ResizeObserver(() => {
+				measure();
+				requestAnimationFrame(() => this.draw());
+			}).observe(element);
+		}
+		return this.widths.get(element) ?? 0;
 	}
 
 	get samples() {

@@ -11,6 +11,7 @@ import { describeBranch, describeFound, formatCount } from "./words.mjs";
 
 /* A finger covers more than a narrow frame, so the nearest within so many pixels is taken. */
 const FINGER_REACH = 8;
+const REST_MS = 80;
 
 export class Graph {
 	/** @param {Explorer} explorer */
@@ -22,11 +23,13 @@ export class Graph {
 		/** @type {?Box} where the keys are, and what the buttons act on */
 		this.cursor = null;
 		this.isTouching = false;
+		this.restTimer = 0;
 		this.cached = {
 			layOut: onChange(layOut),
 			paint: onChange(this.paint.bind(this)),
 			legend: onChange(this.drawLegend.bind(this)),
 			describeFound: onChange(describeFound),
+			describe: onChange(describeBranch),
 		};
 
 		this.element.onpointerdown = event => {
@@ -44,7 +47,7 @@ export class Graph {
 	get layout() {
 		const { tree, view } = this.explorer;
 
-		return this.cached.layOut(tree, view[zoomKeyOf(view)], this.element.clientWidth);
+		return this.cached.layOut(tree, view[zoomKeyOf(view)], this.explorer.widthOf(this.element));
 	}
 
 	/** @param {Layout} layout @param {?Found} found @param {number} chosen */
@@ -100,7 +103,7 @@ export class Graph {
 
 	describeCursor() {
 		byId("details").textContent =
-			this.cursor && describeBranch(this.layout.tree, this.cursor.branch);
+			this.cursor && this.cached.describe(this.layout.tree, this.cursor.branch);
 	}
 
 	/** @param {MouseEvent} event */
@@ -131,11 +134,23 @@ export class Graph {
 		);
 		const narrow = crowd && formatCount(crowd.branches.length, "frames");
 
-		if (box) this.element.title = describeBranch(tree, box.branch);
+		if (box) this.element.title = this.cached.describe(tree, box.branch);
 		else this.element.title = narrow ? `${narrow}, too narrow to draw; see the table` : "";
 		this.element.style.cursor = box ? "pointer" : "";
 		if (this.element.title) byId("details").textContent = this.element.title;
 		else this.describeCursor();
+		if (box) this.expectZoom(box);
+	}
+
+	/**
+	 * A pointer rests before it clicks, which is time enough to build that part of the tree.
+	 * @param {Box} box
+	 */
+	expectZoom({ branch }) {
+		const { tree, width } = this.layout;
+
+		clearTimeout(this.restTimer);
+		this.restTimer = setTimeout(() => layOut(tree, pathOf(branch), width), REST_MS);
 	}
 
 	/**

@@ -18,6 +18,7 @@ function drawHeading({ title, caption, comparison, delays }) {
 	/* On a phone the caption would fill the screen. The losses are told again above the graph. */
 	byId("heading").toggleAttribute("open", matchMedia("(min-width: 861px)").matches);
 	document.body.classList.toggle("differential", !!comparison);
+	document.body.classList.toggle("has-lists", !!(comparison || delays));
 	byId("lead").hidden = !comparison && !delays;
 	byId("jump").textContent = comparison ? "List the changes" : "See the delays";
 	byId("jump").onclick = () => {
@@ -47,7 +48,6 @@ async function main() {
 		...(about.delays ? [new Delays(explorer, about.delays)] : []),
 	];
 	explorer.followAddress();
-	window.onresize = () => explorer.draw();
 	document.body.removeAttribute("aria-busy");
 }
 

@@ -16,7 +16,8 @@ import { describeBranch, nameBranch } from "./words.mjs";
 export const INK = "#1d232b";
 export const MONOSPACE = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
 export const CHARACTER_WIDTH = 6.7;
-const LABELLED_WIDTH = 24;
+/* Room for three characters and an ellipsis. */
+const LABELLED_WIDTH = 33;
 const UNMATCHED = 0xd3d7dd;
 const CROWDED = 0xaeb6c2;
 const MASKED_BAND = 0x7a4fd6;
@@ -54,11 +55,12 @@ class Painter {
 		/** @type {Map<number, string>} an outline for each colour, since there may be very many */
 		this.plain = new Map();
 		this.bands = "";
-		this.greatestChange = layout.boxes.reduce(
-			(most, box) =>
-				Math.max(most, Math.abs(changeOf(this.tree.samples, box.branch.weights))),
-			0,
-		);
+		this.greatestChange = 0;
+		for (const { branch } of this.profile.about.comparison ? layout.boxes : []) {
+			const change = Math.abs(changeOf(this.tree.samples, branch.weights));
+
+			this.greatestChange = Math.max(this.greatestChange, change);
+		}
 	}
 
 	/** @param {Branch} branch */
@@ -74,30 +76,35 @@ class Painter {
 	}
 
 	/** @param {Box} box */
-	colourOf({ branch, isAbove }) {
+	colourOf({ branch, width, isAbove }) {
 		const { about, frames } = this.profile;
 
 		if (this.look.matches && !this.look.matches[branch.frame]) return UNMATCHED;
 
-		const own = frames[branch.frame]?.colour ?? about.shades[SHADE.OTHER].colour;
+		const frame = frames[branch.frame];
+		const { colour: usual } = about.shades[frame?.shade ?? SHADE.OTHER];
+		const own = frame && width >= LABELLED_WIDTH ? frame.colour : usual;
 		const colour = about.comparison ? this.colourOfChange(branch) : own;
 
 		return isAbove ? blend(colour, 0xffffff, 0.45) : colour;
 	}
 
-	/** @param {number} x @param {number} depth @param {number} width @param {number} height */
+	/**
+	 * In whole pixels, which are far quicker to draw.
+	 * @param {number} x @param {number} depth @param {number} width @param {number} height
+	 */
 	outline(x, depth, width, height = this.look.rowHeight - 1) {
 		const bottom = (depth + 1) * this.look.rowHeight - 1;
+		const left = Math.round(x);
 
-		return `M${x.toFixed(1)} ${bottom}h${width.toFixed(1)}v${-height}H${x.toFixed(1)}z`;
+		return `M${left} ${bottom}H${Math.max(left + 1, Math.round(x + width))}v${-height}H${left}z`;
 	}
 
 	/** @param {number} colour @param {number} x @param {number} depth @param {number} width */
 	addPlain(colour, x, depth, width) {
 		this.plain.set(
 			colour,
-			(this.plain.get(colour) ?? "") +
-				this.outline(x, depth, width > 3 ? width - 0.6 : width),
+			(this.plain.get(colour) ?? "") + this.outline(x, depth, width > 3 ? width - 1 : width),
 		);
 	}
 
@@ -169,7 +176,9 @@ export function paint(layout, look) {
 	return svg(
 		"g",
 		{ fill: INK, style: `font: 11px ${MONOSPACE}; white-space: pre` },
-		...[...painter.plain].map(([colour, d]) => svg("path", { d, fill: cssColour(colour) })),
+		...[...painter.plain].map(([colour, d]) =>
+			svg("path", { d, fill: cssColour(colour), "shape-rendering": "crispEdges" }),
+		),
 		painter.labelled,
 		svg("path", { d: painter.bands, fill: cssColour(MASKED_BAND), class: "bands" }),
 	);
@@ -185,7 +194,7 @@ export function legendOf({ about, frames }, inverted) {
 	/** @type {{label: string, colour?: number}[]} */
 	const legend = about.shades
 		.filter((_, shade) => shown.has(shade))
-		.map(({ label, colour }) => ({ label: label ?? "group or other", colour }));
+		.map(({ label, colour }) => ({ label: label ?? "group or boundary", colour }));
 
 	legend.push({ label: "too narrow to draw", colour: CROWDED });
 	if (about.comparison) legend.push({ label: "dashed: vanished" });

@@ -96,7 +96,7 @@ export class Strip {
 
 	draw() {
 		this.cached.lanes(this.explorer.view.filters);
-		this.cached.axis(this.element.clientWidth);
+		this.cached.axis(this.explorer.widthOf(this.element));
 		this.drawRange(this.explorer.view.range);
 	}
 

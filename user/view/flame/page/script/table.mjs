@@ -199,8 +199,10 @@ export class Table {
 			found,
 			this.limit,
 		);
-		for (const name of byId("rows").querySelectorAll("button"))
-			name.setAttribute("aria-current", `${name.dataset.key === `${view.chosen}`}`);
+		byId("rows").querySelector("[aria-current]")?.removeAttribute("aria-current");
+		byId("rows")
+			.querySelector(`[data-key="${view.chosen}"]`)
+			?.setAttribute("aria-current", "true");
 		this.cached.chosen(functions, view.chosen);
 	}
 }

@@ -87,20 +87,22 @@ export function nameBranch({ samples, otherZoom }, branch) {
  * @param {Samples} samples @param {Branch} branch
  */
 function describeMarkers(samples, branch) {
-	const { profile } = samples;
-	const markers = new Set(branch.rows.map(row => sceneOf(profile, row).marker));
+	const { profile, weights } = samples;
+	/** @type {Map<number, number>} */
+	const sums = new Map();
 
-	return [...markers]
-		.filter(marker => marker >= 0 && marker !== branch.frame)
-		.map(marker => {
-			const { name, shade } = profile.frames[marker];
-			const rows = branch.rows.filter(row => sceneOf(profile, row).marker === marker);
+	for (const row of branch.rows) {
+		const { marker } = sceneOf(profile, row);
 
-			return (
-				`${shade === SHADE.MASKED ? "interrupts off" : name.slice(1, -1)} ` +
-				describeAmount(samples, weigh(samples, rows))
-			);
-		});
+		if (marker >= 0 && marker !== branch.frame)
+			sums.set(marker, (sums.get(marker) ?? 0) + weights[row]);
+	}
+	return [...sums].map(([marker, weight]) => {
+		const { name, shade } = profile.frames[marker];
+		const state = shade === SHADE.MASKED ? "interrupts off" : name.slice(1, -1);
+
+		return `${state} ${describeAmount(samples, [0, weight])}`;
+	});
 }
 
 /** @param {Tree} tree @param {Branch} branch */
