@@ -40,6 +40,7 @@ $(OUT)/%.pb-c.o: $(OUT)/%.pb-c.c | $(PROTO_HEADERS)
 	$(call step,CC) $(COMPILE)
 
 PAGE := user/view/flame/page
+PAGE_STYLES := $(sort $(wildcard $(PAGE)/style/*.css))
 PAGE_MODULES := $(sort $(wildcard $(PAGE)/script/*.mjs))
 
 # The flame graph's page is one file, so its modules become one: without their imports, and with
@@ -47,7 +48,7 @@ PAGE_MODULES := $(sort $(wildcard $(PAGE)/script/*.mjs))
 $(OUT)/user/page.mjs: $(filter-out %/main.mjs,$(PAGE_MODULES)) $(PAGE)/script/main.mjs
 	$(call step,JOIN) sed '/^import /{ :more; /;$$/!{ N; b more; }; d; }' $^ >$@
 
-$(OUT)/user/page.css: $(sort $(wildcard $(PAGE)/style/*.css))
+$(OUT)/user/page.css: $(filter-out %/phone.css,$(PAGE_STYLES)) $(PAGE)/style/phone.css
 	$(call step,JOIN) cat $^ >$@
 
 # The compiler does not report what .incbin reads.

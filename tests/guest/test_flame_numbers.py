@@ -192,18 +192,11 @@ def test_lost_waits_have_one_figure(desktop, board):
         assert re.findall(r"lost [\d.]+ ?\w*", page.text(part)) == [f"lost {lost['events']} records"]
 
 
-@pytest.mark.parametrize("flags, choice, filters", [
-    ((), None, ()), (("--absolute", "--only", "wl_*"), None, ()),
-    ((), ("#only-task", "sh"), ("--task", "sh"))], ids=["plain", "absolute", "filtered"])
-def test_a_difference_is_that_of_diff(desktop, board, flags, choice, filters):
+def check_changes(page, changes):
     def change(each):
         mark = "*" * each["significant"]
         return pytest.approx(each["change"], abs=0.0051), f"{mark} {each['before']}→{each['after']}"
 
-    page = desktop.open(board.page("diff", *RUNS, *flags))
-    changes = board.json("diff", *RUNS, *flags, *filters)["changes"]
-    if choice:
-        page.choose(*choice)
     show_all(page, "#more")
     shown = {name: [(float(re.match(r"[-+\d.]+", each)[0]), each.lstrip("+-.0123456789"))
                     for each in cells] for *cells, name in page.cells("#rows")}
@@ -214,8 +207,28 @@ def test_a_difference_is_that_of_diff(desktop, board, flags, choice, filters):
     show_all(page, "#more-changes")
     assert set(page.texts(".significant button")) == significant
     assert f" {len(significant)} of {len(changes)} changed" in page.text("#verdict")
+
+
+@pytest.mark.parametrize("flags, task", [
+    ((), "all"), (("--absolute", "--only", "wl_*"), "all"), ((), "sh")])
+def test_a_difference_is_that_of_diff(desktop, board, flags, task):
+    page = desktop.open(board.page("diff", *RUNS, *flags))
+    page.choose("#only-task", task)
+    filters = () if task == "all" else ("--task", task)
+    check_changes(page, board.json("diff", *RUNS, *flags, *filters)["changes"])
     assert "wl_copy [workload]" in page.texts("#vanished .significant button")
     assert "wl_mutual [workload]" in page.texts("#appeared .significant button")
+
+
+def test_noise_is_judged_as_diff_does_on_both_sides_of_its_limit(desktop, board):
+    """Each function has one sample more than the last, in counts that are sums of periods."""
+    for name, step in ("even", 0), ("rising", 1):
+        (board.folder / name).write_text("".join(
+            f"f{i} {(200 + step * (i - 100)) * 1000}\n" for i in range(200)))
+    args = "diff", "even", "rising", "--period", 1000
+    changes = board.json(*args)["changes"]
+    assert 10 < sum(row["self"]["significant"] for row in changes) < 190
+    check_changes(desktop.open(board.page(*args)), changes)
 
 
 @pytest.mark.parametrize("recording", [DELAYS, *LOAD], ids=["known", "load"])

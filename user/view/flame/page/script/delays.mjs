@@ -24,7 +24,7 @@ export class Delays {
 		byId("delays").hidden = false;
 		byId("lead-text").textContent = threads[0].summary;
 		byId("delays-note").textContent =
-			`The worst of ${formatCount(threads.length, "threads")}` +
+			`The worst delays of ${formatCount(threads.length, "threads")}` +
 			(threadCount > threads.length ? `, out of ${threadCount}; fpstat why lists all` : "") +
 			". The range and the filters above do not narrow them." +
 			(voided ? ` Lost records voided ${voided} more, and may hide others.` : "");

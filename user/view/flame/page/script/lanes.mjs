@@ -88,6 +88,8 @@ export function paintLane({ strip, shades, losses }, { cpu, isSeen, layers, busy
 		is || !strip.capacity ? column(slot, 0, 1) : "",
 	);
 	const lost = losses.filter(loss => loss.cpu === cpu && loss.ticks + loss.records);
+	/* One long wait would otherwise hide all the others. */
+	const least = strip.capacity ? 0 : 0.1;
 	const floors = new Float64Array(busy.length);
 
 	chart.append(svg("path", { class: "seen", d: seen.join("") }));
@@ -97,8 +99,9 @@ export function paintLane({ strip, shades, losses }, { cpu, isSeen, layers, busy
 		for (const [slot, weight] of layer.entries()) {
 			const floor = floors[slot];
 
-			floors[slot] += weight / Math.max(full, busy[slot]);
-			if (weight) d += column(slot, floor, floors[slot]);
+			if (!weight) continue;
+			floors[slot] += (weight / busy[slot]) * Math.min(1, Math.max(least, busy[slot] / full));
+			d += column(slot, floor, floors[slot]);
 		}
 		chart.append(svg("path", { d, fill: cssColour(shades[shade].colour) }));
 	}

@@ -15,8 +15,10 @@ import { Table } from "./table.mjs";
 function drawHeading({ title, caption, comparison, delays }) {
 	document.title = byId("title").textContent = title;
 	byId("caption").append(...caption.map(line => html("div", {}, line)));
-	/* On a phone the caption would fill the screen. The losses are told again above the graph. */
-	byId("heading").toggleAttribute("open", matchMedia("(min-width: 861px)").matches);
+	/* On a phone it would fill the screen. One run's losses are told again above the graph. */
+	const showsCaption = !!comparison || matchMedia("(min-width: 861px)").matches;
+
+	byId("heading").toggleAttribute("open", showsCaption);
 	document.body.classList.toggle("differential", !!comparison);
 	document.body.classList.toggle("has-lists", !!(comparison || delays));
 	byId("lead").hidden = !comparison && !delays;

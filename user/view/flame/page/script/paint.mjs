@@ -135,20 +135,11 @@ class Painter {
 	 * Inverted, masked time has no frame of its own, and underlines its function.
 	 * @param {Box} box
 	 */
-	addBand({ branch, x, width, isAbove }) {
-		if (
-			branch.masked &&
-			branch.parent &&
-			!isAbove &&
-			this.tree.direction.inverted &&
-			!this.profile.about.comparison
-		)
-			this.bands += this.outline(
-				x,
-				branch.depth,
-				((width - 0.6) * branch.masked) / branch.weights[AFTER],
-				3,
-			);
+	addBand({ branch: { depth, masked, weights }, x, width }) {
+		const isUnderlined = this.tree.direction.inverted && !this.profile.about.comparison;
+
+		if (isUnderlined && depth === 1 && masked)
+			this.bands += this.outline(x, depth, (width * masked) / weights[AFTER], 2);
 	}
 
 	/** @param {Box} box */
