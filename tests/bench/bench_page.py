@@ -57,7 +57,8 @@ def call_graph(generator: random.Random) -> Iterator[list[int]]:
 def no_graph(generator: random.Random) -> Iterator[list[int]]:
     """Any function calls any other, so stacks share little, and pack badly."""
     while True:
-        yield [generator.randrange(4), *generator.sample(range(FUNCTIONS), generator.randint(4, 20))]
+        depth = generator.randint(4, 20)
+        yield [generator.randrange(4), *generator.sample(range(FUNCTIONS), depth)]
 
 
 def weighed_stacks(walk: Any) -> dict[tuple[str, ...], int]:
@@ -116,7 +117,8 @@ def open_and_zoom(driver: Any, address: str, is_ours: bool) -> tuple[float, floa
     driver.get(address)
     open_ms = first_shown_ms(driver)
     x, y = driver.execute_script("""
-        const ours = document.querySelector("#graph svg"), all = document.querySelectorAll("canvas");
+        const ours = document.querySelector("#graph svg");
+        const all = document.querySelectorAll("canvas");
         const { left, top } = (ours ?? all[all.length - 1]).getBoundingClientRect();
         return [left + 40, top + (ours ? 47 : 50)]""")
     driver.execute_cdp_cmd("Input.dispatchMouseEvent", dict(type="mouseMoved", x=x, y=y))

@@ -163,7 +163,8 @@ def test_callers_and_callees_are_those_of_report(desktop, board):
         for way in "callers", "callees":
             report = board.json("report", *LOAD, f"--{way}", name, "--min-percent", 0)
             assert sorted(page.cells(f"#{way}")) == sorted(
-                [cell(report, row["total"]), label(row)] for row in report[way] if row["depth"] == 1)
+                [cell(report, row["total"]), label(row)] for row in report[way]
+                if row["depth"] == 1)
 
 
 def test_inverted_a_masking_function_has_all_of_its_time(desktop, board):
@@ -189,7 +190,7 @@ def test_lost_waits_have_one_figure(desktop, board):
     page, lost = desktop.open(board.page("flame", *WAITS)), board.report(*WAITS)["lost"]
     assert lost["events"] and lost["full"]
     for part in "#caption", "#whole":
-        assert re.findall(r"lost [\d.]+ ?\w*", page.text(part)) == [f"lost {lost['events']} records"]
+        assert re.findall(r"lost ([\d.]+ ?\w*)", page.text(part)) == [f"{lost['events']} records"]
 
 
 def check_changes(page, changes):

@@ -134,6 +134,14 @@ def test_days_fit_in_round_slots_without_losing_weight(fpstat, tmp_path):
         collections.Counter(i**3 // 600_000 for i in range(600))
 
 
+@pytest.mark.stress
+def test_a_million_combinations_make_the_slots_longer(fpstat):
+    text = "".join(f"dd 1 [000] {1 + i / 4e5:.6f}: 1 cpu-clock:\n\t0 f{i % 4999} (/a)\n\n"
+                   for i in range(1_200_000))
+    about, profile = data_in(fpstat("flame", "-", "--html", input=text).stdout)
+    assert about["strip"]["slotNs"] == 50 * MS and sum(profile["columns"]["weight"]) == 1_200_000
+
+
 def test_a_history_has_slots_at_round_local_times(fpstat, tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "IST-5:30")
     Board("2027-03-01 02:07").minutes(2, "f").keep(tmp_path / "history")

@@ -177,6 +177,7 @@ static int compare_files(const struct request *request)
 
 static int run(const struct command *command, int argc, char **argv)
 {
+	static const struct flame any_flame;
 	struct request request = { .fail_above = -1 };
 	const struct flag flags[] = {
 		{ "group", 'g', "NAME", flag_group_help(), flag_group, &request.options.group },
@@ -206,7 +207,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	arguments_parse(&request.arguments, command, flags, argc, argv);
 	arguments_need_group(&request.arguments, request.options.group);
-	is_page = flame_is_page(&(struct flame){}, request.flame);
+	is_page = flame_is_page(&any_flame, request.flame);
 	if (is_page < 0)
 		return -1;
 	request.has_page = is_page;

@@ -33,8 +33,6 @@ static u64 first_length_ns(const struct origin *origin)
 {
 	u64 length_ns = NSEC_PER_MSEC;
 
-	if (origin->unit == UNIT_INSTRUCTIONS)
-		return 1;
 	if (!(origin->features & ORIGIN_TIMES))
 		return 0;
 	if (origin->features & ORIGIN_JUDGED)

@@ -40,7 +40,7 @@ struct breakdown {
 	struct sink sink; /* fills the profile too */
 	struct profile *profile;
 	struct table cells, losses;
-	u64 slot_ns; /* 0 if all is in one slot. A trace's clock counts instructions */
+	u64 slot_ns;		   /* 0 if all is in one slot */
 	u64 first_slot, last_slot; /* they take in delays too */
 	bool is_dated; /* slots begin at round times of day, and not at the source's start */
 	/* private */

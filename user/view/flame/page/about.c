@@ -44,8 +44,6 @@ static char *describe_edge(const struct breakdown *breakdown, u64 slot)
 	u64 time_ns = breakdown_slot_start(breakdown, slot);
 	char *text;
 
-	if (breakdown->profile->unit == UNIT_INSTRUCTIONS)
-		return xasprintf("%" PRIu64, time_ns);
 	if (!breakdown->is_dated)
 		return xasprintf("%.13gs", (double)time_ns / NSEC_PER_SEC);
 	text = xstrdup(format_time(TIME_IN_FULL, time_ns).text);

@@ -96,8 +96,9 @@ class Painter {
 	outline(x, depth, width, height = this.look.rowHeight - 1) {
 		const bottom = (depth + 1) * this.look.rowHeight - 1;
 		const left = Math.round(x);
+		const right = Math.max(left + 1, Math.round(x + width));
 
-		return `M${left} ${bottom}H${Math.max(left + 1, Math.round(x + width))}v${-height}H${left}z`;
+		return `M${left} ${bottom}H${right}v${-height}H${left}z`;
 	}
 
 	/** @param {number} colour @param {number} x @param {number} depth @param {number} width */
