@@ -106,6 +106,9 @@ class Page:
                                                     round(top + height / 2))
             if presses and not index:
                 builder.pointer_action.pointer_down()
+        # A finger that lifts while it moves starts a fling, which the next tap only stops.
+        if presses and self.is_phone and len(parts) > 1:
+            builder.pointer_action.pause(0.3)
         if presses:
             builder.pointer_action.pointer_up()
         builder.perform()
