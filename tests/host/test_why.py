@@ -10,6 +10,7 @@ import shutil
 
 import pytest
 from harness import consumers, host, scene
+from harness.flame_page import data_in
 
 RECORDING = host.ROOT / "tests/fuzz/corpus/recording/delays"
 
@@ -78,6 +79,13 @@ def test_bad_input_names_the_next_step_and_loses_nothing(fpstat, tmp_path, comma
 def test_a_thread_that_is_not_there_is_an_error(fpstat):
     result = fpstat("why", "--task", "nobody", RECORDING, check=False)
     assert result.returncode == 1 and "--task" in result.stderr and not result.stdout
+
+
+def test_delays_without_samples_make_a_page_but_no_picture(fpstat):
+    result = fpstat("flame", "--html", "--task", "two-causes", RECORDING)
+    thread, = data_in(result.stdout)[0]["delays"]["threads"]
+    assert thread["name"].startswith("two-causes (tid ") and "only the delays" in result.stderr
+    assert "found no samples" in fpstat("flame", RECORDING, check=False).stderr
 
 
 @pytest.mark.validator

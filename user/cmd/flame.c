@@ -60,7 +60,9 @@ static int draw(struct input *input, const struct charge_options *charge, struct
 	if (!profile->totals.weight && late_is_empty(&page.late))
 		return fail("found no %s in %s; check the filters",
 			    charge->off_cpu ? "waits" : "samples", input->origin->name);
-	if (profile->totals.weight && !profile->entries.count)
+	if (!profile->totals.weight)
+		notice("found no samples, so the page has only the delays");
+	else if (!profile->entries.count)
 		notice("every sample is idle, so the graph is empty; add --idle to draw them");
 	flame.profile = profile;
 	flame.breakdown = page.breakdown;
