@@ -27,7 +27,8 @@ FRAMES = """return [...document.querySelectorAll("#graph .frame")].map(frame => 
 def data_in(page: str) -> tuple[Any, Any]:
     """What it is about, and the profile."""
     about, packed = re.findall(r'<script id="\w+" type=".*?">(.*?)</script>', page, re.S)
-    return json.loads(about), json.loads(zlib.decompress(base64.b64decode(packed)))
+    about, profile = json.loads(about), json.loads(zlib.decompress(base64.b64decode(packed)))
+    return about, profile | dict(frames=about["frames"] + profile["frames"])
 
 
 class Page:

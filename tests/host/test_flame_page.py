@@ -296,7 +296,7 @@ def test_a_difference_is_listed_in_words_and_searched_on_both_sides(desktop, dra
 def test_the_deepest_stack_and_an_idle_machine_open(desktop, draw, tmp_path):
     (tmp_path / "deep").write_text(";".join(f"f{i}" for i in range(4096)) + " 1\n")
     page = desktop.open(draw("flame", tmp_path / "deep", "-o"))
-    assert len(page.texts("#graph .frame")) == 4097
+    assert page.texts("#graph .frame") == ["all", *(f"f{i}" for i in range(4096))]
     page.open(draw("flame", scene.bit_of_everything(tmp_path / "p.fps"), "--context", "idle", "-o"))
     assert page.rows() == [{"all": 100}] and page["#empty"].is_displayed()
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "view/flame/page/catalogue.h"
 
-#include "base/json.h"
 #include "view/flame/draw.h"
 
 u32 catalogue_number(struct catalogue *catalogue, struct subject subject)
@@ -15,8 +14,11 @@ u32 catalogue_number(struct catalogue *catalogue, struct subject subject)
 	return table_item_of(value)->index;
 }
 
-static void describe(struct json_object *frame, const struct subject *subject, const char *only)
+struct json_object *catalogue_describe(const struct catalogue *catalogue, size_t number,
+				       const char *only)
 {
+	const struct subject *subject = &catalogue->list.items[number];
+	struct json_object *frame = json_object_new_object();
 	const struct function *function = subject->function;
 	char *brief __free = subject_brief(subject);
 
@@ -33,19 +35,7 @@ static void describe(struct json_object *frame, const struct subject *subject, c
 		json_add_bool(frame, "isBoundary", true);
 	if (only && !subject_matches(subject, only))
 		json_add_bool(frame, "isUnjudged", true);
-}
-
-void catalogue_print(const struct catalogue *catalogue, FILE *out, const char *only)
-{
-	putc('[', out);
-	vector_for_each(subject, &catalogue->list) {
-		struct json_object *frame __scoped(json_object_put) = json_object_new_object();
-
-		describe(frame, subject, only);
-		fputs(subject == catalogue->list.items ? "" : ",", out);
-		fputs(json_object_to_json_string_ext(frame, JSON_C_TO_STRING_PLAIN), out);
-	}
-	putc(']', out);
+	return frame;
 }
 
 void catalogue_clear(struct catalogue *catalogue)

@@ -3,8 +3,7 @@
 #ifndef FPSTAT_VIEW_FLAME_PAGE_CATALOGUE_H
 #define FPSTAT_VIEW_FLAME_PAGE_CATALOGUE_H
 
-#include <stdio.h>
-
+#include "base/json.h"
 #include "profile/group.h"
 
 /* All zeroes is an empty one. */
@@ -16,8 +15,9 @@ struct catalogue {
 /* From 0, in the order in which they are first asked for. */
 u32 catalogue_number(struct catalogue *catalogue, struct subject subject);
 
-/* As the array of Frame in data.mjs. @only is a difference's --only, or NULL. */
-void catalogue_print(const struct catalogue *catalogue, FILE *out, const char *only);
+/* A new Frame of data.mjs. @only is a difference's --only, or NULL. */
+struct json_object *catalogue_describe(const struct catalogue *catalogue, size_t number,
+				       const char *only);
 void catalogue_clear(struct catalogue *catalogue);
 
 #endif

@@ -64,6 +64,7 @@
  * @property {boolean} isOfWaits
  * @property {boolean} isInverted at first
  * @property {string} group at first
+ * @property {Frame[]} frames the first; any more are packed
  * @property {Group[]} groups
  * @property {{label: ?string, colour: number}[]} shades
  * @property {Times} strip
@@ -182,7 +183,7 @@ export async function unpack(about, packed) {
 
 	return {
 		about,
-		frames,
+		frames: about.frames.concat(frames),
 		scenes,
 		side,
 		scene,
