@@ -5,7 +5,6 @@ import { fullNameOf } from "./data.mjs";
 import { byId, html, inputById } from "./dom.mjs";
 import { savePicture } from "./picture.mjs";
 import { rankMembers } from "./ranking.mjs";
-import { select } from "./selection.mjs";
 
 /**
  * Heaviest first; but CPUs in order, and idle ones too.
@@ -28,7 +27,8 @@ export class Controls {
 	/** @param {Explorer} explorer */
 	constructor(explorer) {
 		const { about } = explorer.profile;
-		const all = select(explorer.profile, null, explorer.address.opening.filters);
+		/* The address has not been read yet, so nothing narrows these. */
+		const all = explorer.samples;
 
 		this.explorer = explorer;
 		this.search = inputById("search");
