@@ -18,23 +18,21 @@ done | sed 's/[\\*_]/\\&/g' | awk '
 		return "*" usage "*\n\t" text "\n"
 	}
 	function end_command() {
-		if (groups)
-			print "Also the shared options under: " groups ".\n"
-		groups = ""
+		if (also)
+			print "Also these shared options: " also ".\n"
+		also = ""
 	}
 	BEGIN { print "# COMMANDS\n" }
 	sub(/^Usage: /, "") { end_command(); print "## " $0 "\n"; getline; print $0 ".\n"; next }
 	/^[A-Z].*:$/ {
 		group = substr($0, 1, length - 1)
-		if (group == "Options")
-			next
-		groups = groups (groups ? ", " : "") "_" group "_"
-		if (!seen[group]++)
+		if (group != "Options" && !seen[group]++)
 			order[++count] = group
 		next
 	}
 	!/^ +-/ || / --help / { next }
 	group == "Options" { print option($0); next }
+	{ also = also (also ? ", " : "") "*" ($1 ~ /^--/ ? $1 : $2) "*" }
 	!seen[$0]++ { shared[group] = shared[group] "\n" option($0) }
 	END {
 		end_command()

@@ -16,6 +16,18 @@ fpstat - show where the time goes, in the kernel and in programs
 
 # DESCRIPTION
 
+Where does the time go?
+	*sudo fpstat top*
+
+Who asked for it?
+	*sudo fpstat top -g cause*, or *-g cgroup*, or *-g parent*
+
+Why was my thread late?
+	*sudo fpstat why --task* _NAME_
+
+What happened last night?
+	*sudo fpstat history*, if the agent was running
+
 *fpstat* takes samples of the kernel's call stacks from *fpsample*(4), and shows
 them live, saves them, or turns them into reports and flame graphs. It also reads
 its own recordings, the text of *perf-script*(1), bcc and bpftrace, folded stacks
@@ -32,6 +44,9 @@ samples the whole system until that program ends.
 Output goes to standard output unless *-o* is given, and messages go to standard
 error. The file name *-* is standard input. Counts are samples, unless a column
 says that it is time.
+
+An option means the same in every command that has it. A _TIME_ takes a unit, as
+in 300us, 2ms, 5m or 7d, and a bare number is seconds. A _PATTERN_ is the shell's.
 
 No view or export overwrites one of its inputs, or any recording. A file changes
 only once its new content is whole. *record* moves the earlier file to

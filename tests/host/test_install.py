@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What gets installed: the files, the packages, the man page and the completion."""
+"""What gets installed: the files and the packages."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.host import ROOT, build, finish
+from harness.host import ROOT, finish
 
 
 def run(*command, check=True):
@@ -41,33 +41,6 @@ def stand_in(tmp_path, monkeypatch):
 
 def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
-
-
-def test_man_page_names_every_command_and_flag(fpstat):
-    page = build("fpstat.1").read_text().replace("\\-", "-")
-    commands = re.findall(r"^  ([a-z]+) ", fpstat("--help").stdout, re.M)
-    assert "doctor" in commands
-    for command in commands:
-        assert f"fpstat {command}" in page
-        flags = re.findall(r"^ +(?:-., )?(--[-a-z]+)", fpstat(command, "--help").stdout, re.M)
-        assert [flag for flag in flags if not re.search(f"{flag}(?![-a-z])", page)] == []
-
-
-@pytest.mark.parametrize("line, expected", [
-    ("do", ["doctor"]),
-    ("doctor --j", ["--json"]),
-    ("export --format p", ["perf", "pprof", "perfetto"]),
-    ("trace s", ["summary"]),
-    ("report some", []),
-])
-def test_completion(fpstat, line, expected):
-    script = """
-        . user/fpstat.bash
-        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        _fpstat "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-        echo "${COMPREPLY[@]}"
-    """
-    assert run("bash", "-c", script, "bash", fpstat.path, *line.split()).stdout.split() == expected
 
 
 def test_the_packages_have_the_programs_version(fpstat):

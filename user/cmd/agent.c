@@ -257,10 +257,8 @@ static int run(const struct command *command, int argc, char **argv)
 		  &self.interval_ns },
 		{ "max-memory", 0, "SIZE", "start afresh when more is resident (64M)", flag_size,
 		  &self.max_memory },
-		{ "group", 'g', "NAME",
-		  "store what this view needs; all but cause are always stored", flag_group,
-		  &group },
-		{ "why", 0, NULL, "store what 'why' and 'locks' need", flag_bool, &why },
+		STORED_GROUP_FLAG(&group),
+		WHY_FLAG(&why),
 		{}
 	};
 
@@ -280,7 +278,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 const struct command agent_command = {
 	.name = "agent",
-	.summary = "Keep a history of stacks for weeks, at 19 Hz, in a folder of bounded size",
+	.summary = "Keep a history of stacks for weeks, in a folder of bounded size",
 	.takes = TAKES_SAMPLING,
 	.run = run,
 };

@@ -26,7 +26,7 @@ static int run(const struct command *command, int argc, char **argv)
 		  flag_string, &options.path },
 		{ "force", 'f', NULL, "trust that file if the profile has no build id", flag_bool,
 		  &options.force },
-		{ "output", 'o', "FILE", "write here, not to standard output", flag_string, &path },
+		STANDARD_OUTPUT_FLAG(&path),
 		{}
 	};
 	struct arguments arguments;
@@ -51,6 +51,7 @@ const struct command annotate_command = {
 	.operands = "FILE... FUNCTION",
 	.summary = "Show the samples at each instruction of a function",
 	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
+	.unlisted = FLAG_NAMES("threads"),
 	.min_operands = 2,
 	.max_operands = ANY_NUMBER,
 	.run = run,

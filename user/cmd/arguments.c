@@ -106,7 +106,7 @@ static _Noreturn void exit_with_help(const struct command *command, const struct
 	printf("Usage: fpstat %s [OPTIONS]%s%s%s\n%s\n", command->name,
 	       command->operands ? " " : "", command->operands ?: "",
 	       command->takes & TAKES_SAMPLING ? " [-- COMMAND...]" : "", command->summary);
-	flags_print_help(groups, nr_groups);
+	flags_print_help(groups, nr_groups, command->unlisted);
 	if (!fflush(stdout) && !ferror(stdout))
 		exit(EXIT_SUCCESS);
 	notice("cannot write standard output: %s", strerror(errno));
@@ -136,6 +136,10 @@ void arguments_use_history(struct arguments *arguments)
 
 static int check_operands(const struct arguments *arguments, const struct command *command)
 {
+	if (!arguments->nr_operands && command->min_operands && command->takes & TAKES_FILTERS)
+		return fail(
+			"%s needs a FILE, such as the profile.fps that 'sudo fpstat record' makes",
+			command->name);
 	if (arguments->nr_operands < command->min_operands)
 		return fail("%s needs %s", command->name, command->operands);
 	if (arguments->nr_operands > command->max_operands)
@@ -147,15 +151,20 @@ static int check_operands(const struct arguments *arguments, const struct comman
 	return 0;
 }
 
+struct flag arguments_label_flag(struct filter *filter, enum label label)
+{
+	const struct label_kind *kind = &label_kinds[label];
+
+	return FLAG(kind->name, kind->letter, "PATTERN", kind->filter_help, flag_string,
+		    &filter->labels[label]);
+}
+
 static void list_label_flags(struct flag *flags, struct filter *filter, bool only_tasks_own)
 {
 	for_each_label(label)
 		if (label_kinds[label].filter_help &&
 		    (label_kinds[label].is_tasks_own || !only_tasks_own))
-			*flags++ = (struct flag){
-				label_kinds[label].name,	0,	     "PATTERN",
-				label_kinds[label].filter_help, flag_string, &filter->labels[label]
-			};
+			*flags++ = arguments_label_flag(filter, label);
 }
 
 void arguments_parse(struct arguments *arguments, const struct command *command,
@@ -169,26 +178,30 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	const struct flag general[] = { { "help", 'h', NULL, "show this text", flag_bool, &help },
 					{} };
 	const struct flag sampling[] = {
-		{ "freq", 'F', "HZ", "samples a second on each CPU (the module's, 997; agent, 19)",
-		  flag_count, &device->hz },
-		{ "duration", 'd', "SECONDS", "stop after so long", flag_duration,
-		  &arguments->until.duration_ns },
-		{ "user", 0, NULL, "follow stacks into user code, as the live screen does",
-		  flag_user, &device->user },
+		{ "freq", 'F', "HZ",
+		  "samples a second on each CPU (the module's, 997; in agent, 19)", flag_count,
+		  &device->hz },
+		{ "duration", 'd', "TIME", "stop after so long, as in 10 (seconds), 500ms or 2m",
+		  flag_duration, &arguments->until.duration_ns },
+		{ "user", 0, NULL,
+		  "follow stacks into programs, as the live screen, why and agent do", flag_user,
+		  &device->user },
 		{ "depth", 0, "N",
 		  "words in a stack at most, about one a frame (the module's, 127)", flag_count,
 		  &device->depth },
 		{ "buffer-kb", 0, "N", "size of each CPU's ring", flag_count, &device->buffer_kb },
-		{ "irqs", 0, NULL, "no effect: hard interrupts are always named", flag_bool,
-		  &arguments->irqs },
+		{ "irqs", 0, NULL, NULL, flag_bool, &arguments->irqs },
 		{ "min-wait", 0, "TIME", "with --off-cpu, leave out shorter waits (100us)",
 		  flag_duration, &device->min_wait_ns },
 		{ "binder", 0, NULL, "follow Binder calls too", flag_bool, &arguments->binder },
+		{ "all-cpus", 'a', NULL, NULL, flag_refuse,
+		  "every CPU is always sampled, with stacks, so leave out perf's -a and -g" },
 		{}
 	};
 	const struct flag scope[] = {
-		{ "cpu", 'C', "CPUS", "only these CPUs, as in 0,2-3", flag_cpus, &filter->cpus },
+		{ "cpu", 'C', "CPUS", CPU_HELP "; a list such as 0,2-3", flag_cpus, &filter->cpus },
 		{ "pid", 'p', "PID,...", "only these processes or threads", flag_pids, filter },
+		{ "tid", 't', "TID", NULL, flag_refuse, "use -p, which takes threads too" },
 		{ "off-cpu", 0, NULL, "where tasks wait, and for how long", flag_bool,
 		  &charge->off_cpu },
 		{}
@@ -211,8 +224,9 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  "only stacks with code of such a kernel module, or user:PROGRAM", flag_module,
 		  &filter->module },
 		{ "context", 0, "NAME,...",
-		  "only user, task, softirq, hardirq, idle, guest, masked, unexplained or unknown time",
+		  "only user, task, softirq, hardirq, idle, guest, masked, unexplained or unknown time; for waits: sleeping, uninterruptible or runnable",
 		  flag_contexts, &filter->contexts },
+		{ "input", 'i', "FILE", NULL, flag_refuse, "name the file without it" },
 		{}
 	};
 	const struct flag stacks[] = {

@@ -32,11 +32,27 @@ struct arguments {
 	struct charge_options charge;
 };
 
-#define CHILDREN_FLAG(filter)                                                                   \
-	{                                                                                       \
-		"children", 0, NULL, "with -p or a COMMAND: only that, and all that it starts", \
-			flag_bool, &(filter)->children                                          \
-	}
+/* Flags that commands list among their own. A @note follows the common help. */
+#define FLAG(...) ((struct flag){ __VA_ARGS__ })
+#define OUTPUT_FLAG(path, note) \
+	FLAG("output", 'o', "FILE", "where to write" note, flag_string, path)
+#define STANDARD_OUTPUT_FLAG(path) OUTPUT_FLAG(path, " (standard output)")
+#define JSON_FLAG(json, note) FLAG("json", 0, NULL, "print JSON" note, flag_bool, json)
+#define LIMIT_FLAG(limit, note) FLAG("limit", 'n', "N|all", "list so many" note, flag_limit, limit)
+#define GROUP_FLAG(group, note) FLAG("group", 'g', "NAME", flag_group_help(note), flag_group, group)
+#define STORED_GROUP_FLAG(group) GROUP_FLAG(group, "; all but cause are always stored")
+#define WHY_FLAG(why) \
+	FLAG("why", 0, NULL, "store what 'why' and 'locks' need, with user stacks", flag_bool, why)
+#define BY_TOTAL_FLAG(by_total) \
+	FLAG("by-total", 0, NULL, "sort by total share, not by self", flag_bool, by_total)
+#define CHILDREN_FLAG(filter)                                                                \
+	FLAG("children", 0, NULL, "with -p or a COMMAND: only that, and all that it starts", \
+	     flag_bool, &(filter)->children)
+
+#define CPU_HELP "only these CPUs"
+
+/* The filter of a label that has one. */
+struct flag arguments_label_flag(struct filter *filter, enum label label);
 
 /*
  * Fills in @arguments and the targets of the command's own @flags, which may be NULL. It ends the

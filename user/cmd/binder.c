@@ -59,19 +59,18 @@ static int run_binder(const struct command *command, int argc, char **argv)
 {
 	struct binder_options options = { .rows = 40, .selection.nr_slowest = 10 };
 	struct binder_selection *selection = &options.selection;
-	const struct flag flags[] = {
-		{ "client", 0, "PATTERN", "only calls from or for this process", flag_string,
-		  &selection->client },
-		{ "server", 0, "PATTERN", "only calls to this process", flag_string,
-		  &selection->server },
-		{ "limit", 'n', "N|all", "so many rows (40)", flag_limit, &options.rows },
-		{ "rows", 0, "N", "the same as --limit", flag_limit, &options.rows },
-		{ "slowest", 0, "N", "slow calls to list (10)", flag_count,
-		  &selection->nr_slowest },
-		{ "json", 0, NULL, "print JSON, with all rows", flag_bool, &options.json },
-		{ "output", 'o', "FILE", "write there", flag_string, &options.output },
-		{}
-	};
+	const struct flag flags[] = { { "client", 0, "PATTERN",
+					CLIENT_HELP "; its own calls, and those made for it",
+					flag_string, &selection->client },
+				      { "server", 0, "PATTERN", "only calls to this process",
+					flag_string, &selection->server },
+				      LIMIT_FLAG(&options.rows, " (40 rows)"),
+				      { "rows", 0, "N", NULL, flag_limit, &options.rows },
+				      { "slowest", 0, "N", "slow calls to list (10)", flag_count,
+					&selection->nr_slowest },
+				      JSON_FLAG(&options.json, "; it has all rows"),
+				      STANDARD_OUTPUT_FLAG(&options.output),
+				      {} };
 	struct arguments arguments;
 
 	arguments_parse(&arguments, command, flags, argc, argv);
@@ -90,6 +89,8 @@ const struct command binder_command = {
 	.operands = "[FILE...]",
 	.summary = "Show who calls whom over Binder, and how long it takes",
 	.takes = TAKES_SAMPLING | TAKES_RANGE,
+	.unlisted = FLAG_NAMES("cpu", "off-cpu", "min-wait", "binder", "freq", "user", "depth",
+			       "buffer-kb"),
 	.max_operands = ANY_NUMBER,
 	.run = run_binder,
 };

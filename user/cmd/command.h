@@ -19,11 +19,14 @@ struct command {
 	const char *operands; /* for help: "[FILE]" */
 	const char *summary;
 	u32 takes;
+	/* Of those, the ones that are of no use here. Help leaves them out; scripts may give them. */
+	const char *const *unlisted;
 	int min_operands, max_operands;
 	/* @argv[0] is the command's name. Returns the exit status, or -1 after fail(). */
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
+#define FLAG_NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define ANY_NUMBER INT32_MAX
 #define EXIT_USAGE 2
 

@@ -57,9 +57,9 @@ struct output *delays_read(struct arguments *arguments, const char *path, struct
 {
 	struct output *output __scoped(output_destroy) = NULL;
 
-	if (arguments->charge.off_cpu || arguments->binder) {
+	if (arguments->charge.off_cpu || arguments->device.min_wait_ns || arguments->binder) {
 		fail_usage(
-			"--off-cpu and --binder are for samples; use them with 'record' and 'report'");
+			"--off-cpu, --min-wait and --binder are for samples; use them with 'record' and 'report'");
 		return NULL;
 	}
 	arguments_need_delays(arguments, DELAYS_ALONE);

@@ -7,6 +7,9 @@
 #include "cmd/arguments.h"
 #include "profile/coverage.h"
 
+/* The sampling flags that delays_read() refuses. */
+#define DELAYS_UNLISTED FLAG_NAMES("off-cpu", "min-wait", "binder")
+
 /* Delivers them all to @sink, which fills @coverage. Returns the output at @path, or NULL. */
 struct output *delays_read(struct arguments *arguments, const char *path, struct coverage *coverage,
 			   struct sink *sink);

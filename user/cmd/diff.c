@@ -180,27 +180,26 @@ static int run(const struct command *command, int argc, char **argv)
 	static const struct flame any_flame;
 	struct request request = { .fail_above = -1 };
 	const struct flag flags[] = {
-		{ "group", 'g', "NAME", flag_group_help(), flag_group, &request.options.group },
+		GROUP_FLAG(&request.options.group, " (function)"),
 		{ "only", 0, "PATTERN", "judge only these names, as shares of everything",
 		  flag_string, &request.options.only },
 		{ "absolute", 0, NULL, "both runs did the same job: compare time, not shares",
 		  flag_bool, &request.options.absolute },
 		{ "earlier", 0, "TIME", "BEFORE is the range of --since and --until, so long ago",
 		  flag_duration, &request.before.earlier_ns },
-		{ "before-since", 0, "WHEN", "BEFORE has a range of its own", flag_string,
-		  &request.before.since },
-		{ "before-until", 0, "WHEN", "and that ends then", flag_string,
-		  &request.before.until },
-		{ "fail-above", 0, "P",
-		  "exit with 3 if a share grew by over P points, beyond noise", flag_percent,
-		  &request.fail_above },
+		{ "before-since", 0, "WHEN", "BEFORE has a range of its own, which starts then",
+		  flag_string, &request.before.since },
+		{ "before-until", 0, "WHEN", "BEFORE has a range of its own, which ends then",
+		  flag_string, &request.before.until },
+		{ "fail-above", 0, "POINTS", "exit with 3 if a share grew by more, beyond noise",
+		  flag_percent, &request.fail_above },
 		{ "period", 0, "N", "one sample adds N to a count of folded stacks", flag_count,
 		  &request.arguments.file.period },
 		{ "flame", 0, "FILE", "also draw a differential flame graph, .svg or .html",
 		  flag_string, &request.flame },
-		{ "limit", 'n', "N|all", "so many rows and stacks", flag_limit, &request.limit },
-		{ "json", 0, NULL, "print JSON", flag_bool, &request.json },
-		{ "output", 'o', "FILE", "write to FILE", flag_string, &request.output },
+		LIMIT_FLAG(&request.limit, "; they are rows and stacks"),
+		JSON_FLAG(&request.json, ""),
+		STANDARD_OUTPUT_FLAG(&request.output),
 		{}
 	};
 	int is_page;

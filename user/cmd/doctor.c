@@ -42,7 +42,7 @@ static void print_json(FILE *out, const struct finding *findings, bool ready)
 static int run(const struct command *command, int argc, char **argv)
 {
 	bool json = false, ready = true;
-	const struct flag flags[] = { { "json", 0, NULL, "print JSON", flag_bool, &json }, {} };
+	const struct flag flags[] = { JSON_FLAG(&json, ""), {} };
 	struct output *output __scoped(output_destroy) = NULL;
 	struct finding findings[NR_CHECKS];
 	struct arguments arguments;
@@ -64,7 +64,6 @@ static int run(const struct command *command, int argc, char **argv)
 
 const struct command doctor_command = {
 	.name = "doctor",
-	.operands = "",
 	.summary = "Check that this machine can sample, and say how to mend it",
 	.run = run,
 };

@@ -48,7 +48,7 @@ static int run(const struct command *command, int argc, char **argv)
 	const char *path = NULL;
 	const struct flag flags[] = {
 		{ "format", 0, "NAME", "folded, perf, pprof or perfetto", flag_format, &format },
-		{ "output", 'o', "FILE", "write here, not to standard output", flag_string, &path },
+		STANDARD_OUTPUT_FLAG(&path),
 		{ "mark-kernel", 0, NULL, "folded: end kernel frames in _[k]", flag_bool,
 		  &options.mark_kernel },
 		{ "min-masked", 0, "TIME", "perfetto: the shortest masked section to draw (10us)",
@@ -69,7 +69,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command export_command = {
 	.name = "export",
 	.operands = "FILE...",
-	.summary = "Convert for FlameGraph, speedscope, Firefox Profiler, pprof or Perfetto",
+	.summary = "Convert for pprof, Perfetto, speedscope, FlameGraph and others",
 	.takes = TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

@@ -4,6 +4,8 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -15,6 +17,9 @@
 #define MAX_FLAGS 64
 /* getopt_long() returns this plus the flag's index for a long name. */
 #define LONG_FLAG 256
+
+#define HELP_INDENT 29
+#define MIN_HELP_COLUMNS 30
 
 int flag_bool(void *target, const char *value)
 {
@@ -57,12 +62,18 @@ int flag_choose(const char *value, const char *const *names, size_t count)
 	return fail("'%s' is not one of %s", value, choices);
 }
 
-const char *flag_group_help(void)
+int flag_refuse(void *target, const char *value)
 {
-	char *list __free = xstrdup(group_name(0));
+	return fail("%s", (const char *)target);
+}
+
+const char *flag_group_help(const char *note)
+{
+	char *list __free = xasprintf("group by %s", group_name(0));
 
 	for (enum group group = 1; group < GROUP_COUNT; group++)
 		append(&list, group + 1 < GROUP_COUNT ? ", %s" : " or %s", group_name(group));
+	append(&list, "%s", note);
 	return text_intern(list);
 }
 
@@ -166,25 +177,59 @@ int flags_parse(const struct flag_group *groups, size_t nr_groups, int argc, cha
 
 		if (!flag)
 			return fail_unparsed(&parser, argv[optind - 1]);
-		if (flag->set(flag->target, optarg))
-			return fail_within("--%s", flag->name);
+		if (!flag->set(flag->target, optarg))
+			continue;
+		if (found < LONG_FLAG)
+			return fail_within("-%c (--%s)", flag->letter, flag->name);
+		return fail_within("--%s", flag->name);
 	}
 	return optind;
 }
 
-void flags_print_help(const struct flag_group *groups, size_t nr_groups)
+static bool is_listed(const struct flag *flag, const char *const *unlisted)
 {
+	for (; unlisted && *unlisted; unlisted++)
+		if (!strcmp(flag->name, *unlisted))
+			return false;
+	return flag->help;
+}
+
+/* Only a terminal gets wrapped lines. The completion and the man page read a line for each flag. */
+static size_t help_columns(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) || size.ws_col < HELP_INDENT + MIN_HELP_COLUMNS)
+		return SIZE_MAX;
+	return size.ws_col - HELP_INDENT;
+}
+
+static void print_flag(const struct flag *flag, size_t columns)
+{
+	char *usage __free = xasprintf("--%s %s", flag->name, flag->value_name ?: "");
+	const char *help = flag->help, *space;
+
+	if (flag->letter)
+		printf("  -%c, %-22s ", flag->letter, usage);
+	else
+		printf("      %-22s ", usage);
+	while (strlen(help) > columns && (space = memrchr(help, ' ', columns + 1))) {
+		printf("%.*s\n%*s", (int)(space - help), help, HELP_INDENT, "");
+		help = space + 1;
+	}
+	puts(help);
+}
+
+void flags_print_help(const struct flag_group *groups, size_t nr_groups,
+		      const char *const *unlisted)
+{
+	size_t columns = help_columns();
+
 	for (size_t i = 0; i < nr_groups; i++) {
 		if (groups[i].title && groups[i].flags)
 			printf("\n%s:\n", groups[i].title);
-		for (const struct flag *flag = groups[i].flags; flag && flag->name; flag++) {
-			char *usage __free =
-				xasprintf("--%s %s", flag->name, flag->value_name ?: "");
-
-			if (flag->letter)
-				printf("  -%c, %-20s %s\n", flag->letter, usage, flag->help);
-			else
-				printf("      %-20s %s\n", usage, flag->help);
-		}
+		for (const struct flag *flag = groups[i].flags; flag && flag->name; flag++)
+			if (is_listed(flag, unlisted))
+				print_flag(flag, columns);
 	}
 }

@@ -5,11 +5,15 @@
 
 #include "base/types.h"
 
+/*
+ * A name and a letter mean the same in every command. So does the help, up to its first ";" or "(":
+ * what follows is the command's own, such as its default.
+ */
 struct flag {
 	const char *name;	/* without the dashes; NULL ends a table */
 	char letter;		/* or 0 */
 	const char *value_name; /* NULL if it takes no value */
-	const char *help;
+	const char *help;	/* NULL for one that is accepted, but never offered */
 	int (*set)(void *target, const char *value); /* returns 0, or -1 after fail() */
 	void *target;
 };
@@ -23,7 +27,11 @@ int flag_size(void *target, const char *value);	    /* u64 of bytes */
 int flag_limit(void *target, const char *value);    /* size_t; "all" is SIZE_MAX */
 int flag_percent(void *target, const char *value);  /* double, from 0 to 100 */
 int flag_group(void *target, const char *value);    /* enum group */
-const char *flag_group_help(void);
+/* For a flag that is only known so as to say what to use instead. @target is that advice. */
+int flag_refuse(void *target, const char *value);
+
+/* The help of such a flag_group(), with @note after it. */
+const char *flag_group_help(const char *note);
 
 /* For setters: the index of @value among @count @names, or -1 after a fail() that lists them. */
 int flag_choose(const char *value, const char *const *names, size_t count);
@@ -38,6 +46,8 @@ struct flag_group {
  * them, or -1.
  */
 int flags_parse(const struct flag_group *groups, size_t nr_groups, int argc, char **argv);
-void flags_print_help(const struct flag_group *groups, size_t nr_groups);
+/* Leaves out the flags that are named in @unlisted, which ends in NULL or is NULL. */
+void flags_print_help(const struct flag_group *groups, size_t nr_groups,
+		      const char *const *unlisted);
 
 #endif

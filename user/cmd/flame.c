@@ -75,14 +75,13 @@ static int run(const struct command *command, int argc, char **argv)
 	struct flame flame = { .root = GROUP_TASK };
 	const char *path = NULL;
 	const struct flag flags[] = {
-		{ "output", 'o', "FILE", "a picture, FILE.svg, or a page to explore, FILE.html",
-		  flag_string, &path },
+		OUTPUT_FLAG(&path, "; FILE.svg is a picture, and FILE.html a page to explore"),
 		{ "html", 0, NULL, "write the page, whatever the output is called", flag_bool,
 		  &flame.html },
 		{ "inverted", 0, NULL, "start from the innermost functions", flag_bool,
 		  &flame.inverted },
-		{ "group", 'g', "NAME", "the outermost row (task), as in report; function for none",
-		  flag_group, &flame.root },
+		GROUP_FLAG(&flame.root,
+			   " (task); that is the outermost row, and function leaves it out"),
 		{ "title", 0, "TEXT", "the heading", flag_string, &flame.title },
 		{ "width", 0, "PIXELS", "of the picture (1200)", flag_width, &flame.width },
 		{}

@@ -106,15 +106,13 @@ static int run(const struct command *command, int argc, char **argv)
 	const char *path = NULL;
 	bool json = false;
 	size_t limit = 0;
-	const struct flag flags[] = {
-		{ "step", 0, "TIME", "a row for so long, in whole minutes", flag_duration,
-		  &history.step_ns },
-		{ "limit", 'n', "N|all", "so many tasks and functions in a row (1; in JSON, 5)",
-		  flag_limit, &limit },
-		{ "json", 0, NULL, "print JSON", flag_bool, &json },
-		{ "output", 'o', "FILE", "write to FILE", flag_string, &path },
-		{}
-	};
+	const struct flag flags[] = { { "step", 0, "TIME", "a row for so long, in whole minutes",
+					flag_duration, &history.step_ns },
+				      LIMIT_FLAG(&limit,
+						 " (1 task and 1 function in a row; in JSON, 5)"),
+				      JSON_FLAG(&json, ""),
+				      STANDARD_OUTPUT_FLAG(&path),
+				      {} };
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (history.step_ns % NSEC_PER_MINUTE || history.step_ns > 31 * NSEC_PER_DAY)
@@ -136,7 +134,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command history_command = {
 	.name = "history",
 	.operands = "[DIR...]",
-	.summary = "Show an agent's history: load, top tasks, peaks and gaps, hour by hour",
+	.summary = "Show the agent's history: load, top tasks, peaks and gaps",
 	.takes = TAKES_RANGE,
 	.max_operands = ANY_NUMBER,
 	.run = run,

@@ -29,12 +29,10 @@ static int run(const struct command *command, int argc, char **argv)
 	const char *path = NULL;
 	bool json = false;
 	size_t limit = 0;
-	const struct flag flags[] = {
-		{ "limit", 'n', "N|all", "so many rows in each table", flag_limit, &limit },
-		{ "json", 0, NULL, "print JSON", flag_bool, &json },
-		{ "output", 'o', "FILE", "write to FILE", flag_string, &path },
-		{}
-	};
+	const struct flag flags[] = { LIMIT_FLAG(&limit, " (10 rows in each table)"),
+				      JSON_FLAG(&json, ""),
+				      STANDARD_OUTPUT_FLAG(&path),
+				      {} };
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (arguments.charge.off_cpu)
@@ -61,6 +59,7 @@ const struct command latency_command = {
 	.operands = "[FILE...]",
 	.summary = "Show who keeps interrupts off, and for how long",
 	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
+	.unlisted = FLAG_NAMES("off-cpu", "min-wait", "event", "kallsyms"),
 	.max_operands = ANY_NUMBER,
 	.run = run,
 };

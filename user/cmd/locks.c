@@ -13,12 +13,10 @@ static int run(const struct command *command, int argc, char **argv)
 	const char *path = NULL;
 	bool json = false;
 	size_t limit = 0;
-	const struct flag flags[] = {
-		{ "limit", 'n', "N|all", "so many rows in each table (10)", flag_limit, &limit },
-		{ "json", 0, NULL, "print JSON", flag_bool, &json },
-		{ "output", 'o', "FILE", "write to FILE", flag_string, &path },
-		{}
-	};
+	const struct flag flags[] = { LIMIT_FLAG(&limit, " (10 rows in each table)"),
+				      JSON_FLAG(&json, ""),
+				      STANDARD_OUTPUT_FLAG(&path),
+				      {} };
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	locks_init(&locks);
@@ -38,6 +36,7 @@ const struct command locks_command = {
 	.operands = "[FILE...]",
 	.summary = "Show who waited for which lock, and who held it",
 	.takes = TAKES_SAMPLING | TAKES_THREADS | TAKES_RANGE,
+	.unlisted = DELAYS_UNLISTED,
 	.max_operands = ANY_NUMBER,
 	.run = run,
 };

@@ -12,21 +12,23 @@
 #include "version.h"
 
 static const struct command *const commands[] = {
-	&top_command,  &record_command,	  &report_command, &flame_command,
-	&diff_command, &annotate_command, &export_command, &latency_command,
-	&why_command,  &locks_command,	  &agent_command,  &history_command,
-	&push_command, &trace_command,	  &binder_command, &doctor_command,
+	&top_command,	   &why_command,    &locks_command,  &latency_command,
+	&record_command,   &report_command, &flame_command,  &diff_command,
+	&annotate_command, &export_command, &agent_command,  &history_command,
+	&push_command,	   &trace_command,  &binder_command, &doctor_command,
 };
 
-static void print_help(FILE *out)
+/* The completion and the man page take each line that starts with two spaces for a command. */
+static void print_help(void)
 {
-	fputs("Usage: fpstat COMMAND [OPTIONS]\n"
-	      "Shows where the time goes, in the kernel and in programs. Start with 'sudo fpstat top'.\n\n"
-	      "Commands:\n",
-	      out);
+	puts("Where does the time go?    sudo fpstat top\n"
+	     "Who asked for it?          sudo fpstat top -g cause   (or cgroup, or parent)\n"
+	     "Why was my thread late?    sudo fpstat why --task NAME\n"
+	     "What happened last night?  sudo fpstat history        (if the agent was running)\n"
+	     "\n"
+	     "Usage: fpstat COMMAND [OPTIONS]; 'fpstat COMMAND --help' lists the options.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\n'fpstat COMMAND --help' lists a command's options.\n", out);
+		printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
 }
 
 static int dispatch(int argc, char **argv)
@@ -36,10 +38,10 @@ static int dispatch(int argc, char **argv)
 	if (!strcmp(name, "help") && argc > 2)
 		return dispatch(3, (char *[]){ argv[0], argv[2], "--help", NULL });
 	if (!strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h")) {
-		print_help(stdout);
+		print_help();
 		return EXIT_SUCCESS;
 	}
-	if (!strcmp(name, "--version")) {
+	if (!strcmp(name, "--version") || !strcmp(name, "version")) {
 		puts("fpstat " FPSAMPLE_VERSION);
 		return EXIT_SUCCESS;
 	}

@@ -221,16 +221,11 @@ static int record_run(const struct command *command, int argc, char **argv)
 	enum group group = GROUP_FUNCTION;
 	bool why = false;
 	const struct flag flags[] = {
-		{ "output", 'o', "FILE", "where to write (profile.fps); - is standard output",
-		  flag_string, &self.path },
-		{ "group", 'g', "NAME",
-		  "store what this view needs; all but cause are always stored", flag_group,
-		  &group },
-		{ "why", 0, NULL, "store what 'why' and 'locks' need, and user stacks", flag_bool,
-		  &why },
+		OUTPUT_FLAG(&self.path, " (profile.fps); - is standard output"),
+		STORED_GROUP_FLAG(&group),
+		WHY_FLAG(&why),
 		CHILDREN_FLAG(filter),
-		{ "cgroup", 0, "PATTERN", label_kinds[LABEL_CGROUP].filter_help, flag_string,
-		  &filter->labels[LABEL_CGROUP] },
+		arguments_label_flag(filter, LABEL_CGROUP),
 		{ "last", 0, "TIME", "keep only so much, and save it at a trigger or SIGUSR1 (10s)",
 		  flag_duration, &self.last_ns },
 		{ "stall", 0, "TIME", "trigger: interrupts are off for so long", flag_duration,

@@ -68,19 +68,17 @@ static int run(const struct command *command, int argc, char **argv)
 	bool json = false;
 	const struct flag flags[] = {
 		{ "flat", 0, NULL, "one table of every function", flag_bool, &choice.flat },
-		{ "group", 'g', "NAME", flag_group_help(), flag_group, &choice.group },
+		GROUP_FLAG(&choice.group, ""),
 		{ "stacks", 0, NULL, "the hottest whole stacks", flag_bool, &choice.stacks },
 		{ "callers", 0, "FUNCTION", "who calls it", flag_string, &choice.callers },
 		{ "callees", 0, "FUNCTION", "what it calls", flag_string, &choice.callees },
 		{ "tree", 0, NULL, "the whole call tree", flag_bool, &choice.tree },
-		{ "by-total", 0, NULL, "sort by total share, not by self", flag_bool,
-		  &report.by_total },
-		{ "limit", 'n', "N|all", "so many rows, stacks or trees", flag_limit,
-		  &report.limit },
-		{ "min-percent", 0, "P", "leave out branches under P% of their tree (0.5)",
+		BY_TOTAL_FLAG(&report.by_total),
+		LIMIT_FLAG(&report.limit, "; they are rows, stacks or trees"),
+		{ "min-percent", 0, "PERCENT", "leave out branches with less of their tree (0.5)",
 		  flag_percent, &report.style.min_percent },
-		{ "json", 0, NULL, "print JSON", flag_bool, &json },
-		{ "output", 'o', "FILE", "write to FILE", flag_string, &path },
+		JSON_FLAG(&json, ""),
+		STANDARD_OUTPUT_FLAG(&path),
 		{}
 	};
 

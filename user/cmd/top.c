@@ -128,11 +128,9 @@ static int run(const struct command *command, int argc, char **argv)
 	bool batch = false;
 	const struct flag flags[] = {
 		{ "batch", 'b', NULL, "print text, as without a terminal", flag_bool, &batch },
-		{ "group", 'g', "NAME", flag_group_help(), flag_group, &report.group },
-		{ "by-total", 0, NULL, "sort by total share, not by self", flag_bool,
-		  &report.by_total },
-		{ "limit", 'n', "N|all", "so many rows in each table of text", flag_limit,
-		  &report.limit },
+		GROUP_FLAG(&report.group, " (task)"),
+		BY_TOTAL_FLAG(&report.by_total),
+		LIMIT_FLAG(&report.limit, "; they are rows, in each table of text"),
 		{}
 	};
 
@@ -166,7 +164,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command top_command = {
 	.name = "top",
 	.operands = "[FILE...]",
-	.summary = "Show what the kernel and programs are busy with, live or from a file",
+	.summary = "Show what the kernel and programs are doing, live or from a file",
 	.takes = TAKES_SAMPLING | TAKES_FILES | TAKES_FILTERS | TAKES_RANGE,
 	.max_operands = ANY_NUMBER,
 	.run = run,

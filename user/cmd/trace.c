@@ -122,13 +122,13 @@ static int run_trace(const struct command *command, int argc, char **argv)
 	const struct flag flags[] = {
 		{ "stream", 's', "ID", "this stream (the first that has instructions)", flag_index,
 		  &request.stream_id },
-		{ "cpu", 'C', "CPU", "this CPU's stream", flag_index, &request.cpu },
+		{ "cpu", 'C', "CPUS", CPU_HELP "; a stream has one, so name just that", flag_index,
+		  &request.cpu },
 		{ "insns", 'i', NULL, "give each call's range of instructions", flag_bool,
 		  &request.printer.instructions },
 		{ "lines", 'l', NULL, "give source lines", flag_bool, &request.printer.lines },
-		{ "json", 0, NULL, "print the summary or the calls as JSON", flag_bool,
-		  &request.json },
-		{ "output", 'o', "FILE", "write to this file", flag_string, &request.output },
+		JSON_FLAG(&request.json, "; for summary and calls"),
+		STANDARD_OUTPUT_FLAG(&request.output),
 		{}
 	};
 	struct trace *trace __scoped(trace_destroy) = NULL;
@@ -150,6 +150,7 @@ const struct command trace_command = {
 	.operands = "summary|calls|insns INPUT [N,M|N,+K|N,-K]",
 	.summary = "Show exactly what ran, from a CoreSight trace",
 	.takes = TAKES_FILES,
+	.unlisted = FLAG_NAMES("event"),
 	.min_operands = 2,
 	.max_operands = 3,
 	.run = run_trace,

@@ -18,14 +18,12 @@ static int run(const struct command *command, int argc, char **argv)
 	bool json = false;
 	size_t limit = 0;
 	u32 nr_worst = 0;
-	const struct flag flags[] = {
-		{ "limit", 'n', "N|all", "so many threads (10)", flag_limit, &limit },
-		{ "worst", 0, "N", "spell out so many delays of each thread", flag_count,
-		  &nr_worst },
-		{ "json", 0, NULL, "print JSON", flag_bool, &json },
-		{ "output", 'o', "FILE", "write to FILE", flag_string, &path },
-		{}
-	};
+	const struct flag flags[] = { LIMIT_FLAG(&limit, " (10 threads)"),
+				      { "worst", 0, "N", "spell out so many delays of each thread",
+					flag_count, &nr_worst },
+				      JSON_FLAG(&json, ""),
+				      STANDARD_OUTPUT_FLAG(&path),
+				      {} };
 
 	arguments_parse(&arguments, command, flags, argc, argv);
 	if (nr_worst > LATE_MAX_WORST)
@@ -51,6 +49,7 @@ const struct command why_command = {
 	.operands = "[FILE...]",
 	.summary = "Show why threads ran late, and who is to blame",
 	.takes = TAKES_SAMPLING | TAKES_THREADS | TAKES_RANGE,
+	.unlisted = DELAYS_UNLISTED,
 	.max_operands = ANY_NUMBER,
 	.run = run,
 };

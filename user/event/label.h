@@ -22,10 +22,13 @@ enum label {
 
 #define LABEL_BIT(label) (1U << (label))
 
+#define CLIENT_HELP "only work done for this Binder client"
+
 static const struct label_kind {
 	const char *name;	 /* in flags, JSON and exports */
 	const char *export_name; /* if pprof has another use for that */
 	const char *filter_help; /* of the flag --NAME PATTERN; NULL for no such flag */
+	char letter;		 /* of that flag, where perf has one */
 	const char *lacking;	 /* what follows the name of a file that does not have it */
 	char key;		 /* that shows it on the screen; 0 for none */
 	bool has_parts;		 /* there a row opens into a table, before any stacks */
@@ -58,6 +61,7 @@ static const struct label_kind {
 	[LABEL_CGROUP] = {
 		.name = "cgroup",
 		.filter_help = "only this cgroup and those below it, as in cron.service",
+		.letter = 'G',
 		.lacking = "lacks cgroups: it is from an older release, another tool or a kernel "
 			   "without cgroups; make it again with 'fpstat record', or use -g pid",
 		.key = 'C',
@@ -75,7 +79,7 @@ static const struct label_kind {
 	},
 	[LABEL_CLIENT] = {
 		.name = "client",
-		.filter_help = "only work done for this Binder client",
+		.filter_help = CLIENT_HELP,
 		.lacking = "holds no Binder calls; make it with 'fpstat record --binder'",
 	},
 	[LABEL_HOST] = {
