@@ -120,3 +120,18 @@ def test_batch_prints_table_after_table_until_a_signal(guest):
         cat /tmp/tables
     """).stdout
     assert text.count("live: ") == text.count("fpstat uses") == text.count("hottest stacks") >= 2
+
+
+def test_a_timed_run_shows_progress_and_erases_it(guest):
+    guest.run(LOAD + TMUX + r"""
+        tmux -f /dev/null new-session -d -x 80 -y 24 "trap : INT
+            fpstat record -F 99 -d 10m -o /tmp/p.fps; fpstat locks -d 1h -n 1 >/dev/null
+            echo ended; read line"
+        expect '^sampled for [0-9ms]+ of 10m: [0-9]+ samples, .*, 0 lost$'
+        tmux send-keys C-c
+        expect '^sampled for [0-9ms]+ of 1h$'
+        tmux send-keys C-c
+        expect '^ended|^.Cended'
+        expect '^fpstat: recorded'
+        if shows sampled; then screen; exit 1; fi
+    """)

@@ -2,6 +2,7 @@
 """A program whose standard error is a terminal, and every byte that it writes there."""
 
 import os
+import re
 import select
 import subprocess
 import termios
@@ -47,3 +48,13 @@ class Job:
             pass
         assert self.process.wait(PATIENCE_S) == status, self.written
         return self.written.decode()
+
+
+def drawn(written: str) -> list[str]:
+    """The lines of progress."""
+    return re.findall(r"\r([^\r\n\x1b]+)\x1b\[K", written)
+
+
+def lasting(written: str) -> str:
+    """What was written, less the progress that was erased before anything else came."""
+    return re.sub(r"(\r[^\r\n\x1b]+\x1b\[K)+\r\x1b\[K", "", written).replace("\r\n", "\n")

@@ -3,6 +3,7 @@
 
 import email.utils
 import os
+import re
 import socket
 import subprocess
 import time
@@ -10,7 +11,7 @@ from collections import Counter
 
 import pytest
 
-from harness import consumers, scene
+from harness import consumers, scene, tty
 from harness.board import MINUTE, SECOND, Board, unix_ns, view, weights
 from harness.host import ROOT
 from harness.receiver import Answer, Receiver
@@ -143,6 +144,14 @@ def test_since_passes_over_the_older_for_good(fpstat, history, tmp_path):
         fpstat(*push)
     assert leaves(receiver.profiles()) == {"two": 60, "three": 60}
     assert not list(history.glob("push*"))
+
+
+def test_a_slow_server_shows_progress_on_a_terminal(fpstat, history):
+    with Receiver(Answer(503, headers={"Retry-After": "1"})) as receiver:
+        with tty.Job([fpstat.path, "push", "--otlp", receiver.url, history]) as push:
+            written = push.finish()
+    assert re.fullmatch(r"sent [1-9]\d+ samples; at file [12] of 2", tty.drawn(written)[-1])
+    assert re.fullmatch(r"(fpstat: [ -~]+\n){3}", tty.lasting(written))
 
 
 def test_a_file_that_is_dropped_during_an_outage_is_told(fpstat, history):

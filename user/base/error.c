@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 static _Thread_local char *last_failure;
@@ -90,5 +91,8 @@ void notice(const char *format, ...)
 	va_start(args, format);
 	message = xvasprintf(format, args);
 	va_end(args);
+	flockfile(stderr);
+	progress_erase();
 	fprintf(stderr, "fpstat: %s\n", text_clean(message));
+	funlockfile(stderr);
 }

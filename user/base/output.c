@@ -14,6 +14,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/units.h"
 #include "base/signals.h"
 #include "base/magic.h"
@@ -240,6 +241,8 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 {
 	struct output *output = cookie;
 
+	if (output->may_reach_terminal)
+		progress_stop();
 	if (!output->error && write_whole(output->fd, bytes, size))
 		output->error = errno;
 	return output->error ? 0 : size;
@@ -335,6 +338,7 @@ static struct output *create(const char *path, bool is_recording)
 {
 	struct output *output __scoped(output_destroy) = xcalloc(1, sizeof(*output));
 	bool standard = is_standard(path);
+	struct stat file;
 
 	output->name = xstrdup(standard ? "standard output" : path);
 	output->path = follow_links(standard ? "/proc/self/fd/1" : path);
@@ -352,6 +356,7 @@ static struct output *create(const char *path, bool is_recording)
 		output_fail(output);
 		return NULL;
 	}
+	output->may_reach_terminal = !fstat(output->fd, &file) && !S_ISREG(file.st_mode);
 	if (isatty(output->fd))
 		setlinebuf(output->file);
 	return take(output);

@@ -22,6 +22,7 @@ struct output {
 	char *draft_name; /* beside @path; NULL if the draft will be copied into @target_fd */
 	int target_fd;
 	bool is_recording, borrows_fd;
+	bool may_reach_terminal; /* a pipe too, as to grep or less */
 	int error;
 };
 

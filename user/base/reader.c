@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "base/progress.h"
 
 #define READ_BYTES (64 << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -30,8 +31,10 @@ struct reader *reader_create(const char *path)
 	reader->name = xstrdup(standard ? "standard input" : path);
 	reader->file = file;
 	reader->buffer = xmalloc(READER_MAX_LINE + READ_BYTES + 1);
-	if (!standard && !fstat(fd, &status) && S_ISREG(status.st_mode) && gzdirect(file))
-		reader->size = status.st_size;
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
+		reader->stored_size = status.st_size;
+	if (!standard && reader->stored_size && gzdirect(file))
+		reader->size = reader->stored_size;
 	return reader;
 }
 
@@ -43,9 +46,19 @@ void reader_destroy(struct reader *reader)
 	free(reader);
 }
 
+static void show_progress(const struct reader *reader)
+{
+	u64 size = reader->stored_size;
+
+	progress_read(reader->name, size ? gzoffset(reader->file) : gztell(reader->file), size);
+}
+
 static int fill(struct reader *reader)
 {
 	int count, status;
+
+	if (reader->shows_progress && progress_is_due())
+		show_progress(reader);
 
 	reader->end -= reader->start;
 	memmove(reader->buffer, reader->buffer + reader->start, reader->end);

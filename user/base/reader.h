@@ -14,8 +14,10 @@ struct reader {
 	u64 line_number;   /* of the last line returned */
 	bool line_unended; /* that line ran into the end of the file */
 	u64 size;	   /* of a plain file, in which reader_seek() works; otherwise 0 */
+	bool shows_progress;
 	/* private */
 	struct gzFile_s *file;
+	u64 stored_size; /* of a regular file, gzipped or not; otherwise 0 */
 	char *buffer;
 	size_t start, end;
 	bool at_end;

@@ -121,6 +121,7 @@ static struct source *open_by_content(const char *path, const struct file_option
 
 	if (!reader)
 		return NULL;
+	reader->shows_progress = !options->quiet;
 	size = reader_peek(reader, FORMAT_HEAD_BYTES, &head);
 	if (size < 0)
 		return NULL;

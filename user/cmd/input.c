@@ -2,6 +2,7 @@
 #include "cmd/input.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "binder/tap.h"
 #include "cmd/series.h"
 #include "stage/inline.h"
@@ -192,12 +193,19 @@ int input_show_labels(struct input *input, u32 labels)
 	return 0;
 }
 
+/* Files show their own. */
+static void show_progress(const struct input *input)
+{
+	if (input->live && progress_is_due())
+		until_show_progress("");
+}
+
 int input_run(struct input *input, struct sink *sink)
 {
 	int more;
 
 	while ((more = input_step(input, sink, -1)) > 0)
-		;
+		show_progress(input);
 	return more;
 }
 
@@ -216,9 +224,11 @@ struct profile *input_profile(struct input *input)
 		profile_create(input->origin, &input->arguments->charge);
 	int more;
 
-	while ((more = input_step(input, &profile->sink, -1)) > 0)
+	while ((more = input_step(input, &profile->sink, -1)) > 0) {
+		show_progress(input);
 		if (input->live)
 			profile_thin(profile);
+	}
 	if (more || input_check_found(input, profile))
 		return NULL;
 	return take(profile);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "cmd/command.h"
 #include "version.h"
 
@@ -73,6 +74,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	signal(SIGXFSZ, on_file_too_large);
 
+	progress_start();
 	status = dispatch(argc, argv);
 	if (status >= 0 && (fflush(stdout) || ferror(stdout)))
 		status = fail_errno("cannot write standard output");

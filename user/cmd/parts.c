@@ -7,6 +7,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "cmd/formats.h"
@@ -23,6 +24,7 @@ static struct source *open_source(const struct parts *parts, const char *path)
 	struct file_options options = parts->arguments->file;
 
 	options.slices = parts->flags & INPUT_SLICES;
+	options.quiet = parts->flags & INPUT_QUIET;
 	return source_open_file(path, &options);
 }
 
@@ -348,6 +350,8 @@ int parts_choose(struct parts *parts)
 
 		if (found < 0)
 			return -1;
+		progress_show("opened %zu of %zu files", (size_t)(part - parts->all.items) + 1,
+			      parts->all.count);
 		if (found && !is_repeated(&seen, &part->origin))
 			*vector_add(&parts->chosen) = part;
 	}
@@ -398,6 +402,7 @@ struct source *parts_open(struct parts *parts, struct part *part)
 	struct source *pipeline;
 	struct origin *origin;
 
+	progress_next_file(parts->name, parts->nr_opened++, parts->chosen.count);
 	if (!period_is_all(parts->period))
 		own = (struct period){ on_clock_of(&part->origin, parts->period.from_ns),
 				       on_clock_of(&part->origin, parts->period.to_ns) };

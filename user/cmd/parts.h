@@ -27,6 +27,7 @@ struct parts {
 	const struct arguments *arguments;
 	u32 flags;
 	VECTOR(struct part) all;
+	size_t nr_opened;
 	bool has_events;
 };
 

@@ -12,6 +12,8 @@ enum input_flags {
 	INPUT_SLICES = 1 << 1,
 	/* A folder or a period with nothing in it yet is no failure. */
 	INPUT_GROWING = 1 << 2,
+	/* The command shows a progress of its own. */
+	INPUT_QUIET = 1 << 3,
 };
 
 /* Owns @source, and starts with a copy of its origin. */

@@ -6,6 +6,7 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "base/progress.h"
 #include "cmd/parts.h"
 #include "push/batcher.h"
 
@@ -13,10 +14,10 @@
 /* Nothing announces a change on a network's disk. */
 #define LOOK_ANYWAY_MS 60000
 
-/* A folder in which progress is kept. */
+/* A folder in which bookmarks are kept. */
 struct keeper {
 	const char *folder;
-	struct progress *progress;
+	struct bookmarks *bookmarks;
 };
 
 struct push {
@@ -30,12 +31,13 @@ struct push {
 	struct table sizes; /* that each file had when it was last read */
 	int watch_fd;
 	u64 samples;
+	size_t file_index; /* among the chosen, of the one that is being sent */
 };
 
 static void push_deinit(struct push *self)
 {
 	vector_for_each(keeper, &self->keepers)
-		progress_destroy(keeper->progress);
+		bookmarks_destroy(keeper->bookmarks);
 	free(self->keepers.items);
 	if (self->courier.http)
 		http_destroy(self->courier.http);
@@ -44,18 +46,18 @@ static void push_deinit(struct push *self)
 	close_scoped(&self->watch_fd);
 }
 
-static struct progress *progress_for(struct push *self, const char *operand)
+static struct bookmarks *bookmarks_for(struct push *self, const char *operand)
 {
 	const char *folder = self->state ?: operand;
-	struct progress *progress;
+	struct bookmarks *bookmarks;
 
 	vector_for_each(keeper, &self->keepers)
 		if (!strcmp(keeper->folder, folder))
-			return keeper->progress;
-	progress = progress_create(folder, http_name(self->courier.http));
-	if (progress)
-		*vector_add(&self->keepers) = (struct keeper){ folder, progress };
-	return progress;
+			return keeper->bookmarks;
+	bookmarks = bookmarks_create(folder, http_name(self->courier.http));
+	if (bookmarks)
+		*vector_add(&self->keepers) = (struct keeper){ folder, bookmarks };
+	return bookmarks;
 }
 
 static bool is_queued(const struct part *part)
@@ -85,14 +87,14 @@ static bool is_news(struct push *self, const struct part *part)
 }
 
 static int send_part(struct push *self, struct parts *parts, struct part *part,
-		     struct progress *progress, bool is_whole)
+		     struct bookmarks *bookmarks, bool is_whole)
 {
 	struct source *source __scoped(source_destroy) = parts_open_whole(parts, part);
 	struct batcher batcher __cleanup(batcher_deinit) = {
 		.resource = { self->service, part->host },
 		.period = parts->period,
 		.courier = &self->courier,
-		.progress = progress,
+		.bookmarks = bookmarks,
 	};
 	int more;
 
@@ -100,9 +102,13 @@ static int send_part(struct push *self, struct parts *parts, struct part *part,
 		return -1;
 	batcher.origin = &source->origin;
 	batcher_init(&batcher);
-	while ((more = source->read(source, &batcher.sink)) > 0 && !batcher.is_past_period)
+	while ((more = source->read(source, &batcher.sink)) > 0 && !batcher.is_past_period) {
+		progress_show("sent %" PRIu64 " samples; at file %zu of %zu",
+			      self->samples + batcher.samples, self->file_index + 1,
+			      parts->chosen.count);
 		if (batcher_end_chunk(&batcher))
 			return -1;
+	}
 	if (more >= 0)
 		more = batcher_finish(&batcher, is_whole);
 	self->samples += batcher.samples;
@@ -124,18 +130,18 @@ static int send_queued(struct push *self, struct parts *parts, struct part *part
 	const struct origin *origin = &part->origin;
 	bool is_whole =
 		next && next->operand == part->operand && next->origin.history == origin->history;
-	struct progress *progress = progress_for(self, part->operand);
+	struct bookmarks *bookmarks = bookmarks_for(self, part->operand);
 	struct place place;
 
-	if (!progress)
+	if (!bookmarks)
 		return -1;
-	place = progress_get(progress, origin->history);
+	place = bookmarks_get(bookmarks, origin->history);
 	if (origin->number < place.number || (!is_news(self, part) && !is_whole))
 		return 0;
 	if (place.number && origin->number > place.number && period_is_all(parts->period))
 		notice("the agent has dropped %" PRIu64 " of the files in %s before they were sent",
 		       origin->number - place.number, part->operand);
-	return send_part(self, parts, part, progress, is_whole);
+	return send_part(self, parts, part, bookmarks, is_whole);
 }
 
 /* Before any origin is read, so that a long history that has been sent costs only its listing. */
@@ -147,7 +153,7 @@ static bool is_sent(void *context, const struct part *part)
 	vector_for_each(keeper, &self->keepers)
 		if (is_queued(part) && !strcmp(keeper->folder, folder))
 			return part->origin.number <
-			       progress_get(keeper->progress, part->origin.history).number;
+			       bookmarks_get(keeper->bookmarks, part->origin.history).number;
 	return false;
 }
 
@@ -171,6 +177,7 @@ static int send_parts(struct push *self, struct parts *parts)
 		/* An outage may have lasted long enough for the agent to drop it, or to rename it. */
 		if (is_queued(part) && access(part->path, F_OK))
 			return LIST_AGAIN;
+		self->file_index = i;
 		if (is_queued(part))
 			err = send_queued(self, parts, part, next);
 		else if (is_news(self, part))
@@ -184,7 +191,7 @@ static int send_parts(struct push *self, struct parts *parts)
 static int send_listed(struct push *self)
 {
 	struct parts *parts __scoped(parts_destroy) =
-		parts_create(&self->arguments, self->follow ? INPUT_GROWING : 0);
+		parts_create(&self->arguments, INPUT_QUIET | (self->follow ? INPUT_GROWING : 0));
 
 	if (!parts || parts_check_dated(parts, "push sends only fpstat's recordings"))
 		return -1;
@@ -223,8 +230,10 @@ static int follow(struct push *self)
 			inotify_add_watch(self->watch_fd, arguments->operands[i],
 					  IN_CLOSE_WRITE | IN_MOVED_TO);
 		output_forget_files();
+		progress_start();
 		if (send_news(self))
 			return -1;
+		progress_stop();
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/input.h"
@@ -79,14 +80,14 @@ static void report_contents(const char *path, const struct encoder *encoder,
 
 static void show_progress(const struct encoder *encoder, const struct writer *writer)
 {
-	fprintf(stderr,
-		"\r%" PRIu64 "s: %" PRIu64 " samples, %" PRIu64 " KiB, %" PRIu64 " lost\033[K",
-		(monotonic_ns() - writer->origin.start_ns) / NSEC_PER_SEC, encoder->samples,
-		writer->bytes >> 10, encoder->loss.full);
+	char *detail __free =
+		xasprintf(": %" PRIu64 " samples, %s, %" PRIu64 " lost", encoder->samples,
+			  format_size(writer->bytes).text, encoder->loss.full);
+
+	until_show_progress(detail);
 }
 
-static int record_batches(struct input *input, struct encoder *encoder, struct writer *writer,
-			  bool progress)
+static int record_batches(struct input *input, struct encoder *encoder, struct writer *writer)
 {
 	int more;
 
@@ -96,11 +97,9 @@ static int record_batches(struct input *input, struct encoder *encoder, struct w
 		more = input_step(input, &encoder->sink, -1);
 		if (more > 0 && writer->bytes > before && writer_sync(writer))
 			more = -1;
-		if (progress)
+		if (progress_is_due())
 			show_progress(encoder, writer);
 	} while (more > 0);
-	if (progress)
-		fputs("\r\033[K", stderr);
 	return more < 0 ? -1 : encoder_flush(encoder);
 }
 
@@ -119,8 +118,7 @@ static int record_everything(struct record *self)
 	encoder = encoder_create(&writer->sink, ENCODE_QUICKLY);
 	notice("recording at %u Hz%s", input->origin->hz,
 	       until->command || until->duration_ns ? "" : "; press Ctrl-C to stop");
-	/* A command shares the terminal, and a line that redraws itself would garble its output. */
-	if (record_batches(input, encoder, writer, isatty(STDERR_FILENO) && !until->command))
+	if (record_batches(input, encoder, writer))
 		return -1;
 	if (!encoder->samples && !encoder->waits && !encoder->delays)
 		return fail("no sample was taken; record for longer, or check -p, -C and --cgroup");
@@ -159,9 +157,11 @@ static int record_flight(struct record *self)
 	announce_flight(self, input->origin);
 	trigger = trigger_create(&self->triggers, input->origin);
 	trigger->next = &flight->sink;
-	do
+	do {
 		more = input_step(input, &trigger->sink, -1);
-	while (more > 0 && flight->saver.files < self->max_files);
+		if (progress_is_due())
+			until_show_progress("");
+	} while (more > 0 && flight->saver.files < self->max_files);
 	trigger->destroy(trigger);
 	/* What a trigger caught is saved even if sampling has failed since. */
 	if (flight_finish(flight) || more < 0)

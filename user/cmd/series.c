@@ -3,6 +3,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 #define MAX_LISTED 3
@@ -66,6 +67,7 @@ static int finish(struct series *self, struct sink *sink)
 			      .time_ns = self->source.origin.start_ns,
 			      .loss.events = self->parts->unreadable };
 
+	progress_next_file(NULL, 0, 0);
 	if (loss.loss.events && sink_put(sink, &loss))
 		return -1;
 	return parts_check_found(self->parts);

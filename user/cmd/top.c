@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/error.h"
 #include "base/output.h"
+#include "base/progress.h"
 #include "cmd/input.h"
 #include "profile/recent.h"
 #include "view/cost.h"
@@ -63,7 +64,10 @@ static int browse(struct input *input, const struct report *report)
 	struct profile *profile __scoped(profile_destroy) = input_profile(input);
 	struct screen *screen __scoped(screen_destroy) = NULL;
 
-	screen = profile ? screen_create(profile, report, false) : NULL;
+	if (!profile)
+		return -1;
+	progress_stop();
+	screen = screen_create(profile, report, false);
 	if (!screen)
 		return -1;
 	while (screen_handle_keys(screen))

@@ -10,12 +10,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/units.h"
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
 
 static volatile sig_atomic_t interrupted;
-static u64 deadline_ns;
+static u64 start_ns, deadline_ns;
 static const char *child_name;
 static pid_t child;
 
@@ -42,9 +43,12 @@ static void catch_signals(void)
 int until_start(const struct until_options *options)
 {
 	catch_signals();
-	deadline_ns = options->duration_ns ? monotonic_ns() + options->duration_ns : 0;
+	start_ns = monotonic_ns();
+	deadline_ns = options->duration_ns ? start_ns + options->duration_ns : 0;
 	if (!options->command)
 		return 0;
+	/* A line that redraws itself would garble the command's output. */
+	progress_stop();
 	child_name = options->command[0];
 	errno = posix_spawnp(&child, child_name, NULL, NULL, options->command, environ);
 	if (!errno)
@@ -56,6 +60,17 @@ int until_start(const struct until_options *options)
 s32 until_command_pid(void)
 {
 	return child;
+}
+
+void until_show_progress(const char *detail)
+{
+	struct formatted elapsed = format_span(monotonic_ns() - start_ns);
+
+	if (deadline_ns)
+		progress_show("sampled for %s of %s%s", elapsed.text,
+			      format_span(deadline_ns - start_ns).text, detail);
+	else
+		progress_show("sampled for %s%s", elapsed.text, detail);
 }
 
 static bool child_has_ended(void)

@@ -14,6 +14,8 @@ struct until_options {
 int until_start(const struct until_options *options);
 /* 0 if there is none, or it has ended. */
 s32 until_command_pid(void);
+/* Shows how long the run has lasted, and then @detail. */
+void until_show_progress(const char *detail);
 /* Waits for a command that has ended, and ends one that has not. */
 void until_finish(void);
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/progress.h"
 #include "coresight/lane.h"
 
 #define BLOCK_BYTES (64 << 10)
@@ -35,6 +36,7 @@ struct decoder {
 	struct lane *lanes;
 	struct table trees;
 	bool satisfied;
+	u64 fed_bytes, all_bytes;
 	u8 block[BLOCK_BYTES];
 };
 
@@ -300,6 +302,8 @@ static int feed_chunk(struct decoder *decoder, const struct tree *tree, const st
 		if (got != (ssize_t)size)
 			return fail("%s changed while it was read; try again",
 				    decoder->trace->name);
+		progress_read(decoder->trace->name, decoder->fed_bytes, decoder->all_bytes);
+		decoder->fed_bytes += size;
 		size = unpack_block(decoder->block, size, chunk->framing);
 		feed(tree, index, decoder->block, size);
 		index += size;
@@ -353,6 +357,8 @@ int trace_decode(struct trace *trace, const struct stream *wanted, bool keep_seg
 			.trace = trace, .stream = stream, .history = stream->history
 		};
 	}
+	vector_for_each(chunk, &trace->chunks)
+		decoder.all_bytes += chunk->size;
 	world_rewind(&trace->world);
 	vector_for_each(chunk, &trace->chunks)
 		if (!decoder.satisfied && decode_chunk(&decoder, chunk))

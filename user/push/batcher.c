@@ -7,8 +7,8 @@
 static void note_place(struct batcher *self, struct place place)
 {
 	self->sent_events = self->events;
-	if (self->progress)
-		progress_set(self->progress, self->origin->history, place);
+	if (self->bookmarks)
+		bookmarks_set(self->bookmarks, self->origin->history, place);
 }
 
 static int send_profile(struct batcher *self)
@@ -62,8 +62,8 @@ void batcher_init(struct batcher *self)
 {
 	struct place place = {};
 
-	if (self->progress)
-		place = progress_get(self->progress, self->origin->history);
+	if (self->bookmarks)
+		place = bookmarks_get(self->bookmarks, self->origin->history);
 	self->sink.put = batcher_put;
 	self->span.to_ns = self->origin->start_unix_ns;
 	self->sent_events = place.number == self->origin->number ? place.events : 0;

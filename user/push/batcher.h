@@ -6,7 +6,7 @@
 #include "base/calendar.h"
 #include "export/otlp.h"
 #include "push/courier.h"
-#include "push/progress.h"
+#include "push/bookmarks.h"
 
 struct batcher {
 	struct sink sink;
@@ -15,7 +15,7 @@ struct batcher {
 	struct otlp_resource resource;
 	struct period period; /* by the calendar; what lies before it counts as sent */
 	struct courier *courier;
-	struct progress *progress; /* NULL to send all, and note nothing */
+	struct bookmarks *bookmarks; /* NULL to send all, and note nothing */
 
 	u64 samples; /* that the server has accepted */
 	bool is_past_period;

@@ -29,6 +29,7 @@ struct file_options {
 	const char *kallsyms; /* names for a trace's kernel code; NULL for none */
 	const char *event;    /* which of perf's events or bpftrace's maps; NULL for the first */
 	u32 period;	      /* what one sample adds to a count of folded stacks; 0 to infer it */
+	bool quiet;	      /* the command shows a progress of its own */
 	bool slices;	      /* the view draws EVENT_SLICE */
 };
 

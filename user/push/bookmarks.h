@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How far each history in one folder has been sent to one URL. It is kept in a small JSON file. */
-#ifndef FPSTAT_PUSH_PROGRESS_H
-#define FPSTAT_PUSH_PROGRESS_H
+#ifndef FPSTAT_PUSH_BOOKMARKS_H
+#define FPSTAT_PUSH_BOOKMARKS_H
 
 #include "base/memory.h"
 
@@ -12,11 +12,11 @@ struct place {
 };
 
 /* Keeps the file in @folder, and locks it against another push. */
-struct progress *progress_create(const char *folder, const char *url);
-void progress_destroy(struct progress *progress);
+struct bookmarks *bookmarks_create(const char *folder, const char *url);
+void bookmarks_destroy(struct bookmarks *bookmarks);
 
-struct place progress_get(const struct progress *progress, u64 history);
+struct place bookmarks_get(const struct bookmarks *bookmarks, u64 history);
 /* If it cannot be saved, it says so once, and only a restart sends anything twice. */
-void progress_set(struct progress *progress, u64 history, struct place place);
+void bookmarks_set(struct bookmarks *bookmarks, u64 history, struct place place);
 
 #endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/progress.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#define FIRST_DELAY_NS (500 * NSEC_PER_MSEC)
+#define REDRAW_NS (200 * NSEC_PER_MSEC)
+#define USUAL_COLUMNS 80
+#define ERASE_REST "\033[K"
+
+static u64 due_ns;    /* 0 for never */
+static bool is_drawn; /* under the lock of stderr */
+
+static struct {
+	const char *name;
+	size_t index, count;
+} files;
+
+/* Unlike monotonic_ns(), it does not jump when sampling starts in a time namespace. */
+static u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+void progress_start(void)
+{
+	const char *terminal = getenv("TERM");
+
+	if (isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")))
+		due_ns = now_ns() + FIRST_DELAY_NS;
+}
+
+__attribute__((destructor)) void progress_stop(void)
+{
+	due_ns = 0;
+	progress_erase();
+}
+
+void progress_erase(void)
+{
+	flockfile(stderr);
+	if (is_drawn)
+		fputs("\r" ERASE_REST, stderr);
+	is_drawn = false;
+	funlockfile(stderr);
+}
+
+bool progress_is_due(void)
+{
+	return due_ns && now_ns() >= due_ns;
+}
+
+/* There it would draw over the shell's prompt. */
+static bool is_in_background(void)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+
+	return foreground > 0 && foreground != getpgrp();
+}
+
+/* A line that fills the last column may wrap, and then cannot be erased. */
+static int usable_columns(void)
+{
+	struct winsize size = {};
+
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+	return (size.ws_col ?: USUAL_COLUMNS) - 1;
+}
+
+void progress_show(const char *format, ...)
+{
+	char *line __free = NULL;
+	va_list args;
+	int used;
+
+	if (!progress_is_due())
+		return;
+	due_ns = now_ns() + REDRAW_NS;
+	if (is_in_background())
+		return;
+
+	va_start(args, format);
+	line = text_clean(xvasprintf(format, args));
+	va_end(args);
+	line[text_fit(line, usable_columns(), &used)] = '\0';
+
+	flockfile(stderr);
+	fprintf(stderr, "\r%s" ERASE_REST, line);
+	is_drawn = true;
+	funlockfile(stderr);
+}
+
+/* The name comes last, where a long one is cut. */
+void progress_read(const char *name, u64 done, u64 size)
+{
+	double share = min(percent(done, size), 100.0);
+
+	if (files.count > 1)
+		progress_show("read %.0f%% of %s", (100 * files.index + share) / files.count,
+			      files.name);
+	else if (size)
+		progress_show("read %.0f%% of %s", share, name);
+	else
+		progress_show("read %s of %s", format_size(done).text, name);
+}
+
+void progress_next_file(const char *name, size_t index, size_t count)
+{
+	files.name = name;
+	files.index = index;
+	files.count = count;
+	if (count > 1)
+		progress_read(name, 0, 0);
+}
