@@ -350,6 +350,30 @@ static void locks_past_the_limit_are_counted_together(void **state)
 	assert_int_equal(locks.list.items[0]->totals.count, 2 * LOCKS_MAX_STACKS - LOCKS_MAX);
 }
 
+static void put_delay(struct task task, u64 length_ns, u8 flags)
+{
+	const struct stack stack = {};
+	const struct delay delay = { .flags = flags };
+	struct event event = { EVENT_DELAY, .task = &task, .sample = { &stack, length_ns },
+			       .delay = &delay };
+
+	assert_int_equal(sink_put(&late.sink, &event), 0);
+}
+
+static void our_own_threads_come_last_however_late_they_are(void **state)
+{
+	struct late_threads ranked;
+
+	put_delay(task_new(1, 1, "fpstat"), 3000, 0);
+	put_delay(task_new(2, 2, "kworker/0:1"), 2000, DELAY_OF_KERNEL);
+	put_delay(task_new(3, 3, "sh"), 1000, 0);
+	ranked = late_rank(&late);
+	assert_string_equal(ranked.list.items[0]->name, "sh");
+	assert_string_equal(ranked.list.items[1]->name, "kworker/0:1");
+	assert_string_equal(ranked.list.items[2]->name, "fpstat");
+	free(ranked.list.items);
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -368,6 +392,7 @@ int main(void)
 		TEST(every_delay_that_is_a_trigger_is_split),
 		TEST(threads_that_come_and_go_take_no_more_memory),
 		TEST(locks_past_the_limit_are_counted_together),
+		TEST(our_own_threads_come_last_however_late_they_are),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,9 @@
 #include "base/id_hash.h"
 #include "base/text.h"
 
+/* A recording does not tell which process made it. */
+#define OWN_NAME "fpstat"
+
 struct late_entry {
 	struct late_thread thread;
 	u32 key;     /* its tid, until another thread has that */
@@ -35,11 +38,14 @@ static void remove_entry(struct late *late, struct late_entry *entry)
 	free(entry);
 }
 
+/* On an idle machine ours may be the only program that wakes, and nobody asked about it. */
 static int standing_of(const struct late_thread *thread)
 {
 	if (!thread->lengths.count)
 		return 0;
-	return thread->is_kernel ? 1 : 2 + (thread->priority > 0) + 2 * thread->is_favoured;
+	if (!strcmp(thread->name, OWN_NAME))
+		return 1;
+	return thread->is_kernel ? 2 : 3 + (thread->priority > 0) + 2 * thread->is_favoured;
 }
 
 static int by_standing(const void *first, const void *second)

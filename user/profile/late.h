@@ -53,7 +53,10 @@ struct late {
 void late_init(struct late *late, u32 nr_worst, s32 favoured_parent);
 void late_deinit(struct late *late);
 
-/* Then come real-time programs, other programs and the kernel, each by its worst. Free list.items. */
+/*
+ * Then come real-time programs, other programs, the kernel and fpstat itself, each by its worst.
+ * Free list.items.
+ */
 struct late_threads late_rank(const struct late *late);
 
 static inline bool late_is_empty(const struct late *late)
