@@ -30,7 +30,8 @@ def test_a_recording_holds_stacks_waits_and_its_cost(guest):
                        + work("chain 100", "sleep 10 100000"))
     events = Events(guest.share / "p.fps")
     assert events.messages == ""
-    assert f"recorded {len(events.samples)} samples and {len(events.waits)} waits" in result.stderr
+    total = json.loads(guest.run("fpstat report --json /share/p.fps").stdout)["total"]
+    assert f"recorded {total} samples and {len(events.waits)} waits" in result.stderr
     assert f"wrote {(guest.share / 'p.fps').stat().st_size} bytes" in result.stderr
     chains = [sample for sample in events.samples if sample.names[:4] == CHAIN]
     assert len(chains) > 85
@@ -62,6 +63,13 @@ def test_kill_9_costs_less_than_a_second_and_wake_ups_are_few(guest):
     assert "cut short" in events.messages
     assert 0 < killed_ns - events.samples[-1].time_ns < 1e9
     assert after - before <= 2 * 5
+
+
+def test_record_counts_late_ticks_as_report_does(guest):
+    result = guest.run(LOAD + "fpstat record -o /share/p.fps " + work("stall 10 10000 1000"))
+    total = json.loads(guest.run("fpstat report --json /share/p.fps").stdout)["total"]
+    assert f"recorded {total} samples in" in result.stderr
+    assert total > len(Events(guest.share / "p.fps").samples) + 50
 
 
 def test_a_pipe_that_stalls_for_several_rings_costs_no_sample(guest):

@@ -96,7 +96,18 @@ static void losses_are_stated_by_kind_with_a_remedy(void **state)
 
 	assert_holds(text, "live: 75 samples at 997 Hz on 1 CPU\n");
 	assert_holds(text, "lost 25.00% (20 ring full, 4 missed, 1 throttled) and 7 other records");
-	assert_holds(text, "--buffer-kb");
+	assert_holds(text, "raise --buffer-kb, or lower -F");
+}
+
+static void a_lower_rate_is_no_remedy_for_a_ring_full_of_waits(void **state)
+{
+	struct origin origin = { .name = "waits.fps", .features = ORIGIN_WAITS };
+	struct profile *profile __scoped(profile_destroy) = profile_create(&origin, &usual);
+	struct event loss = { .type = EVENT_LOSS, .loss = { .full = 1, .events = 7 } };
+
+	sink_put(&profile->sink, &loss);
+	assert_string_equal(summary_loss_advice(profile),
+			    "A ring was full: raise --buffer-kb or --min-wait.");
 }
 
 static void unexplained_time_says_what_it_may_be(void **state)
@@ -303,6 +314,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(masked_time_goes_to_the_holder_and_stays_apart),
 		cmocka_unit_test(losses_are_stated_by_kind_with_a_remedy),
+		cmocka_unit_test(a_lower_rate_is_no_remedy_for_a_ring_full_of_waits),
 		cmocka_unit_test(unexplained_time_says_what_it_may_be),
 		cmocka_unit_test(waits_are_shown_in_time_and_by_kind),
 		cmocka_unit_test(a_trace_is_shown_in_instructions_without_a_masked_column),

@@ -183,7 +183,12 @@ const char *summary_storm(const struct profile *profile)
 
 const char *summary_loss_advice(const struct profile *profile)
 {
-	if (profile->options.off_cpu && profile->loss.events && !profile->origin->name)
+	const struct origin *origin = profile->origin;
+	/* In a file, lost records may also be damaged chunks. */
+	bool lost_waits = profile->options.off_cpu && profile->loss.events && !origin->name;
+
+	/* Waits come at the load's rate, whatever -F is. */
+	if (origin->features & ORIGIN_WAITS && (profile->loss.full || lost_waits))
 		return "A ring was full: raise --buffer-kb or --min-wait.";
 	if (profile->loss.full)
 		return "A ring was full: raise --buffer-kb, or lower -F.";
