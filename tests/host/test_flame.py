@@ -151,6 +151,14 @@ def test_a_history_has_slots_at_round_local_times(fpstat, tmp_path, monkeypatch)
     assert (strip["edges"][-1], strip["zone"]) == ("2027-03-20 08:00:00", "IST")
 
 
+def test_only_the_page_of_a_difference_holds_squares(fpstat, recording, tmp_path):
+    fpstat("diff", recording, recording, "--flame", tmp_path / "diff.html")
+    plain, difference = (data_in(page)[1]["columns"] for page in (
+        fpstat("flame", "--html", recording).stdout, (tmp_path / "diff.html").read_text()))
+    assert plain["weight"] and not plain["squares"]
+    assert len(difference["squares"]) == len(difference["weight"])
+
+
 def test_the_same_input_gives_the_same_page(fpstat, tmp_path):
     path = scene.home_server(tmp_path / "p.fps")
     assert len({fpstat("flame", path, "--html").stdout for _ in range(3)}) == 1

@@ -75,9 +75,9 @@ static inline bool charge_counts(const struct charge_options *options, const str
 	return event->type == (options->off_cpu ? EVENT_WAIT : EVENT_SAMPLE);
 }
 
-static inline bool charge_shows(const struct charge_options *options, const struct sample *sample)
+static inline bool charge_shows(const struct charge_options *options, enum context context)
 {
-	return options->idle || sample->context != CONTEXT_IDLE;
+	return options->idle || context != CONTEXT_IDLE;
 }
 
 #endif

@@ -27,6 +27,7 @@ enum label {
 static const struct label_kind {
 	const char *name;	 /* in flags, JSON and exports */
 	const char *export_name; /* if pprof has another use for that */
+	const char *title;	 /* if the page has a plainer word for a row */
 	const char *filter_help; /* of the flag --NAME PATTERN; NULL for no such flag */
 	char letter;		 /* of that flag, where perf has one */
 	const char *lacking;	 /* what follows the name of a file that does not have it */
@@ -34,17 +35,20 @@ static const struct label_kind {
 	bool has_parts;		 /* there a row opens into a table, before any stacks */
 	enum label parts;	 /* which that table ranks */
 	bool is_tasks_own;	 /* so an interrupt on top of the task is not charged to it */
+	bool nests;		 /* a filter for "a" takes in "a/b" */
 	bool is_path;		 /* so a pattern takes in all below, and tables shorten it */
 } label_kinds[LABEL_COUNT] = {
 	[LABEL_TASK] = {
 		.name = "task",
 		.filter_help = "only tasks of this name, as in 'irq/*'",
 		.key = 'T',
+		.nests = true,
 		.is_tasks_own = true,
 	},
 	[LABEL_PID] = {
 		.name = "pid",
 		.export_name = "process",
+		.title = "process",
 		.lacking = "lacks command lines and start times, so a pid that was reused is one row",
 		.key = 'P',
 		.is_tasks_own = true,
@@ -68,6 +72,7 @@ static const struct label_kind {
 		.has_parts = true,
 		.parts = LABEL_PID,
 		.is_tasks_own = true,
+		.nests = true,
 		.is_path = true,
 	},
 	[LABEL_CAUSE] = {

@@ -80,7 +80,7 @@ static int exporter_put(struct sink *sink, struct event *event)
 
 	if (charge_counts(charge, event)) {
 		count_sample(exporter, event);
-		if (!charge_shows(charge, &event->sample)) {
+		if (!charge_shows(charge, event->sample.context)) {
 			exporter->nr_idle++;
 			return 0;
 		}

@@ -104,7 +104,7 @@ static void count_sample(struct prometheus *self, const struct event *event)
 	self->by_context[sample->context] += sample->weight;
 	if (sample->flags & SAMPLE_MASKED)
 		self->masked += sample->weight;
-	if (!charge_shows(&as_reported, sample))
+	if (!charge_shows(&as_reported, sample->context))
 		return;
 	*cgroup_counter(self, event) += sample->weight;
 	*function_counter(self, sample) += sample->weight;

@@ -3,16 +3,24 @@
 
 #include "base/text.h"
 
-const char *group_name(enum group group)
+struct group_kind group_kind(enum group group)
 {
-	static const char *const names[GROUP_COUNT] = {
-		[GROUP_FUNCTION] = "function", [GROUP_MODULE] = "module",
-		[GROUP_CPU] = "cpu",	       [GROUP_CONTEXT] = "context",
-		[GROUP_SYSCALL] = "syscall",   [GROUP_SOFTIRQ] = "softirq",
-		[GROUP_WORK] = "work",
+	static const struct group_kind kinds[GROUP_COUNT] = {
+		[GROUP_FUNCTION] = { "function" },
+		[GROUP_MODULE] = { "module" },
+		[GROUP_CPU] = { "cpu", .filters = true },
+		[GROUP_CONTEXT] = { "context", .filters = true },
+		[GROUP_SYSCALL] = { "syscall" },
+		[GROUP_SOFTIRQ] = { "softirq" },
+		[GROUP_WORK] = { "work" },
 	};
+	const struct label_kind *label;
 
-	return names[group] ?: label_kinds[group_label(group)].name;
+	if (kinds[group].name)
+		return kinds[group];
+	label = &label_kinds[group_label(group)];
+	return (struct group_kind){ label->name, label->title, .filters = true,
+				    .nests = label->nests };
 }
 
 /* What open_softirq() is given, under the names that /proc/softirqs uses. */

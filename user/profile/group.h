@@ -38,8 +38,19 @@ static inline u32 group_needs(enum group group)
 	return group > GROUP_WORK ? LABEL_BIT(group_label(group)) : 0;
 }
 
-/* As the command line and JSON spell it. */
-const char *group_name(enum group group);
+struct group_kind {
+	const char *name;  /* as the command line and JSON spell it */
+	const char *title; /* if the page has a plainer word for a row */
+	bool filters;	   /* a flag keeps the samples of one member, and so the page can too */
+	bool nests;	   /* a filter for "a" takes in "a/b" */
+};
+
+struct group_kind group_kind(enum group group);
+
+static inline const char *group_name(enum group group)
+{
+	return group_kind(group).name;
+}
 
 /* One function, or one member of another group. All zeroes is the whole profile. */
 struct subject {

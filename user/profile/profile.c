@@ -122,7 +122,7 @@ struct profile_entry *profile_add(struct profile *profile, const struct event *e
 	}
 	if (event->cpu != CPU_UNKNOWN)
 		totals_add(&profile->cpus.items[event->cpu], sample);
-	if (!charge_shows(&profile->options, sample))
+	if (!charge_shows(&profile->options, sample->context))
 		return NULL;
 
 	shortcut = find_shortcut(profile, event);

@@ -97,7 +97,7 @@ static void add_sample(struct timeline *timeline, const struct event *event, u64
 	struct row *row = row_at(timeline, unix_ns);
 	u64 ns = sample->weight * NSEC_PER_SEC / timeline->origin.hz;
 	u64 into_ns = min(unix_ns - min(unix_ns, row->period.from_ns), timeline->step_ns - 1);
-	bool is_busy = charge_shows(&as_reported, sample);
+	bool is_busy = charge_shows(&as_reported, sample->context);
 	const struct counters *counters;
 
 	load_add(&row->load, ns, is_busy);

@@ -53,7 +53,7 @@ static int batcher_put(struct sink *sink, struct event *event)
 		return 0;
 	if (!self->exporter)
 		self->exporter = exporter_create(&otlp_export, self->origin, &as_reported, NULL);
-	if (event->type == EVENT_SAMPLE && charge_shows(&as_reported.charge, &event->sample))
+	if (event->type == EVENT_SAMPLE && charge_shows(&as_reported.charge, event->sample.context))
 		self->weight += event->sample.weight;
 	return sink_put(&self->exporter->sink, event);
 }

@@ -10,19 +10,16 @@ static void add_groups(struct json_object *about, u32 groups)
 	struct json_object *list = json_add_array(about, "groups");
 
 	for (enum group group = 0; group < GROUP_COUNT; group++) {
-		enum label label = group_label(group);
+		struct group_kind kind = group_kind(group);
 		struct json_object *item;
 
 		if (!(groups & GROUP_BIT(group)))
 			continue;
 		item = json_append_object(list);
-		json_add_string(item, "name", group_name(group));
-		json_add_string(item, "title", label == LABEL_PID ? "process" : group_name(group));
-		json_add_bool(item, "filters",
-			      label != LABEL_COUNT || group == GROUP_CPU || group == GROUP_CONTEXT);
-		json_add_bool(item, "nests",
-			      label == LABEL_TASK ||
-				      (label != LABEL_COUNT && label_kinds[label].is_path));
+		json_add_string(item, "name", kind.name);
+		json_add_string(item, "title", kind.title ?: kind.name);
+		json_add_bool(item, "filters", kind.filters);
+		json_add_bool(item, "nests", kind.nests);
 	}
 }
 

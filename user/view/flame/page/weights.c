@@ -16,7 +16,7 @@ enum column {
 	/* For each cell: */
 	COLUMN_STEP,
 	COLUMN_WEIGHT,
-	COLUMN_SQUARES,
+	COLUMN_SQUARES, /* empty but in a difference, which judges noise by it */
 	COLUMN_COUNT
 };
 
@@ -43,6 +43,7 @@ struct writer {
 	FILE *out;
 	struct catalogue *catalogue;
 	u32 groups;
+	bool has_squares;
 	struct table scenes;
 	struct table calls; /* by path */
 	VECTOR(const struct path *) new_calls;
@@ -153,8 +154,7 @@ static void put_row(struct writer *writer, const struct breakdown *breakdown,
 		    const struct cell *const *cells, size_t count)
 {
 	const struct cell_key *row = key_of(*cells);
-	bool is_drawn =
-		breakdown->profile->options.idle || row->entry->key->context != CONTEXT_IDLE;
+	bool is_drawn = charge_shows(&breakdown->profile->options, row->entry->key->context);
 	u64 slot = breakdown->first_slot;
 
 	put(writer, COLUMN_SCENE, number_of_scene(writer, row, is_drawn));
@@ -163,7 +163,8 @@ static void put_row(struct writer *writer, const struct breakdown *breakdown,
 	for (size_t i = 0; i < count; i++) {
 		put(writer, COLUMN_STEP, key_of(cells[i])->slot - slot);
 		put(writer, COLUMN_WEIGHT, cells[i]->weight);
-		put(writer, COLUMN_SQUARES, cells[i]->squares);
+		if (writer->has_squares)
+			put(writer, COLUMN_SQUARES, cells[i]->squares);
 		slot = key_of(cells[i])->slot;
 	}
 }
@@ -195,7 +196,10 @@ static void print_column(const struct writer *writer, enum column column)
 
 void page_print_weights(FILE *out, const struct flame *flame, struct catalogue *catalogue)
 {
-	struct writer writer = { .out = out, .catalogue = catalogue, .groups = flame->groups };
+	struct writer writer = { .out = out,
+				 .catalogue = catalogue,
+				 .groups = flame->groups,
+				 .has_squares = flame->comparison };
 
 	fputs("\"scenes\":[", out);
 	put_side(&writer, flame->breakdown, AFTER);

@@ -87,7 +87,7 @@
  * @property {Int32Array} cellStart by row, and one more
  * @property {Uint16Array} slot by cell
  * @property {number[]} weight by cell
- * @property {number[]} squares by cell
+ * @property {number[]} squares by cell, in a difference; otherwise empty
  */
 
 /**

@@ -68,7 +68,7 @@ export function select(profile, range, filters) {
 		for (let cell = cellStart[row]; cell < cellStart[row + 1]; cell++) {
 			if (rangeHolds(range, slot[cell])) {
 				weights[row] += profile.weight[cell];
-				squares[row] += profile.squares[cell];
+				if (comparison) squares[row] += profile.squares[cell];
 			}
 		}
 		totals[side[row]] += weights[row];
