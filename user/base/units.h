@@ -27,6 +27,12 @@ struct formatted format_span(u64 duration_ns);
 /* "640 KiB", "1.5 GiB". */
 struct formatted format_size(u64 bytes);
 
+/* The ending of a noun that follows @count. */
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
 static inline double percent(u64 part, u64 whole)
 {
 	return whole ? 100.0 * part / whole : 0;

@@ -111,9 +111,7 @@ static int follow_calendar(struct agent *self)
 /* Names are kept for good, and some programs make new ones without end. */
 static bool has_outgrown(const struct agent *self)
 {
-	const struct until_options *until = &self->arguments.until;
-
-	return self->rounds >= ROUNDS_BEFORE_RESTART && !until->command && !until->duration_ns &&
+	return self->rounds >= ROUNDS_BEFORE_RESTART && !until_is_set(&self->arguments.until) &&
 	       !self->journal->is_failing && machine_resident_bytes() > self->max_memory;
 }
 

@@ -17,10 +17,9 @@ struct binder_options {
 
 static struct input *open_input(struct arguments *arguments)
 {
-	const char *path = arguments_operand(arguments, 0);
 	struct input *input __scoped(input_destroy) = NULL;
 
-	if (!path) {
+	if (!arguments->nr_operands) {
 		arguments->binder = true;
 		arguments->device.hz = arguments->device.hz ?: PACING_HZ;
 	}
@@ -32,8 +31,6 @@ static struct input *open_input(struct arguments *arguments)
 		     input->origin->name);
 		return NULL;
 	}
-	if (!path && !arguments->until.command && !arguments->until.duration_ns)
-		notice("following Binder calls; Ctrl-C shows them");
 	return take(input);
 }
 

@@ -14,8 +14,6 @@ static int read_input(struct input *taken, struct coverage *coverage, struct sin
 	if (!(input->origin->features & ORIGIN_DELAYS))
 		return fail("%s holds no delays; make it with 'fpstat %s --why'",
 			    input->origin->name, input->origin->history ? "agent" : "record");
-	if (input->live && !input->arguments->until.duration_ns && !input->arguments->until.command)
-		notice("watching; press Ctrl-C for the result");
 	coverage_begin_source(coverage, input->origin);
 	return input_run(input, sink);
 }

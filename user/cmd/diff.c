@@ -82,9 +82,9 @@ static int verdict(const struct request *request, struct comparison *comparison)
 	}
 	if (!worst)
 		return EXIT_SUCCESS;
-	notice("%zu regression%s above %g, first %s: self %+.2f, total %+.2f", count,
-	       count == 1 ? "" : "s", request->fail_above, worst->subject.name,
-	       change_points(&worst->self), change_points(&worst->total));
+	notice("%zu regression%s above %g, first %s: self %+.2f, total %+.2f", count, plural(count),
+	       request->fail_above, worst->subject.name, change_points(&worst->self),
+	       change_points(&worst->total));
 	return EXIT_REGRESSION;
 }
 

@@ -57,9 +57,8 @@ static int draw(struct input *input, const struct charge_options *charge, struct
 	if (input_run(input, flame.html ? &page.sink : &profile->sink))
 		return -1;
 	/* A thread that runs late may run too briefly to be sampled. */
-	if (!profile->totals.weight && late_is_empty(&page.late))
-		return fail("found no %s in %s; check the filters",
-			    charge->off_cpu ? "waits" : "samples", input->origin->name);
+	if (late_is_empty(&page.late) && input_check_found(input, profile))
+		return -1;
 	if (!profile->totals.weight)
 		notice("found no samples, so the page has only the delays");
 	else if (!profile->entries.count)

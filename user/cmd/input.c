@@ -41,7 +41,7 @@ static int check_sampling_flags(const struct arguments *arguments, const char *p
 		{ "binder", arguments->binder },     { "user", device->user == USER_STACKS_ON },
 	};
 
-	if (arguments->until.command || arguments->until.duration_ns || device->hz)
+	if (until_is_set(&arguments->until) || device->hz)
 		return fail_usage(
 			"-F, -d and a command are for sampling; to read part of %s, use --time",
 			path);
@@ -204,6 +204,8 @@ int input_run(struct input *input, struct sink *sink)
 {
 	int more;
 
+	if (input->live && !until_is_set(&input->arguments->until))
+		notice("sampling; press Ctrl-C for the result");
 	while ((more = input_step(input, sink, -1)) > 0)
 		show_progress(input);
 	return more;

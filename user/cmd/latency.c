@@ -42,8 +42,6 @@ static int run(const struct command *command, int argc, char **argv)
 	output = input ? output_create(path) : NULL;
 	if (!output)
 		return -1;
-	if (input->live && !arguments.until.duration_ns && !arguments.until.command)
-		notice("sampling; press Ctrl-C for the result");
 	if (input->origin->features & ORIGIN_LATENESS && input->origin->unit != UNIT_SAMPLES)
 		return fail("the rates differ in %s; name one board, or a range with one rate",
 			    input->origin->name);

@@ -14,6 +14,7 @@
 #include "history/folder.h"
 #include "recording/scanner.h"
 #include "stage/window.h"
+#include "symbols/files.h"
 
 /* Further files are closed once their origins are known, and opened again in their turn. */
 #define MAX_HELD 16
@@ -51,6 +52,12 @@ static int add_file(struct parts *parts, const char *path)
 	return 0;
 }
 
+static int fail_private(const char *path)
+{
+	return fail("cannot read %s: %s; a history is private, so run fpstat with sudo", path,
+		    strerror(EACCES));
+}
+
 /* One bad file does not hide a folder's others. Returns whether it can be read, or -1. */
 static int read_origin(struct parts *parts, struct part *part)
 {
@@ -60,8 +67,7 @@ static int read_origin(struct parts *parts, struct part *part)
 	if (part->is_known)
 		return 1;
 	if (access(part->path, R_OK) && errno == EACCES)
-		return fail("cannot read %s: %s; a history is private, so run fpstat with sudo",
-			    part->path, strerror(errno));
+		return fail_private(part->path);
 	/* An agent may have dropped it just now. */
 	if (access(part->path, F_OK))
 		return 0;
@@ -75,13 +81,6 @@ static int read_origin(struct parts *parts, struct part *part)
 	}
 	part->is_known = found > 0;
 	return found;
-}
-
-static bool folder_has(const char *folder, const char *name)
-{
-	char *path __free = xasprintf("%s/%s", folder, name);
-
-	return !access(path, F_OK);
 }
 
 static int add_folder(struct parts *parts, const char *path)
@@ -126,8 +125,7 @@ static int add_operand(struct parts *parts, const char *path)
 	if (strcmp(path, HISTORY_DEFAULT_DIR))
 		return add_file(parts, path);
 	if (access(path, F_OK) && errno == EACCES)
-		return fail("cannot read %s: %s; a history is private, so run fpstat with sudo",
-			    path, strerror(errno));
+		return fail_private(path);
 	return fail(
 		"there is no history in %s; start one with 'sudo systemctl enable --now fpstat-agent' or 'sudo fpstat agent', or name a folder",
 		path);

@@ -271,8 +271,7 @@ static int tell_result(const struct push *self)
 
 	if (courier->accepted || courier->rejected)
 		notice("sent %" PRIu64 " samples in %" PRIu64 " profile%s to %s", self->samples,
-		       courier->accepted, courier->accepted == 1 ? "" : "s",
-		       http_name(courier->http));
+		       courier->accepted, plural(courier->accepted), http_name(courier->http));
 	else
 		notice("there is nothing new to send to %s", http_name(courier->http));
 	if (!courier->rejected)

@@ -123,7 +123,6 @@ static int record_batches(struct input *input, struct tally *tally, struct write
 
 static int record_everything(struct record *self)
 {
-	const struct until_options *until = &self->arguments.until;
 	struct input *input __scoped(input_destroy) = start_sampling(self);
 	struct writer *writer __scoped(writer_destroy) = NULL;
 	struct encoder *encoder __scoped(encoder_destroy) = NULL;
@@ -136,7 +135,7 @@ static int record_everything(struct record *self)
 	writer->origin = *input->origin;
 	tally.encoder = encoder = encoder_create(&writer->sink, ENCODE_QUICKLY);
 	notice("recording at %u Hz%s", input->origin->hz,
-	       until->command || until->duration_ns ? "" : "; press Ctrl-C to stop");
+	       until_is_set(&self->arguments.until) ? "" : "; press Ctrl-C to stop");
 	if (record_batches(input, &tally, writer))
 		return -1;
 	if (!encoder->samples && !encoder->waits && !encoder->delays)

@@ -160,7 +160,7 @@ static int run(const struct command *command, int argc, char **argv)
 	output = output_create(NULL);
 	if (!output)
 		return -1;
-	if (!input->live || arguments.until.duration_ns || arguments.until.command)
+	if (!input->live || until_is_set(&arguments.until))
 		return print_once(input, output, &report);
 	return print_each_second(input, output, &report, &arguments.charge);
 }

@@ -10,6 +10,12 @@ struct until_options {
 	char **command;	 /* NULL for none */
 };
 
+/* Whether the run ends by itself. */
+static inline bool until_is_set(const struct until_options *options)
+{
+	return options->duration_ns || options->command;
+}
+
 /* Starts the clock and the command. Signals are the process's, so there is one run at a time. */
 int until_start(const struct until_options *options);
 /* 0 if there is none, or it has ended. */

@@ -58,7 +58,7 @@ static void print_losses(FILE *out, const struct binder_totals *totals)
 {
 	if (totals->gaps) {
 		fprintf(out, "Lost: events in %" PRIu64 " gap%s", totals->gaps,
-			totals->gaps == 1 ? "" : "s");
+			plural(totals->gaps));
 		if (totals->lost_events)
 			fprintf(out, ", at least %" PRIu64, totals->lost_events);
 		fputs("; the counts are too low\n", out);

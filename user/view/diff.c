@@ -64,7 +64,7 @@ static void print_unmatched(FILE *out, const struct comparison *comparison, enum
 	size_t count = unmatched->stacks.count;
 	struct listing listing = {};
 
-	listing_printf(&listing, "%zu stack%s %s", count, count == 1 ? "" : "s", fates[when]);
+	listing_printf(&listing, "%zu stack%s %s", count, plural(count), fates[when]);
 	for (size_t i = 0; i < min(count, limit); i++) {
 		const struct stack_change *stack = &unmatched->stacks.items[i];
 

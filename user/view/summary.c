@@ -64,8 +64,7 @@ char *summary_source(const struct profile *profile)
 	if (profile->options.off_cpu)
 		append(&line, " of waiting");
 	if (profile->unit == UNIT_EVENTS)
-		append(&line, " from %" PRIu64 " sample%s", profile->count,
-		       profile->count == 1 ? "" : "s");
+		append(&line, " from %" PRIu64 " sample%s", profile->count, plural(profile->count));
 	if (origin->is_dated) {
 		char *when __free = period_describe(period_of(profile));
 
@@ -76,7 +75,7 @@ char *summary_source(const struct profile *profile)
 	if (origin->hz && profile->unit == UNIT_SAMPLES)
 		append(&line, " at %u Hz", origin->hz);
 	if (cpus)
-		append(&line, " on %u CPU%s", cpus, cpus == 1 ? "" : "s");
+		append(&line, " on %u CPU%s", cpus, plural(cpus));
 	if (profile->options.off_cpu && origin->min_wait_ns)
 		append(&line, ", without waits under %s",
 		       format_duration(origin->min_wait_ns).text);
@@ -117,7 +116,7 @@ char *summary_losses(const struct profile *profile)
 	char *line;
 
 	if (profile->unit == UNIT_INSTRUCTIONS)
-		return xasprintf("%" PRIu64 " gap%s in the trace", events, events == 1 ? "" : "s");
+		return xasprintf("%" PRIu64 " gap%s in the trace", events, plural(events));
 	if (profile->unit == UNIT_SAMPLES)
 		line = describe_lost_ticks(profile);
 	else if (summary_counts_ticks(profile))

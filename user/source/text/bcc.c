@@ -211,8 +211,7 @@ static int bcc_learn(struct importer *importer, char *head, const struct file_op
 static int bcc_finish(struct importer *importer)
 {
 	if (bcc_of(importer)->lines)
-		notice("%s ends in the middle of a stack; left that one out",
-		       importer->reader->name);
+		importer_tell_cut_stack(importer);
 	return 0;
 }
 

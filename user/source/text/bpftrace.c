@@ -197,8 +197,7 @@ static int bpftrace_learn(struct importer *importer, char *head, const struct fi
 static int bpftrace_finish(struct importer *importer)
 {
 	if (bpftrace_of(importer)->map)
-		notice("%s ends in the middle of a stack; left that one out",
-		       importer->reader->name);
+		importer_tell_cut_stack(importer);
 	return 0;
 }
 

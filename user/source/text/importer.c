@@ -255,6 +255,11 @@ int importer_check_line(const char *line, size_t length)
 	return strlen(line) == length ? 0 : fail("the line holds a NUL byte; copy the file again");
 }
 
+void importer_tell_cut_stack(const struct importer *importer)
+{
+	notice("%s ends in the middle of a stack; left that one out", importer->reader->name);
+}
+
 void importer_skip(struct importer *importer, const char *line)
 {
 	/* There is no sink while only the head is looked at. */

@@ -95,5 +95,7 @@ int importer_put(struct importer *importer, struct event *event);
 int importer_check_line(const char *line, size_t length);
 /* Counts the current line as left out. */
 void importer_skip(struct importer *importer, const char *line);
+/* Says that the last stack has no end, and is left out. */
+void importer_tell_cut_stack(const struct importer *importer);
 
 #endif

@@ -402,7 +402,7 @@ static int perf_text_finish(struct importer *importer)
 		return fail_within("%s", file);
 	if (self->trace_errors)
 		notice("%s: perf lost trace data, or could not decode it, in %" PRIu64 " place%s",
-		       file, self->trace_errors, self->trace_errors == 1 ? "" : "s");
+		       file, self->trace_errors, plural(self->trace_errors));
 	report_missing_fields(self);
 	if (self->periods.uneven)
 		notice("%s: %" PRIu64

@@ -36,8 +36,8 @@ static void print_totals(FILE *out, const struct late *late, const struct late_t
 
 	vector_for_each(thread, &ranked->list)
 		count += (*thread)->lengths.count;
-	what = xasprintf("%" PRIu64 " delay%s of %zu thread%s", count, count == 1 ? "" : "s",
-			 ranked->list.count, ranked->list.count == 1 ? "" : "s");
+	what = xasprintf("%" PRIu64 " delay%s of %zu thread%s", count, plural(count),
+			 ranked->list.count, plural(ranked->list.count));
 	list_coverage(&listing, &late->coverage, what, late->coverage.voided);
 	if (late->dropped_threads)
 		listing_line(&listing,
