@@ -48,6 +48,9 @@ says that it is time.
 An option means the same in every command that has it. A _TIME_ takes a unit, as
 in 300us, 2ms, 5m or 7d, and a bare number is seconds. A _PATTERN_ is the shell's.
 
+Work that takes over half a second shows its progress, if standard error is a
+terminal.
+
 No view or export overwrites one of its inputs, or any recording. A file changes
 only once its new content is whole. *record* moves the earlier file to
 _FILE_*.old*.

@@ -120,14 +120,29 @@ def test_bare_fpstat_leads_from_each_question_to_a_command(fpstat):
 
 def test_help_is_wrapped_for_a_terminal(fpstat):
     with tty.Job([fpstat.path, "top", "--help"], columns=72, stdout=tty.TERMINAL) as job:
-        lines = job.finish().splitlines()
+        lines = tty.lasting(job.finish()).splitlines()
     assert max(map(len, lines)) <= 72
     assert " ".join(lines).split() == fpstat("top", "--help").stdout.split()
 
 
 @pytest.mark.parametrize("habit, advice", [
     ("record -F 99 -ag -- true", "leave out perf's -a and -g"), ("why -t 1", "use -p"),
-    ("report -i perf.data", "name the file without it"), ("report", "'sudo fpstat record' makes")])
-def test_a_habit_from_perf_gets_the_next_step(fpstat, habit, advice):
+    ("report -i perf.data", "name the file without it"), ("report", "'sudo fpstat record' makes"),
+    ("record sleep 1", "a command to run after --"), ("why --thread jackd", "or --task PATTERN")])
+def test_a_newcomers_mistake_gets_the_next_step(fpstat, habit, advice):
     result = fpstat(*habit.split(), check=False)
     assert result.returncode == 2 and advice in result.stderr
+
+
+@pytest.mark.parametrize("line, is_advised", [
+    ("why 1234", True), ("top make", True), ("top lost.fps", False), ("report 1234", False)])
+def test_a_pid_or_a_command_in_the_place_of_a_file_is_explained(fpstat, tmp_path, line, is_advised):
+    result = fpstat(*line.split(), check=False, cwd=tmp_path)
+    assert result.returncode == 1 and ("goes after -p" in result.stderr) == is_advised
+
+
+def test_a_graph_on_the_terminal_is_followed_by_how_to_keep_it(fpstat, tmp_path):
+    (tmp_path / "stacks").write_text("a;b 1\n")
+    with tty.Job([fpstat.path, "flame", tmp_path / "stacks"], stdout=tty.TERMINAL) as job:
+        assert "add -o FILE.html" in job.finish().splitlines()[-1]
+    assert not fpstat("flame", tmp_path / "stacks").stderr

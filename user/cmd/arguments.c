@@ -143,7 +143,8 @@ static int check_operands(const struct arguments *arguments, const struct comman
 	if (arguments->nr_operands < command->min_operands)
 		return fail("%s needs %s", command->name, command->operands);
 	if (arguments->nr_operands > command->max_operands)
-		return fail("did not expect '%s'", arguments->operands[command->max_operands]);
+		return fail("did not expect '%s'%s", arguments->operands[command->max_operands],
+			    arguments->may_sample ? "; " SAMPLING_ADVICE : "");
 	if (arguments->filter.children && !arguments->filter.pids.count &&
 	    !arguments->until.command)
 		return fail("--children needs -p PID%s",
@@ -206,11 +207,14 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 		  &charge->off_cpu },
 		{}
 	};
-	const struct flag threads[] = { CHILDREN_FLAG(filter),
-					{ "time", 0, "FROM,TO",
-					  "only these seconds since the start", flag_time_range,
-					  filter },
-					{} };
+	const struct flag threads[] = {
+		CHILDREN_FLAG(filter),
+		{ "thread", 0, "TID|PATTERN", NULL, flag_refuse,
+		  "that is for record's triggers; use -p TID or --task PATTERN" },
+		{ "time", 0, "FROM,TO", "only these seconds since the start", flag_time_range,
+		  filter },
+		{}
+	};
 	const struct flag range[] = {
 		{ "since", 0, "WHEN", "only from then on: '2027-03-01 03:00', 03:00, yesterday, 2h",
 		  flag_string, &arguments->range.since },
@@ -267,7 +271,8 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	};
 	int first_operand;
 
-	*arguments = (struct arguments){ .range.now_ns = calendar_now_ns() };
+	*arguments = (struct arguments){ .range.now_ns = calendar_now_ns(),
+					 .may_sample = takes & TAKES_SAMPLING };
 	list_label_flags(labels, filter, takes & TAKES_THREADS);
 	if (takes & TAKES_SAMPLING)
 		argc = split_off_command(arguments, argc, argv);

@@ -20,6 +20,7 @@ struct time_range {
 struct arguments {
 	char **operands;
 	int nr_operands;
+	bool may_sample; /* the command does if there are no operands */
 
 	struct device_options device; /* its labels are those that are needed of a file too */
 	struct until_options until;
@@ -50,6 +51,8 @@ struct arguments {
 	     flag_bool, &(filter)->children)
 
 #define CPU_HELP "only these CPUs"
+/* For an operand that was hardly meant as a file. */
+#define SAMPLING_ADVICE "a pid to sample goes after -p, and a command to run after --"
 
 /* The filter of a label that has one. */
 struct flag arguments_label_flag(struct filter *filter, enum label label);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/units.h"
 #include "cmd/input.h"
@@ -98,7 +100,11 @@ static int run(const struct command *command, int argc, char **argv)
 	if (is_page)
 		arguments_keep_labels(&arguments);
 	input = input_create(&arguments, 0);
-	return input ? draw(input, &arguments.charge, flame, path) : -1;
+	if (!input || draw(input, &arguments.charge, flame, path))
+		return -1;
+	if (!path && isatty(STDOUT_FILENO))
+		notice("that text is the graph; add -o FILE.html or -o FILE.svg, and open that in a browser");
+	return 0;
 }
 
 const struct command flame_command = {

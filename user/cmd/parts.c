@@ -118,10 +118,18 @@ static int add_folder(struct parts *parts, const char *path)
 	return 0;
 }
 
+/* As in "why 1234" or "top make". */
+static bool is_stray_word(const char *operand)
+{
+	return strcmp(operand, "-") && !strpbrk(operand, "./") && access(operand, F_OK);
+}
+
 static int add_operand(struct parts *parts, const char *path)
 {
 	if (has_type(path, S_IFDIR))
 		return add_folder(parts, path);
+	if (parts->arguments->may_sample && is_stray_word(path))
+		return fail("there is no file %s; " SAMPLING_ADVICE, path);
 	if (strcmp(path, HISTORY_DEFAULT_DIR))
 		return add_file(parts, path);
 	if (access(path, F_OK) && errno == EACCES)
