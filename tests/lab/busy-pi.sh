@@ -5,14 +5,14 @@
 # systemd would, and leaves two services running.
 set -e
 
-mount -t cgroup2 none /sys/fs/cgroup
+[ -e /sys/fs/cgroup/cgroup.procs ] || mount -t cgroup2 none /sys/fs/cgroup
 mkdir -p /srv/photos
 seq 3000 >/srv/photos/1.raw
 
 cat >/srv/thumbnails.sh <<'END'
 while :; do
 	gzip -9 </srv/photos/1.raw | sha256sum >/dev/null
-	echo queue 1 4000 >/proc/workload
+	echo queue 1 2000 >/proc/workload
 done
 END
 cat >/srv/sensors.sh <<'END'
