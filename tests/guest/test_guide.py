@@ -23,6 +23,7 @@ QUESTIONS = [chapter for chapter in CHAPTERS if chapter != NIGHT]
 # The commands that cannot run inside these tests: the file that runs each, and the words that do.
 RUN_ELSEWHERE = {
     "make run": ("tests/host/test_install.py", 'run("make", "run")'),
+    "make selftest": ("tests/guest/test_known_answers.py", "/selftest.sh fpsample.ko workload.ko"),
     "make test": (".ci/run", "\nmake test\n"),
     "sudo systemctl enable --now fpstat-agent":
         ("tests/guest/test_agent_disk.py", "systemctl enable --now fpstat-agent"),
@@ -38,7 +39,7 @@ pytestmark = [
 ]
 
 NEXT_STEP = "=== next step"
-NUMBER = re.compile(r"(\d+(?:\.\d+)?)(%|[num]s\b)?")
+NUMBER = re.compile(r"0x[\da-f]+|(\d+(?:\.\d+)?)(%|[num]s\b)?")
 MICROSECONDS = {"ns": 0.001, "us": 1, "ms": 1000}
 # A bar of history's chart is either low or high.
 BARS = str.maketrans("▂▃▄▅▆▇", "▁▁▁███")
@@ -109,10 +110,11 @@ def test_the_readme_shows_what_why_prints(guest):
 
 def test_the_commands_without_output_run_too(guest):
     """Each gets a Ctrl-C, since the live ones would go on."""
-    guest.run(LOAD)
+    guest.run(LOAD + "fpstat agent -d 1")
     for command in dict.fromkeys(other_commands_of(README) + other_commands_of(GUIDE)):
         if command not in RUN_ELSEWHERE:
             assert guest.run(f"timeout -s INT 2 {command.removeprefix('sudo ')}").stdout, command
+    guest.run("rm -r /var/lib/fpstat")
 
 
 def test_the_commands_that_cannot_run_here_run_elsewhere():
