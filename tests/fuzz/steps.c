@@ -104,7 +104,7 @@ static struct names *make_names(void)
 
 	dprintf(fd, "10000 T schedule\n10100 T preempt_schedule\n10200 T el1h_64_irq\n"
 		    "10300 T work\n10400 t dl_task_timer\n10500 D _etext\n");
-	return names_create(kallsyms_read(path), NULL);
+	return names_create(kallsyms_read(path));
 }
 
 static void print_views(void)

@@ -53,7 +53,7 @@ static struct kallsyms *read_listing(const char *text)
 
 static int set_up(void **state)
 {
-	stacks.names = names_create(read_listing(listing), NULL);
+	stacks.names = names_create(read_listing(listing));
 	return 0;
 }
 

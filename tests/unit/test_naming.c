@@ -55,7 +55,7 @@ static int set_up(void **state)
 
 	assert_int_equal(write(fd, listing, strlen(listing)), strlen(listing));
 	close(fd);
-	naming = naming_create(names_create(kallsyms_read(path), NULL), NULL, 2, 1);
+	naming = naming_create(names_create(kallsyms_read(path)), NULL, 2, 1);
 	unlink(path);
 	naming_want_causes(naming, true);
 	cpu = 0;

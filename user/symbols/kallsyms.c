@@ -35,7 +35,7 @@ static const char *running_build_id(const char *image_name)
 	return size > 0 ? build_id_find(notes, size, NULL) : "";
 }
 
-static struct symtab *find_image(const struct kallsyms *kallsyms, const char *name)
+struct symtab *kallsyms_image(const struct kallsyms *kallsyms, const char *name)
 {
 	/* A listing goes on with the image that it added last. */
 	for (size_t i = kallsyms->images.count; i--;)
@@ -70,7 +70,7 @@ static void heed_mark(struct symtab *symtab, const char *name, struct symtab_ent
 void kallsyms_add(struct kallsyms *kallsyms, const char *image_name, const char *name,
 		  struct symtab_entry entry)
 {
-	struct symtab *symtab = find_image(kallsyms, image_name);
+	struct symtab *symtab = kallsyms_image(kallsyms, image_name);
 
 	if (!symtab) {
 		const char *build_id = kallsyms->live ? running_build_id(image_name) : "";
@@ -88,7 +88,7 @@ void kallsyms_add(struct kallsyms *kallsyms, const char *image_name, const char 
 
 void kallsyms_drop_init(struct kallsyms *kallsyms, const char *image_name)
 {
-	struct symtab *symtab = find_image(kallsyms, image_name);
+	struct symtab *symtab = kallsyms_image(kallsyms, image_name);
 
 	if (symtab)
 		symtab_drop_init(symtab);
@@ -96,7 +96,7 @@ void kallsyms_drop_init(struct kallsyms *kallsyms, const char *image_name)
 
 void kallsyms_forget_image(struct kallsyms *kallsyms, const char *image_name)
 {
-	struct symtab *symtab = find_image(kallsyms, image_name);
+	struct symtab *symtab = kallsyms_image(kallsyms, image_name);
 
 	if (!symtab)
 		return;
@@ -182,6 +182,11 @@ struct kallsyms *kallsyms_read(const char *path)
 	/* The first search sorts the table, which would hold up a reader of rings. */
 	kallsyms_find(kallsyms, 0);
 	return take(kallsyms);
+}
+
+struct kallsyms *kallsyms_create_running(void)
+{
+	return xduplicate(&(struct kallsyms){ .live = true }, sizeof(struct kallsyms));
 }
 
 void kallsyms_destroy(struct kallsyms *kallsyms)

@@ -260,6 +260,15 @@ bool symtab_describe(struct symtab *symtab, u64 offset, struct symbol *descripti
 	return entry != NULL;
 }
 
+bool symtab_describe_nth(struct symtab *symtab, size_t index, struct symbol *description)
+{
+	if (!symtab->is_settled)
+		settle(symtab);
+	if (index < symtab->entries.count)
+		*description = describe(symtab, &symtab->entries.items[index], 0);
+	return index < symtab->entries.count;
+}
+
 void symtab_bounds(struct symtab *symtab, u64 offset, u64 *start, u64 *end)
 {
 	size_t next = first_after(symtab, offset);

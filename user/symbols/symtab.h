@@ -60,6 +60,8 @@ void symtab_clear(struct symtab *symtab);
 const struct symbol *symtab_find(struct symtab *symtab, u64 base, u64 address);
 /* The same at base 0, but not interned: the name in @description is the table's. */
 bool symtab_describe(struct symtab *symtab, u64 offset, struct symbol *description);
+/* The same for the function that is @index-th by offset, from 0. */
+bool symtab_describe_nth(struct symtab *symtab, size_t index, struct symbol *description);
 /* The bounds of the function that holds @offset, or else of the hole between functions. */
 void symtab_bounds(struct symtab *symtab, u64 offset, u64 *start, u64 *end);
 /* The entry that goes by @symbol's name and twin, even as an alias; or NULL. */

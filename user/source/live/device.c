@@ -8,7 +8,6 @@
 #include "source/live/drain.h"
 #include "source/live/machine.h"
 #include "source/live/naming.h"
-#include "symbols/kallsyms.h"
 
 #define DEFAULT_WAKEUP_MS 1000
 #define DEFAULT_MIN_WAIT_NS (100 * NSEC_PER_USEC)
@@ -164,7 +163,7 @@ struct source *device_open(const struct device_options *options)
 	struct source *source __scoped(source_destroy) = &device->source;
 	struct fpsample_config config = config_for(options);
 	u64 min_wait_ns = options->min_wait_ns ?: DEFAULT_MIN_WAIT_NS;
-	struct kallsyms *kallsyms;
+	struct names *names;
 
 	monotonic_set_offset(machine_clock_offset_ns());
 	source->read = device_read;
@@ -182,10 +181,10 @@ struct source *device_open(const struct device_options *options)
 	}
 
 	/* With modules already watched, so that none slips by, and not yet sampled at work. */
-	kallsyms = kallsyms_read(RUNNING_KALLSYMS);
-	if (!kallsyms)
+	names = names_create_running(device->session);
+	if (!names)
 		return NULL;
-	device->naming = naming_create(names_create(kallsyms, device->session), device->spaces,
+	device->naming = naming_create(names, device->spaces,
 				       device->session->layout.nr_rings - 1, min_wait_ns);
 	device->has_jobs = config.flags & FPSAMPLE_CONFIG_JOBS;
 	naming_want_causes(device->naming, device->has_jobs);

@@ -107,6 +107,11 @@ bool machine_is_synchronised(void)
 	return adjtimex(&state) >= 0 && !(state.status & STA_UNSYNC);
 }
 
+const char *machine_boot_id(void)
+{
+	return first_line("/proc/sys/kernel/random/boot_id");
+}
+
 void machine_describe(struct origin *origin)
 {
 	struct utsname kernel;
@@ -116,6 +121,6 @@ void machine_describe(struct origin *origin)
 	origin->kernel_version = text_intern(kernel.version);
 	origin->host = text_intern(kernel.nodename);
 	origin->machine = first_line("/proc/device-tree/model");
-	origin->boot_id = first_line("/proc/sys/kernel/random/boot_id");
+	origin->boot_id = machine_boot_id();
 	machine_date(origin);
 }

@@ -8,6 +8,8 @@
 /* How far this process's time namespace sets its CLOCK_MONOTONIC ahead of the kernel's. */
 s64 machine_clock_offset_ns(void);
 
+/* Interned; NULL if unknown. */
+const char *machine_boot_id(void);
 /* It calls machine_date() too. */
 void machine_describe(struct origin *origin);
 /* Sets the times of the boot and of @origin->start_ns, by the calendar as it now stands. */

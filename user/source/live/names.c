@@ -2,25 +2,54 @@
 #include "source/live/names.h"
 
 #include "base/text.h"
-#include "symbols/kallsyms.h"
+#include "source/live/saved_index.h"
 
-struct names *names_create(struct kallsyms *kallsyms, const struct session *session)
+struct names *names_create(struct kallsyms *kallsyms)
 {
-	/* kallsyms lists these as modules, but they come and go unannounced. */
-	static const char *const generated[] = { "bpf", "__builtin__ftrace", "__builtin__kprobes" };
 	struct names *names = xcalloc(1, sizeof(*names));
 
 	names->kallsyms = kallsyms;
-	names->session = session;
-	for (size_t i = 0; session && i < ARRAY_SIZE(generated); i++)
+	return names;
+}
+
+struct names *names_create_running(const struct session *session)
+{
+	/* kallsyms lists these as modules, but they come and go unannounced. */
+	static const char *const generated[] = { "bpf", "__builtin__ftrace", "__builtin__kprobes" };
+	struct kernel_index *index;
+	struct kallsyms *kallsyms;
+	struct names *names;
+
+	if (saved_index_get(session, &index, &kallsyms))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(generated); i++)
 		kallsyms_forget_image(kallsyms, generated[i]);
+	names = names_create(kallsyms);
+	names->index = index;
+	names->session = session;
 	return names;
 }
 
 void names_destroy(struct names *names)
 {
+	if (names->index)
+		kernel_index_destroy(names->index);
 	kallsyms_destroy(names->kallsyms);
 	free(names);
+}
+
+static const struct symbol *find_in_tables(struct names *names, u64 address)
+{
+	const struct symbol *symbol = kallsyms_find(names->kallsyms, address);
+
+	return symbol || !names->index ? symbol : kernel_index_find(names->index, address);
+}
+
+static void forget_image(struct names *names, const char *name)
+{
+	kallsyms_forget_image(names->kallsyms, name);
+	if (names->index)
+		kernel_index_forget_image(names->index, name);
 }
 
 static void add_symbol(struct names *names, const struct fpsample_symbol *symbol)
@@ -53,7 +82,7 @@ void names_update(struct names *names, const struct fpsample_record *record)
 	if (module->state == FPSAMPLE_MODULE_LIVE)
 		kallsyms_drop_init(names->kallsyms, module->name);
 	else
-		kallsyms_forget_image(names->kallsyms, module->name);
+		forget_image(names, module->name);
 	cache_clear(&names->cache);
 }
 
@@ -95,7 +124,7 @@ static const struct symbol *ask_kernel(const struct session *session, u64 addres
 static bool lies_past(struct names *names, const struct symbol *symbol, u64 address)
 {
 	return names->session && strcmp(symbol->image->name, KERNEL_IMAGE) &&
-	       !kallsyms_find(names->kallsyms, symbol->start + symbol->size) &&
+	       !find_in_tables(names, symbol->start + symbol->size) &&
 	       !session_look_up(names->session, &(struct fpsample_lookup){ .address = address }) &&
 	       session_look_up(names->session,
 			       &(struct fpsample_lookup){ .address = symbol->start });
@@ -103,7 +132,7 @@ static bool lies_past(struct names *names, const struct symbol *symbol, u64 addr
 
 struct name names_look_up(struct names *names, u64 address)
 {
-	const struct symbol *symbol = kallsyms_find(names->kallsyms, address);
+	const struct symbol *symbol = find_in_tables(names, address);
 
 	if (symbol && !lies_past(names, symbol, address))
 		return (struct name){ .symbol = symbol };

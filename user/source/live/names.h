@@ -14,15 +14,18 @@ struct name {
 
 struct names {
 	/* private */
-	struct kallsyms *kallsyms;
+	struct kernel_index *index; /* of what was loaded at the start, or NULL */
+	struct kallsyms *kallsyms; /* all the rest */
 	const struct session *session;
 	bool has_fleeting;
 	CACHE(u64, struct name, 13)
 	cache; /* an empty slot is right for address 0, which is no code */
 };
 
-/* Owns @kallsyms. Without a @session, that is all it knows. */
-struct names *names_create(struct kallsyms *kallsyms, const struct session *session);
+/* Owns @kallsyms, which is all that it knows. */
+struct names *names_create(struct kallsyms *kallsyms);
+/* Those of the running kernel. Returns NULL after fail(). */
+struct names *names_create_running(const struct session *session);
 void names_destroy(struct names *names);
 
 /* Takes in a SYMBOL or MODULE record. Every name found before may now be wrong. */

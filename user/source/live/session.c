@@ -173,6 +173,14 @@ int session_set_jobs(struct session *session, bool enable)
 	return 0;
 }
 
+bool session_saw_modules(const struct session *session)
+{
+	const struct fpsample_layout *layout = &session->layout;
+	const void *head = session->rings + (size_t)(layout->nr_rings - 1) * layout->ring_stride;
+
+	return __atomic_load_n((const u32 *)head, __ATOMIC_RELAXED);
+}
+
 bool session_look_up(const struct session *session, struct fpsample_lookup *lookup)
 {
 	lookup->size = sizeof(*lookup);

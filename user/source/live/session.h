@@ -32,6 +32,8 @@ int session_stop(struct session *session);
 /* Turns JOB records on or off, between those two. */
 int session_set_jobs(struct session *session, bool enable);
 
+/* Whether any module has come or gone since the session was created. */
+bool session_saw_modules(const struct session *session);
 /* Whether the kernel has a name for @lookup->address right now. */
 bool session_look_up(const struct session *session, struct fpsample_lookup *lookup);
 
