@@ -41,7 +41,7 @@ static inline __u8 fpsample_unmask_distance(const __le32 *pc, __u32 reach)
 		__u32 instruction = le32_to_cpu(*at);
 
 		/* Most are neither a branch nor a system instruction. */
-		if ((instruction & 0x1c000000) != 0x14000000)
+		if (likely((instruction & 0x1c000000) != 0x14000000))
 			continue;
 		if (fpsample_is_unmask(instruction))
 			return pc - at;

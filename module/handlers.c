@@ -117,24 +117,38 @@ static void hand_over(struct watch *watch)
 	watch->calls++;
 }
 
+static __always_inline void push(struct watch *watch, const void *key, const char *name, int irq,
+				 bool takes_ticks, const void *callback)
+{
+	*++watch->innermost =
+		(struct handler){ key, name, irq, takes_ticks, false, callback, NULL };
+}
+
 /* One that is nested too deep counts as its parent. */
-static __always_inline void enter(struct watch *watch, struct handler handler)
+static noinline void enter(struct watch *watch, const void *key, const char *name, int irq,
+			   const void *callback)
 {
 	if (unlikely(watch->innermost == &watch->running[MAX_NESTING]))
 		return;
-	if (handler.takes_ticks)
-		hand_over(watch);
-	*++watch->innermost = handler;
+	hand_over(watch);
+	push(watch, key, name, irq, true, callback);
+}
+
+static noinline void leave_with_ticks(struct watch *watch)
+{
+	hand_over(watch);
+	watch->innermost--;
 }
 
 /* Handlers whose start was not seen return too. */
-static void leave(struct watch *watch, const void *key)
+static __always_inline void leave(struct watch *watch, const void *key)
 {
 	if (watch->innermost->key != key)
 		return;
 	if (watch->innermost->takes_ticks)
-		hand_over(watch);
-	watch->innermost--;
+		leave_with_ticks(watch);
+	else
+		watch->innermost--;
 }
 
 static void wake(struct watch *watch)
@@ -194,13 +208,14 @@ static bool is_watching(const struct watch *watch)
  */
 static void on_irq_entry(void *unused, int irq, struct irqaction *action)
 {
-	struct handler handler = { .key = action, .name = action->name, .irq = irq };
 	struct watch *watch = raw_cpu_ptr(&watches);
 
 	if (!is_watching(watch))
 		return;
-	handler.takes_ticks = action != watch->tick_action || is_in_handler(watch);
-	enter(watch, handler);
+	if (action == watch->tick_action && !is_in_handler(watch))
+		push(watch, action, action->name, irq, false, NULL);
+	else
+		enter(watch, action, action->name, irq, NULL);
 }
 
 static void on_irq_exit(void *unused, int irq, struct irqaction *action, int result)
@@ -229,15 +244,12 @@ static bool is_tick(const struct watch *watch, const struct hrtimer *timer)
 	return false;
 }
 
-static struct handler callback_of(struct hrtimer *timer, const struct handler *parent)
+static noinline void enter_callback(struct watch *watch, struct hrtimer *timer)
 {
-	return (struct handler){
-		.key = timer,
-		.name = parent->name,
-		.irq = parent->irq,
-		.takes_ticks = true,
-		.callback = ACCESS_PRIVATE(timer, function),
-	};
+	struct handler *parent = watch->innermost;
+
+	enter(watch, timer, parent->name, parent->irq, ACCESS_PRIVATE(timer, function));
+	parent->takes_ticks = !parent->has_ticked;
 }
 
 static void on_timer_entry(void *unused, struct hrtimer *timer, fpsample_expiry_t now)
@@ -247,13 +259,13 @@ static void on_timer_entry(void *unused, struct hrtimer *timer, fpsample_expiry_
 
 	if (!is_watching(watch) || !is_in_handler(watch))
 		return;
-	if (is_tick(watch, timer)) {
-		watch->tick_action = parent->key;
-		parent->has_ticked = true;
-	} else {
-		enter(watch, callback_of(timer, parent));
+	if (!is_tick(watch, timer)) {
+		enter_callback(watch, timer);
+		return;
 	}
-	parent->takes_ticks = !parent->has_ticked;
+	watch->tick_action = parent->key;
+	parent->has_ticked = true;
+	parent->takes_ticks = false;
 }
 
 static void on_timer_exit(void *unused, struct hrtimer *timer)
@@ -309,6 +321,7 @@ void fpsample_handlers_watch(struct fpsample_ticker *ticker)
 
 	if (hlist_empty(&watch->tickers))
 		wake(watch);
+	ticker->probes_awake = &watch->is_awake;
 	hlist_add_head(&ticker->watching, &watch->tickers);
 }
 
@@ -323,10 +336,7 @@ void fpsample_handlers_unwatch(struct fpsample_ticker *ticker)
 
 void fpsample_handlers_drop_unwatched(u64 now_ns)
 {
-	struct watch *watch = this_cpu_ptr(&watches);
-
-	if (unlikely(!watch->is_awake))
-		drop_ticks(watch, now_ns);
+	drop_ticks(this_cpu_ptr(&watches), now_ns);
 }
 
 bool fpsample_handlers_describe(struct fpsample_job_handler *out)

@@ -19,7 +19,7 @@ void fpsample_handlers_put(void);
 void fpsample_handlers_watch(struct fpsample_ticker *ticker);
 void fpsample_handlers_unwatch(struct fpsample_ticker *ticker);
 
-/* For a tick: if the probes are resting, nobody knows what held it up, so it is counted as lost. */
+/* For a tick while the probes are resting: nobody knows what held it up, so it is counted as lost. */
 void fpsample_handlers_drop_unwatched(u64 now_ns);
 
 /* In a hard interrupt. Returns false if it is not known which handler is running. */

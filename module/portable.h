@@ -26,6 +26,8 @@
 
 #define fpsample_load(to, from, failure) ((void)&&failure, memcpy(to, from, sizeof(__u64)))
 #define le32_to_cpu(value) le32toh(value)
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 /* The kernel's acquire, */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 /* and its release. */

@@ -31,45 +31,69 @@ static enum fpsample_context kernel_context(void)
 	return is_idle_task(current) ? FPSAMPLE_CONTEXT_IDLE : FPSAMPLE_CONTEXT_TASK;
 }
 
-/* Whether any handler but this tick's has run since the last tick, and so could have delayed it. */
-static bool saw_other_irqs(struct fpsample_ticker *ticker)
+/* The flags that tell what else could have delayed this tick, since the last. */
+static u8 other_delays(struct fpsample_ticker *ticker, u16 timer_hangs)
 {
-	u32 before = ticker->irq_count;
+	u32 irq_count = kstat_this_cpu->irqs_sum + fpsample_hrtimer_retries(&ticker->timer);
+	u8 flags = irq_count - ticker->irq_count != 1 ? FPSAMPLE_SAMPLE_OTHER_IRQS : 0;
 
-	ticker->irq_count = kstat_this_cpu->irqs_sum + fpsample_hrtimer_retries(&ticker->timer);
-	return ticker->irq_count - before != 1;
+	ticker->irq_count = irq_count;
+	return unlikely(timer_hangs != ticker->timer_hangs) ? flags | FPSAMPLE_SAMPLE_PUT_OFF :
+							      flags;
 }
 
 /*
  * KVM runs its guest with interrupts off, and unmasks them for a moment afterwards to take the tick.
  * That is no masked section.
  */
-static u8 describe_kernel(struct fpsample_sample *out, const struct pt_regs *regs, u32 reach)
+static bool was_in_guest(enum fpsample_context context)
 {
-	u8 distance;
+	return unlikely(current->flags & PF_VCPU) && context == FPSAMPLE_CONTEXT_TASK;
+}
 
-	out->context = kernel_context();
-	if (unlikely(current->flags & PF_VCPU) && out->context == FPSAMPLE_CONTEXT_TASK) {
-		out->flags |= FPSAMPLE_SAMPLE_GUEST;
-		return 0;
+/* Each caller's @tells_causes is a constant, which spares a tick some thirty instructions. */
+static __always_inline void fill_sample(struct fpsample_ticker *ticker, struct fpsample_sample *out,
+					const struct pt_regs *regs, u8 flags, bool tells_causes)
+{
+	const struct fpsample_backlog *backlog = &ticker->backlog;
+	struct fpsample_delay *delay = (void *)(out + 1);
+	enum fpsample_context context = FPSAMPLE_CONTEXT_USER;
+	u8 distance = 0;
+
+	if (!user_mode(regs)) {
+		context = kernel_context();
+		if (was_in_guest(context))
+			flags |= FPSAMPLE_SAMPLE_GUEST;
+		else
+			distance = fpsample_capture_distance(
+				regs, tells_causes ? FPSAMPLE_MAX_UNMASK_DISTANCE : 1);
 	}
-	distance = fpsample_capture_distance(regs, reach);
 	if (distance == 1)
-		out->flags |= FPSAMPLE_SAMPLE_UNMASKED;
-	return distance;
+		flags |= FPSAMPLE_SAMPLE_UNMASKED;
+	if (tells_causes) {
+		flags |= FPSAMPLE_SAMPLE_DELAY;
+		*delay = (struct fpsample_delay){
+			.handlers_ns = fpsample_saturate_ns(backlog->handlers_ns),
+			.unmask_distance = distance,
+		};
+	}
+	out->missed = backlog->ticks - 1;
+	out->context = context;
+	out->flags = flags;
+	out->stack =
+		(struct fpsample_stack){ .offset = (void *)(delay + tells_causes) - (void *)out };
 }
 
 /* Accounts for the backlog. */
-static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
+static void put_sample(struct fpsample_ticker *ticker, u64 now_ns, u16 timer_hangs)
 {
 	const struct fpsample_backlog *backlog = &ticker->backlog;
 	struct fpsample_writer *writer = ticker->writer;
-	bool tells_causes = writer->flags & FPSAMPLE_CONFIG_CAUSES;
 	struct fpsample_channel *channel = writer->channel;
 	const struct pt_regs *regs = get_irq_regs();
 	struct fpsample_sample *out;
-	void *words, *end;
-	u8 distance = 0;
+	void *end;
+	u8 flags;
 
 	/* Some kernels run a dead CPU's timers outside any interrupt. */
 	if (unlikely(!regs)) {
@@ -81,28 +105,18 @@ static void put_sample(struct fpsample_ticker *ticker, u64 now_ns)
 	if (unlikely(!out))
 		return;
 
-	words = (void *)(out + 1) + (tells_causes ? sizeof(struct fpsample_delay) : 0);
 	out->late_ns = fpsample_saturate_ns(now_ns - backlog->due_ns);
-	out->missed = backlog->ticks - 1;
-	out->context = FPSAMPLE_CONTEXT_USER;
-	out->flags = saw_other_irqs(ticker) ? FPSAMPLE_SAMPLE_OTHER_IRQS : 0;
-	if (unlikely(ticker->timer_hangs != fpsample_hrtimer_hangs(&ticker->timer)))
-		out->flags |= FPSAMPLE_SAMPLE_PUT_OFF;
-	out->stack = (struct fpsample_stack){ .offset = words - (void *)out };
+	flags = other_delays(ticker, timer_hangs);
+	if (likely(writer->flags & FPSAMPLE_CONFIG_CAUSES))
+		fill_sample(ticker, out, regs, flags, true);
+	else
+		fill_sample(ticker, out, regs, flags, false);
+	end = (void *)out + out->stack.offset;
 	if (!user_mode(regs)) {
-		distance =
-			describe_kernel(out, regs, tells_causes ? FPSAMPLE_MAX_UNMASK_DISTANCE : 1);
-		fpsample_capture_stack(&out->stack, words, writer->depth, fpsample_regs_of(regs));
+		fpsample_capture_stack(&out->stack, end, writer->depth, fpsample_regs_of(regs));
+		end += out->stack.words * sizeof(u64);
 	}
-	end = words + out->stack.words * sizeof(u64);
-
-	if (tells_causes) {
-		out->flags |= FPSAMPLE_SAMPLE_DELAY;
-		*(struct fpsample_delay *)(out + 1) = (struct fpsample_delay){
-			.handlers_ns = fpsample_saturate_ns(backlog->handlers_ns),
-			.unmask_distance = distance,
-		};
-	} else if (unlikely(backlog->has_irq)) {
+	if (unlikely(backlog->has_irq)) {
 		out->flags |= FPSAMPLE_SAMPLE_IRQ;
 		memcpy(end, &backlog->irq, sizeof(backlog->irq));
 		end += sizeof(backlog->irq);
@@ -132,21 +146,22 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	struct fpsample_ring *ring = fpsample_ticker_ring(ticker);
 	u64 now_ns = ktime_get_ns(), resume_ns;
 	u32 late_ns = fpsample_saturate_ns(now_ns - hrtimer_get_softexpires(timer));
+	u16 timer_hangs = fpsample_hrtimer_hangs(timer);
 
 	if (unlikely(ticker->paused_slots)) {
 		fpsample_ring_count_loss(ring, &ring->loss.throttled, ticker->paused_slots);
 		ticker->paused_slots = 0;
 	}
-	if (ticker->writer->flags & FPSAMPLE_WATCH_FLAGS)
+	if (ticker->probes_awake && unlikely(!*ticker->probes_awake))
 		fpsample_handlers_drop_unwatched(now_ns);
 	fpsample_ticker_collect(ticker, now_ns);
 	/* Handlers may have had them all. */
 	if (likely(ticker->backlog.ticks))
-		put_sample(ticker, now_ns);
+		put_sample(ticker, now_ns, timer_hangs);
 	else
 		let_interrupt_end(&ticker->slots, now_ns);
 	ticker->backlog.ticks = 0;
-	ticker->timer_hangs = fpsample_hrtimer_hangs(timer);
+	ticker->timer_hangs = timer_hangs;
 
 	resume_ns = fpsample_backoff_count(now_ns, late_ns);
 	if (unlikely(ticker->slots.due_ns < resume_ns)) {

@@ -23,6 +23,7 @@ struct fpsample_ticker {
 	struct fpsample_backlog backlog;
 	struct fpsample_writer *writer;
 	struct hlist_node watching; /* in its CPU's watch of handlers */
+	const bool *probes_awake;   /* that watch's; NULL if it is in none */
 	u32 paused_slots; /* those before @slots that are being sat out, and not yet counted */
 	u32 irq_count;	  /* as of the last tick */
 	u16 timer_hangs;  /* likewise */

@@ -79,7 +79,52 @@ static inline __u64 fpsample_steps(__u64 distance, __u64 alignment)
 struct fpsample_stretch {
 	__u64 *out;
 	__u64 last_fp, next_fp;
+	__u64 highest; /* that a record may be */
+	__u64 room;    /* fpsample_steps() from @next_fp to that */
 };
+
+/* An old boundary repeats the PC of the registers around it, so far below. A typed one has no link. */
+static inline __u64 fpsample_boundary_pc_distance(const struct fpsample_unwind_rules *rules)
+{
+	if (rules->typed_boundaries)
+		return 0;
+	return rules->regs_record_offset - FPSAMPLE_REGS_FP_OFFSET -
+	       offsetof(struct fpsample_unwind_regs, pc);
+}
+
+/*
+ * Takes the next record, unless it may be a boundary, or its link
+ *
+ *	link % alignment || link <= next_fp || link > highest
+ *
+ * One comparison tests all three, since the room shrinks for no such link. test_unwind.c holds the
+ * walk to one that spells them out.
+ */
+static __always_inline bool fpsample_take_plain(const struct fpsample_unwind_rules *rules,
+						struct fpsample_stretch *stretch)
+{
+	const struct fpsample_frame_record *record = fpsample_at(stretch->next_fp);
+	const __u64 link = record->link, return_address = record->return_address;
+	const __u64 room = fpsample_steps(stretch->highest - link, rules->alignment);
+	const __u64 below = fpsample_boundary_pc_distance(rules);
+	const __u64 *pc = fpsample_at(stretch->next_fp - below);
+
+	if (unlikely((room >= stretch->room) | (below && return_address == *pc)))
+		return false;
+	*stretch->out++ = return_address | rules->auth_bits;
+	stretch->last_fp = stretch->next_fp;
+	stretch->next_fp = link;
+	stretch->room = room;
+	return true;
+}
+
+static __always_inline bool fpsample_take_two(const struct fpsample_unwind_rules *rules,
+					      struct fpsample_stretch *stretch)
+{
+	if (!fpsample_take_plain(rules, stretch))
+		return false;
+	return fpsample_take_plain(rules, stretch);
+}
 
 /*
  * Nearly all of a walk is records whose link climbs within the stack. This follows them from @fp,
@@ -90,34 +135,24 @@ static __always_inline struct fpsample_stretch fpsample_follow_plain(
 	const struct fpsample_unwind_rules *rules, struct fpsample_unwind_stack stack, __u64 floor,
 	__u64 fp, __u64 *out, const __u64 *out_end)
 {
-	/* An old boundary repeats the PC of the registers around it. A typed one has no link. */
-	const __u64 below = rules->typed_boundaries ?
-				    0 :
-				    rules->regs_record_offset - FPSAMPLE_REGS_FP_OFFSET -
-					    offsetof(struct fpsample_unwind_regs, pc);
+	const __u64 below = fpsample_boundary_pc_distance(rules);
 	const __u64 size = sizeof(struct fpsample_frame_record);
 	const __u64 highest = (stack.high - size) & -rules->alignment;
-	struct fpsample_stretch stretch = { out, 0, fp };
-	__u64 room = fpsample_steps(highest - fp, rules->alignment);
+	struct fpsample_stretch stretch = { out, 0, fp, highest,
+					    fpsample_steps(highest - fp, rules->alignment) };
 
 	if (fp & (rules->alignment - 1) || fp < floor ||
 	    !fpsample_stack_holds(&stack, fp - below, below + size))
 		return stretch;
-#pragma GCC unroll 4
-	for (size_t left = out_end - out; left; left--) {
-		const struct fpsample_frame_record *record = fpsample_at(stretch.next_fp);
-		const __u64 link = record->link, return_address = record->return_address;
-		/* It shrinks only for a link that is aligned, climbs, and stays on the stack. */
-		const __u64 new_room = fpsample_steps(highest - link, rules->alignment);
-		const __u64 *pc = fpsample_at(stretch.next_fp - below);
-
-		if ((new_room >= room) | (below && return_address == *pc))
-			break;
-		*stretch.out++ = return_address | rules->auth_bits;
-		stretch.last_fp = stretch.next_fp;
-		stretch.next_fp = link;
-		room = new_room;
+	/* Left to unroll it, GCC spends twelve instructions on a record rather than nine. */
+	while (out_end - stretch.out >= 4) {
+		if (!fpsample_take_two(rules, &stretch))
+			return stretch;
+		if (!fpsample_take_two(rules, &stretch))
+			return stretch;
 	}
+	while (stretch.out < out_end && fpsample_take_plain(rules, &stretch))
+		;
 	return stretch;
 }
 

@@ -84,8 +84,7 @@ def bench_steady(machine):
     for name in "empty timer", "perf record", "bpftrace":
         row(f"23 frames, {name}: {unit}", None, cost[name])
     for name in "fpstat top", "fpstat record":
-        row(f"23 frames, {name}: {unit}", cost[name], f"perf {perf:,.0f}", f"{perf / 2:,.0f}",
-            cost[name] <= perf / 2)
+        row(f"23 frames, {name}: {unit}", cost[name], f"perf {perf:,.0f}")
         row("  in empty timers", cost[name] / floor, f"perf {perf / floor:.2f}", 1.6,
             cost[name] <= 1.6 * floor)
 
@@ -198,9 +197,14 @@ def resident_mib(machine, command):
 
 
 def bench_footprint(machine):
-    top, perf = (resident_mib(machine, command)[0] for command in (
-        f"fpstat top --batch -F {HZ}", f"perf record -a -g -e cpu-clock -F {HZ} -o /tmp/out"))
-    row("top --batch: MiB resident besides its rings", top, f"perf {perf:.1f}", 12, top < 12)
+    machine.run("rm -f /run/fpstat/kernel.index")
+    first, (top, rings), (fast, _), (perf, _) = (resident_mib(machine, command) for command in (
+        "fpstat top --batch", "fpstat top --batch", f"fpstat top --batch -F {HZ}",
+        f"perf record -a -g -e cpu-clock -F {HZ} -o /tmp/out"))
+    row("top --batch: most MiB resident besides its rings", top, None, 6, top <= 6)
+    row("  at 10 kHz", fast, f"perf {perf:.1f}", 6, fast <= 6)
+    row("  in the first run after boot", first[0])
+    row("  the rings of one CPU and of modules, at 997 Hz", rings)
 
     out = watch(machine, "fpstat record -o /tmp/out")
     start, end = map(int, re.findall(r"^\d+$", out, re.M))

@@ -9,7 +9,7 @@
 
 #include "recording/encoder.h"
 #include "source/live/delays/tracker.h"
-#include "symbols/kallsyms.h"
+#include "../unit/listings.h"
 #include "view/why/locks.h"
 #include "view/why/why.h"
 
@@ -99,12 +99,9 @@ static void put_step(struct tracker *tracker, struct choice choice, u64 now_ns, 
 
 static struct names *make_names(void)
 {
-	int fd = memfd_create("kallsyms", 0);
-	char *path __free = xasprintf("/proc/self/fd/%d", fd);
-
-	dprintf(fd, "10000 T schedule\n10100 T preempt_schedule\n10200 T el1h_64_irq\n"
-		    "10300 T work\n10400 t dl_task_timer\n10500 D _etext\n");
-	return names_create(kallsyms_read(path));
+	return names_create(
+		read_listing("10000 T schedule\n10100 T preempt_schedule\n10200 T el1h_64_irq\n"
+			     "10300 T work\n10400 t dl_task_timer\n10500 D _etext\n"));
 }
 
 static void print_views(void)

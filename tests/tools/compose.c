@@ -68,7 +68,7 @@ static int put_sample(struct sink *sink, struct event event, struct json_object 
 	struct task task =
 		task_new(number(about, "pid"), number(about, "tid"), string(about, "task"));
 	struct frame frames[STACK_MAX_DEPTH];
-	struct stack stack = { event_new_id(), json_object_array_length(list), frames };
+	struct stack stack = stack_new(frames, json_object_array_length(list));
 	int status;
 
 	task.id = number(about, "task_id") ?: task.id;

@@ -19,7 +19,7 @@
 
 static const struct origin origin = { .hz = HZ, .start_ns = NSEC_PER_SEC };
 static const struct task task = { .id = 1, .pid = 7, .tid = 8, .name = "jackd" };
-static const struct stack no_stack = { 1, 0, NULL };
+static const struct stack no_stack = { .id = 1 };
 
 struct bench {
 	struct sink counter;

@@ -6,13 +6,15 @@
 
 #include <cmocka.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #undef fail
 
 #include "base/error.h"
+#include "base/table.h"
+#include "frames.h"
+#include "listings.h"
 #include "source/live/stacks.h"
-#include "symbols/kallsyms.h"
+#include "stack_model.h"
 
 static const char listing[] = "10000 T _stext\n"
 			      "10000 T __irqentry_text_start\n"
@@ -37,19 +39,6 @@ static const char listing[] = "10000 T _stext\n"
 			      "60000 d table\t[driver]\n";
 
 static struct stacks stacks;
-
-static struct kallsyms *read_listing(const char *text)
-{
-	char path[] = "/tmp/kallsyms.XXXXXX";
-	int fd = mkstemp(path);
-	struct kallsyms *kallsyms;
-
-	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
-	close(fd);
-	kallsyms = kallsyms_read(path);
-	unlink(path);
-	return kallsyms;
-}
 
 static int set_up(void **state)
 {
@@ -165,6 +154,82 @@ static void a_module_has_its_names_only_while_it_is_there(void **state)
 	expect_frames("0x50010", 0x50010, 0);
 }
 
+static struct frame obvious_frame(u64 address, u64 named_by)
+{
+	const struct symbol *symbol = names_look_up(stacks.names, named_by).symbol;
+
+	return (struct frame){ address, symbol ?: symbol_for_address(address, NULL) };
+}
+
+/* What stacks_find() does for a stack with no marks, but remembering nothing. */
+static u32 obvious_frames(struct frame *frames, const __u64 *words, u32 count, u8 end)
+{
+	const u64 pc = words[0], link = words[1], saved = count > 2 ? words[2] : 0;
+	const struct symbol *function = names_look_up(stacks.names, pc).symbol;
+	const struct symbol *linked = names_look_up(stacks.names, link - 4).symbol;
+	u32 depth = 0;
+
+	frames[depth++] = obvious_frame(pc, pc);
+	if (linked && linked != function && link != saved)
+		frames[depth++] = obvious_frame(link, link - 4);
+	for (u32 i = 2; i < count; i++)
+		frames[depth++] = obvious_frame(words[i], words[i] - 4);
+	if (end != FPSAMPLE_END_COMPLETE)
+		frames[depth++] = (struct frame){ 0, symbol_for_marker(fpsample_end_label(end)) };
+	return depth;
+}
+
+/* An id may stand for one list of frames only. */
+static void expect_one_meaning(struct table *meanings, u64 id, const struct frame *frames,
+			       u32 depth)
+{
+	bool added;
+	struct frame *known = table_intern(meanings, &id, sizeof(id), 15 * sizeof(*known), &added);
+
+	if (added)
+		memcpy(known, frames, depth * sizeof(*frames));
+	assert_null(known[depth].symbol);
+	assert_memory_equal(known, frames, depth * sizeof(*frames));
+}
+
+/* The stacks differ in their leaf and in one word, so they repeat and displace each other. */
+static void what_is_remembered_is_what_the_obvious_way_gives(void **state)
+{
+	static const u64 addresses[] = { 0x10010, 0x10020, 0x10100, 0x10310, 0x10a08, 0x50010 };
+	struct table meanings = {};
+	size_t repeats = 0;
+	__u64 seed = 1;
+
+	for (int round = 0; round < 100000; round++) {
+		u64 dice = model_random(&seed);
+		u32 count = 2 + dice % (round % 2 ? 2 : 12), depth;
+		u8 end = dice >> 8 & 7 ? FPSAMPLE_END_COMPLETE : FPSAMPLE_END_DEPTH;
+		const struct stack *stack;
+		struct frame frames[14];
+		__u64 words[13];
+
+		for (u32 i = 0; i < count; i++)
+			words[i] = addresses[i < 2 || i == (dice >> 16) % 13 ?
+						     model_random(&seed) % ARRAY_SIZE(addresses) :
+						     0];
+		if (round % 1000 == 999)
+			stacks_end_batch(&stacks);
+		if (round == 50000)
+			tell_state("driver", FPSAMPLE_MODULE_GONE);
+		depth = obvious_frames(frames, words, count, end);
+		stack = stacks_find(&stacks, (struct raw_stack){ words, count, count, end, false },
+				    0, 0);
+		assert_int_equal(stack->depth, depth);
+		assert_memory_equal(stack->frames, frames, depth * sizeof(*frames));
+		repeats += table_find(&meanings, &stack->id, sizeof(stack->id)) != NULL;
+		expect_one_meaning(&meanings, stack->id, frames, depth);
+		expect_one_meaning(&meanings, stack->outer_id, frames + depth - stack->outer_depth,
+				   stack->outer_depth);
+	}
+	assert_true(repeats > 5000);
+	table_clear(&meanings);
+}
+
 static void hidden_addresses_and_other_files_are_refused(void **state)
 {
 	assert_null(read_listing("0000000000000000 T _stext\n0000000000000000 T first\n"));
@@ -187,6 +252,7 @@ int main(void)
 		test(the_same_rule_holds_at_a_boundary),
 		test(trampolines_and_cuts_are_labelled),
 		test(a_module_has_its_names_only_while_it_is_there),
+		test(what_is_remembered_is_what_the_obvious_way_gives),
 		test(hidden_addresses_and_other_files_are_refused),
 	};
 

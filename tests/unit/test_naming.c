@@ -12,7 +12,7 @@
 #include "base/units.h"
 #include "source/live/causes.h"
 #include "source/live/naming.h"
-#include "symbols/kallsyms.h"
+#include "listings.h"
 
 size_t __sanitizer_get_current_allocated_bytes(void);
 
@@ -50,13 +50,8 @@ static int set_up(void **state)
 {
 	static const char listing[] =
 		"10000 T _stext\n10000 t flush\n10100 t poll\n10200 D _etext\n";
-	char path[] = "/tmp/kallsyms.XXXXXX";
-	int fd = mkstemp(path);
 
-	assert_int_equal(write(fd, listing, strlen(listing)), strlen(listing));
-	close(fd);
-	naming = naming_create(names_create(kallsyms_read(path)), NULL, 2, 1);
-	unlink(path);
+	naming = naming_create(names_create(read_listing(listing)), NULL, 2, 1);
 	naming_want_causes(naming, true);
 	cpu = 0;
 	return 0;

@@ -30,7 +30,9 @@ static struct side *draw(struct run run)
 
 	for (int i = 0; i < run.samples; i++) {
 		int function = erand48(seed) < run.growth ? 7 : FUNCTIONS * pow(erand48(seed), 4);
-		struct stack stack = { function + 1, 1, &frames[function] };
+		struct stack stack = { .id = function + 1,
+				       .depth = 1,
+				       .frames = &frames[function] };
 		struct event event = {
 			.task = &task,
 			.sample = { .stack = &stack,

@@ -161,7 +161,14 @@ static int invent_stacks_and_tasks(void **state)
 							   like->frames[like->depth - outer] :
 							   any_frame();
 		/* Ids that collide in the encoder's caches. */
-		stacks[i] = (struct stack){ 1 + (i % 5) + ((u64)i << 20), depth, frames[i] };
+		stacks[i] = (struct stack){ .id = 1 + (i % 5) + ((u64)i << 20),
+					    .depth = depth,
+					    .frames = frames[i] };
+		/* Most tell the encoder which frames they share. */
+		if (i % 4 && like->depth && like->depth <= depth + 1 && like != &stacks[i]) {
+			stacks[i].outer_id = like->id + 5;
+			stacks[i].outer_depth = like->depth - 1;
+		}
 	}
 	for (int i = 0; i < TASKS; i++)
 		tasks[i] = (struct task){ .id = 1 + (i % 3) + ((u64)i << 20),
@@ -457,7 +464,7 @@ static void stacks_whose_names_outgrow_a_chunk_come_back(void **state)
 
 		/* Among others, and in three chunks, of which the last need define nothing. */
 		for (int i = 0; i < 30; i++) {
-			struct stack stack = { event_new_id(), STACK_MAX_DEPTH - i, deep + i };
+			struct stack stack = stack_new(deep + i, STACK_MAX_DEPTH - i);
 			struct event event = any_event();
 
 			if (i % 10 == 5)

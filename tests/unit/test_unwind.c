@@ -270,6 +270,59 @@ static void random_stacks_are_never_left(void **state)
 	assert_true(longer > 300);
 }
 
+/* What fpsample_follow_plain() does, with each check spelt out. Returns how many it followed. */
+static size_t follow_obviously(__u64 *fp, __u64 *out, size_t room)
+{
+	const __u64 pc_below = 304 - (29 + 3) * 8;
+	size_t count = 0;
+
+	for (; count < room; count++) {
+		__u64 link = model_word(*fp)[0], return_address = model_word(*fp)[1];
+
+		if (link % rules.alignment || link <= *fp || link > high - 16)
+			break;
+		if (!rules.typed_boundaries && return_address == *model_word(*fp - pc_below))
+			break;
+		out[count] = return_address | rules.auth_bits;
+		*fp = link;
+	}
+	return count;
+}
+
+static void the_quick_walk_follows_what_the_obvious_one_does(void **state)
+{
+	static const __u64 strays[] = { -32, -16, -8, 0, 1, 4, 8, 1024, 1ULL << 63 };
+	__u64 seed = 1;
+	int long_ones = 0;
+
+	rules.auth_bits = 0xffULL << 56;
+	for (int round = 0; round < 20000; round++) {
+		__u64 start = high - 16 * (1 + model_random(&seed) % 50), fp = start;
+		__u64 expected[24], words[24];
+		size_t room = model_random(&seed) % 24, count;
+		struct fpsample_stretch stretch;
+
+		for (__u64 at = low; at < high; at += 16) {
+			__u64 dice = model_random(&seed);
+
+			model_put_record(at, at + (dice % 16 ? 32 : strays[dice / 16 % 9]),
+					 dice >> 40);
+		}
+		rules.typed_boundaries = round % 2;
+		/* The second record looks like an old boundary. */
+		if (round % 5 == 0 && start + 32 < high)
+			*model_word(start + 32 - 48) = model_word(start + 32)[1];
+		count = follow_obviously(&fp, expected, room);
+		stretch =
+			fpsample_follow_plain(&rules, walk.stack, low, start, words, words + room);
+		assert_int_equal(stretch.out - words, count);
+		assert_int_equal(stretch.next_fp, fp);
+		assert_memory_equal(words, expected, count * sizeof(*words));
+		long_ones += count > 8;
+	}
+	assert_true(long_ones > 1000);
+}
+
 #define with_8(test) cmocka_unit_test_setup(test, aligned_to_8)
 #define with_both(test)                                      \
 	with_8(test),                                        \
@@ -289,6 +342,7 @@ int main(void)
 		with_both(the_depth_limit_stops_it_only_if_more_follows),
 		with_both(the_first_stack_is_left_once_and_for_good),
 		with_both(random_stacks_are_never_left),
+		with_both(the_quick_walk_follows_what_the_obvious_one_does),
 		with_8(signatures_are_stripped),
 		with_8(exceptions_are_crossed_in_the_old_format),
 		with_8(exceptions_are_crossed_in_the_new_format),

@@ -53,7 +53,7 @@ struct actor *draft_add_actor(struct delay_draft *draft, const struct task *task
 		memcpy(draft->frames[index], stack->frames, depth * sizeof(*stack->frames));
 	draft->actors[index] = (struct actor){
 		.task = { task->id, task->pid, task->tid, draft->names[index], {} },
-		.stack = { event_new_id(), depth, draft->frames[index] },
+		.stack = stack_new(draft->frames[index], depth),
 		.priority = PRIORITY_NONE,
 	};
 	return &draft->actors[index];

@@ -32,7 +32,15 @@ struct stack {
 	u64 id;
 	u32 depth; /* at most STACK_MAX_DEPTH; 0 for user code that was not walked */
 	const struct frame *frames; /* innermost first */
+	/* Optional: its outermost frames are those of another stack, which many share. */
+	u64 outer_id;
+	u32 outer_depth;
 };
+
+static inline struct stack stack_new(const struct frame *frames, u32 depth)
+{
+	return (struct stack){ .id = event_new_id(), .depth = depth, .frames = frames };
+}
 
 /* The index of the innermost frame of user code, or the stack's depth. */
 u32 stack_find_user(const struct stack *stack);

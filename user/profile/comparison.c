@@ -36,7 +36,9 @@ static struct stack without_addresses(struct side *side, const struct stack *sta
 								 .kind = SYMBOL_ADDRESS });
 		*vector_add(&side->frames) = (struct frame){ .symbol = symbol };
 	}
-	return (struct stack){ stack->id, stack->depth, side->frames.items };
+	return (struct stack){ .id = stack->id,
+			       .depth = stack->depth,
+			       .frames = side->frames.items };
 }
 
 /* One of these may be all that there is of a user stack. No kernel stack ends in them. */

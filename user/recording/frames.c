@@ -126,6 +126,21 @@ static struct node_key key_of(u64 parent, const struct frame *frame)
 	return (struct node_key){ parent, frame->address, (uintptr_t)frame->symbol };
 }
 
+/* Moves @node along the @count @frames, outermost first. Returns how many the tree lacks. */
+static inline size_t follow(const struct stack_encoder *self, u64 *node, const struct frame *frames,
+			    size_t count)
+{
+	for (; count; count--) {
+		const struct node_key key = key_of(*node, &frames[count - 1]);
+		const __auto_type known = cache_slot(&self->nodes, &key);
+
+		if (!cache_holds(known, &key))
+			break;
+		*node = known->value;
+	}
+	return count;
+}
+
 /* Hangs the innermost @count of @frames under @parent. */
 static void add_branch(struct stack_encoder *self, u64 parent, const struct frame *frames,
 		       u32 count)
@@ -148,18 +163,24 @@ static void add_branch(struct stack_encoder *self, u64 parent, const struct fram
 
 void stack_encoder_put(struct stack_encoder *self, const struct stack *stack)
 {
+	const struct outer_key outer_key = { self->root, stack->outer_id };
+	__auto_type outer = cache_slot(&self->outer_nodes, &outer_key);
 	struct buffer *out = &self->sections[SECTION_STACKS];
-	size_t left = stack->depth;
-	u64 node = self->root;
+	const size_t inner_depth = stack->depth - stack->outer_depth;
+	size_t left = inner_depth;
+	u64 node;
 
-	for (; left; left--) {
-		const struct node_key key = key_of(node, &stack->frames[left - 1]);
-		const __auto_type known = cache_slot(&self->nodes, &key);
-
-		if (!cache_holds(known, &key))
-			break;
-		node = known->value;
+	if (!cache_holds(outer, &outer_key)) {
+		node = self->root;
+		left += follow(self, &node, stack->frames + inner_depth, stack->outer_depth);
+		outer->key = outer_key;
+		/* The frames that the tree lacks are about to be numbered, outermost first. */
+		outer->value = left > inner_depth ? self->last_node + left - inner_depth : node;
+	} else {
+		node = outer->value;
 	}
+	if (left == inner_depth)
+		left = follow(self, &node, stack->frames, left);
 	buffer_reserve(out, 2 * NUMBER_MAX_BYTES);
 	out->at = store_number(store_number(out->at, node - self->root), left);
 	if (left)
@@ -260,7 +281,9 @@ const struct stack *stack_decoder_stack(struct stack_decoder *self, u32 index)
 
 	if (self->stack.id == node->stack_id)
 		return &self->stack;
-	self->stack = (struct stack){ node->stack_id, node->depth, self->frames };
+	self->stack = (struct stack){ .id = node->stack_id,
+				      .depth = node->depth,
+				      .frames = self->frames };
 	for (struct frame *frame = self->frames; node->depth;
 	     node = &self->nodes.items[node->parent])
 		*frame++ = node->frame;

@@ -11,6 +11,10 @@ struct node_key {
 	u64 parent, address, symbol;
 };
 
+struct outer_key {
+	u64 root, stack_id;
+};
+
 struct known_symbol {
 	u32 number;	/* in the file; 0 until it is used */
 	u32 copies;	/* written in the epoch of @last_chunk */
@@ -30,6 +34,7 @@ struct stack_encoder {
 	void (*spill)(struct stack_encoder *self);
 	VECTOR(struct known_symbol) symbols;   /* by id */
 	CACHE(struct node_key, u64, 14) nodes; /* a miss only makes the chunk a few bytes longer */
+	CACHE(struct outer_key, u64, 11) outer_nodes;
 };
 
 /*

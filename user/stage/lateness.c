@@ -128,7 +128,7 @@ static void lateness_destroy(struct stage *stage)
 static void marker_stack_init(struct marker_stack *marker, const char *name)
 {
 	marker->frame.symbol = symbol_for_marker(name);
-	marker->stack = (struct stack){ event_new_id(), 1, &marker->frame };
+	marker->stack = stack_new(&marker->frame, 1);
 }
 
 struct stage *lateness_create(void)

@@ -130,7 +130,8 @@ static bool put_image(struct index_writer *writer, const struct symtab *symtab, 
 static bool put_all(struct index_writer *writer, struct kallsyms *kallsyms,
 		    const struct kernel_layout *layout)
 {
-	struct trailer trailer = { .identity_size = strlen(layout->identity), .magic = INDEX_MAGIC };
+	struct trailer trailer = { .identity_size = strlen(layout->identity),
+				   .magic = INDEX_MAGIC };
 
 	vector_for_each(image, &layout->images)
 		if (!put_functions(writer, kallsyms_image(kallsyms, image->name),

@@ -184,8 +184,8 @@ struct source *device_open(const struct device_options *options)
 	names = names_create_running(device->session);
 	if (!names)
 		return NULL;
-	device->naming = naming_create(names, device->spaces,
-				       device->session->layout.nr_rings - 1, min_wait_ns);
+	device->naming = naming_create(names, device->spaces, device->session->layout.nr_rings - 1,
+				       min_wait_ns);
 	device->has_jobs = config.flags & FPSAMPLE_CONFIG_JOBS;
 	naming_want_causes(device->naming, device->has_jobs);
 	if (options->is_frugal)

@@ -15,7 +15,7 @@ struct name {
 struct names {
 	/* private */
 	struct kernel_index *index; /* of what was loaded at the start, or NULL */
-	struct kallsyms *kallsyms; /* all the rest */
+	struct kallsyms *kallsyms;  /* all the rest */
 	const struct session *session;
 	bool has_fleeting;
 	CACHE(u64, struct name, 13)

@@ -92,7 +92,8 @@ static int open_folder(void)
 
 static struct kernel_index *load(int folder, const struct kernel_layout *layout)
 {
-	int fd __closed = openat(folder, INDEX_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int fd __closed =
+		openat(folder, INDEX_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 	return fd < 0 ? NULL : kernel_index_create(fd, layout);
 }

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns the words of a record into named frames, and remembers the result for its next time. */
+/*
+ * Turns the words of a record into named frames, and remembers the result for its next time.
+ *
+ * Most of the kernel's stacks differ from an earlier one only in their leaf, the PC and x30. So the
+ * leaf and its callers are remembered apart, and a stack is put together by writing the leaf's frames
+ * into room ahead of the callers'. test_names.c holds this to the obvious way.
+ */
 #ifndef FPSTAT_SOURCE_LIVE_STACKS_H
 #define FPSTAT_SOURCE_LIVE_STACKS_H
 
@@ -8,16 +14,29 @@
 #include "source/live/names.h"
 #include "source/live/user/spaces.h"
 
-#define STACKS_SLOT_BITS 14
+#define STACKS_SLOT_BITS 13
 #define STACKS_BYTES (1 << 20)
+#define STACKS_KERNEL_BYTES (384 << 10)
 #define STACKS_FRUGAL_BYTES (128 << 10)
 
 struct known_stack {
-	struct stack stack;
+	u64 id;
+	struct frame *frames; /* with room for a leaf's before them */
+	u32 depth;
 	u32 last_batch; /* for which its names hold */
 	u32 shape;
 	u64 space_id; /* 0 without user frames */
-	u64 words[];  /* then the frames */
+	u64 words[];
+};
+
+struct leaf_key {
+	u64 callers_id, pc, link;
+};
+
+struct leaf {
+	u64 stack_id;
+	const struct symbol *function, *caller; /* the latter is NULL unless x30 is a frame */
+	u32 last_batch;
 };
 
 struct handler_key {
@@ -37,10 +56,10 @@ struct handler_stack {
 /* The stacks of a record, whose words adjoin: the kernel's, and then any struct fpsample_user. */
 struct raw_stack {
 	const __u64 *words;
-	u32 count;	   /* of them all */
-	u16 kernel_count;  /* of the kernel's */
-	u8 end;		   /* likewise */
-	bool is_user_part; /* of a stack that goes on in the kernel */
+	u32 count;	  /* of them all */
+	u16 kernel_count; /* of the kernel's */
+	u8 end;		  /* likewise */
+	bool is_outer;	  /* it lacks inner frames, which are the kernel's */
 };
 
 static inline struct raw_stack raw_stack_of(const void *record, const struct fpsample_stack *stack,
@@ -61,6 +80,8 @@ struct stacks {
 	/* private */
 	u32 batch;
 	size_t used;
+	struct stack found;
+	CACHE(struct leaf_key, struct leaf, 12) leaves;
 	CACHE(struct handler_key, struct handler_stack, 8) handlers;
 	const struct known_stack *slots[1 << STACKS_SLOT_BITS];
 	_Alignas(struct known_stack) char memory[STACKS_BYTES];
@@ -77,54 +98,7 @@ void stacks_end_batch(struct stacks *stacks);
  */
 const struct stack *stacks_of_handler(struct stacks *stacks, const struct fpsample_handler *record);
 
-const struct stack *stacks_add(struct stacks *stacks, struct raw_stack raw,
-			       struct address_space *space);
-
-static inline u32 stacks_shape(struct raw_stack raw)
-{
-	return raw.count << 20 | raw.is_user_part << 19 | raw.kernel_count << 8 | raw.end;
-}
-
-/* A few words are enough to choose a slot: stacks that share one only displace each other. */
-static inline const struct known_stack **stacks_slot(struct stacks *stacks, struct raw_stack raw,
-						     u64 space_id)
-{
-	const __u64 *words = raw.words;
-	u64 hash = raw.count;
-
-	if (raw.count)
-		hash += words[0] + 3 * words[raw.count / 4] + 5 * words[raw.count / 2];
-	/* Many a user stack shares those. */
-	if (space_id)
-		for (u32 i = raw.kernel_count; i < raw.count; i++)
-			hash = 7 * hash + words[i];
-	return &stacks->slots[(u32)(hash + space_id) * 0x9e3779b1U >> (32 - STACKS_SLOT_BITS)];
-}
-
-/* NULL if it has yet to be added. */
-static inline const struct stack *stacks_recall(struct stacks *stacks, struct raw_stack raw,
-						const struct address_space *space)
-{
-	u64 space_id = space ? address_space_id(space) : 0;
-	const struct known_stack *known = *stacks_slot(stacks, raw, space_id);
-
-	if (likely(known && known->shape == stacks_shape(raw) && known->space_id == space_id &&
-		   known->last_batch >= stacks->batch &&
-		   !memcmp(known->words, raw.words, raw.count * sizeof(*raw.words))))
-		return &known->stack;
-	return NULL;
-}
-
 /* The stack that the process @pid had at @time_ns. The result holds until the next call. */
-static inline const struct stack *stacks_find(struct stacks *stacks, struct raw_stack raw, s32 pid,
-					      u64 time_ns)
-{
-	struct address_space *space;
-
-	if (likely(raw.count == raw.kernel_count))
-		return stacks_recall(stacks, raw, NULL) ?: stacks_add(stacks, raw, NULL);
-	space = spaces_find(stacks->spaces, pid, time_ns);
-	return stacks_recall(stacks, raw, space) ?: stacks_add(stacks, raw, space);
-}
+const struct stack *stacks_find(struct stacks *stacks, struct raw_stack raw, s32 pid, u64 time_ns);
 
 #endif

@@ -146,7 +146,7 @@ static const struct stack *intern_stack(struct importer *importer)
 	stack = table_intern(&importer->stacks, importer->key.items, depth * sizeof(struct frame),
 			     sizeof(*stack), &added);
 	if (added)
-		*stack = (struct stack){ event_new_id(), depth, table_key(stack) };
+		*stack = stack_new(table_key(stack), depth);
 	return stack;
 }
 
