@@ -4,8 +4,6 @@
 Nothing is subtracted but the command itself.
 """
 
-import json
-
 from bench_cost import measure
 from guest.sampling import NOW_NS
 from harness.bench import row
@@ -13,8 +11,8 @@ from harness.machine import open_machine
 
 COMMAND = "echo chain 100 >/proc/workload"
 OURS = "fpstat record -o /tmp/out -- WORK"
-# As it comes, but for the rate. It too needs names later, and so looks for build ids.
-PERF = "perf record -q -a -g -e cpu-clock -F 997 -o /tmp/out -- WORK"
+# As in bench_cost.py, without its pass for build ids, which would double its figure.
+PERF = "perf record -q -B -N -a -g -e cpu-clock -F 997 -o /tmp/out -- WORK"
 FORGET = "rm -f /run/fpstat/kernel.index"
 
 
@@ -30,8 +28,8 @@ def bench_record(machine):
     bare = whole_run(machine, "WORK", (0, 0))
     machine.run(FORGET)
     first, second = (whole_run(machine, OURS, bare) for _ in range(2))
-    report = json.loads(machine.run("fpstat report --json /tmp/out").stdout)
-    assert report["functions"][0]["name"] == "wl_spin", "the recording lacks its names"
+    stacks = machine.run("fpstat export --format folded /tmp/out").stdout
+    assert "vfs_write" in stacks and "wl_spin" in stacks, "the recording lacks its names"
     perf_first, perf = (whole_run(machine, PERF, bare) for _ in range(2))
 
     row(f"a short record, first after boot: {unit}", first[0], f"perf {perf_first[0]:,.0f}")
@@ -41,11 +39,12 @@ def bench_record(machine):
 
 
 def first_screen_ms(machine, command):
-    """From exec until a terminal has been sent the name of the function that is busy."""
+    """From exec until a terminal is sent the name of the function that keeps it a tenth busy."""
     start, shown = map(int, machine.run(f"""
-        echo chain 60000 >/proc/workload & load=$!
+        while :; do echo chain 5 >/proc/workload; sleep 0.05; done & load=$!
         tmux -f /dev/null new -d -x 150 -y 40 "read _; exec {command}"
-        tmux pipe-pane 'grep -q wl_spin; tmux wait -S shown'
+        tmux pipe-pane 'while read -r -d n text && [ "${{text%wl_spi}}" = "$text" ]; do :; done
+                        tmux wait -S shown; cat >/dev/null'
         {NOW_NS}; tmux send Enter; tmux wait shown; {NOW_NS}
         tmux kill-server; kill $load; wait
         while pidof fpstat perf >/dev/null; do sleep 0.1; done

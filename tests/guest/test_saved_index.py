@@ -7,6 +7,7 @@ from sampling import LOAD
 from harness.events import Events
 
 pytestmark = [pytest.mark.vm(icount=True), pytest.mark.slow]
+OF_THE_TOOL_ALONE = pytest.mark.kernels("6.12", only=True)
 
 INDEX = "/run/fpstat/kernel.index"
 RECORD = "fpstat record -o /tmp/p.fps -- sh -c 'echo chain 40 >/proc/workload'"
@@ -38,6 +39,7 @@ def test_the_second_run_takes_its_names_from_the_first(guest):
     assert "vfs_write;" in report and "wl_outer;wl_middle;wl_inner;wl_spin" in report
 
 
+@OF_THE_TOOL_ALONE
 def test_it_spares_kallsyms_and_gives_what_that_would(guest):
     def bytes_read(before):
         return int(guest.run(f"{before}\n{RECORD}; grep rchar /proc/$$/io").stdout.split()[-1])
@@ -50,6 +52,8 @@ def test_it_spares_kallsyms_and_gives_what_that_would(guest):
     assert expect_chain(guest) == from_kallsyms
 
 
+@pytest.mark.kernels("6.1", "rt", "debug", "16k", "latest")
+@pytest.mark.stress_on("6.1", "rt", "debug", "16k", "latest")
 def test_a_module_that_is_loaded_again_has_its_new_names(guest):
     """Its name, size and build id stay, and often its address."""
     guest.run("cp workload.ko /share")
@@ -59,6 +63,7 @@ def test_a_module_that_is_loaded_again_has_its_new_names(guest):
     assert record(guest, "rmmod workload; insmod /share/workload.ko", "wl_INNER") != first
 
 
+@OF_THE_TOOL_ALONE
 def test_another_boots_a_damaged_and_a_deleted_one_are_made_anew(guest):
     boot_id = "/proc/sys/kernel/random/boot_id"
     inodes = [record(guest, f"{LOAD} cat /proc/sys/kernel/random/uuid >/tmp/id\n"
@@ -69,6 +74,7 @@ def test_another_boots_a_damaged_and_a_deleted_one_are_made_anew(guest):
     assert len(set(inodes)) == 4
 
 
+@OF_THE_TOOL_ALONE
 def test_it_tells_nobody_where_the_kernel_is(guest):
     record(guest, LOAD)
     modes, *bases = guest.run(f"""
@@ -85,6 +91,7 @@ def test_it_tells_nobody_where_the_kernel_is(guest):
     assert hidden.returncode == 1 and "kptr_restrict" in hidden.stderr
 
 
+@OF_THE_TOOL_ALONE
 def test_a_folder_that_others_can_write_in_is_not_used(guest):
     listing = guest.run(f"""{LOAD}
         rm -rf /run/fpstat; mkdir -m 777 /run/fpstat; {RECORD}; ls /run/fpstat; rmdir /run/fpstat

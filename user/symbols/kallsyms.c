@@ -119,20 +119,50 @@ static enum rank rank_of(char type)
 	}
 }
 
+static char *skip_blanks(char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
+/* Ends the word at @text, and returns the start of the next. */
+static char *cut_word(char *text)
+{
+	while ((u8)*text > ' ')
+		text++;
+	if (*text)
+		*text++ = '\0';
+	return skip_blanks(text);
+}
+
+/* With strtoull() and strtok(), a listing would take as long to parse as the kernel takes to print. */
+static char *parse_address(char *text, u64 *address)
+{
+	u64 value = 0;
+
+	for (; isxdigit((u8)*text); text++)
+		value = value << 4 | ((*text & 0xf) + 9 * (*text >> 6));
+	*address = value;
+	return text;
+}
+
 /* "ffff800080010000 T name", and perhaps a tab and "[module]". */
 static bool parse_line(char *text, struct line *line)
 {
-	char *rest;
-	const char *type, *address = strtok_r(text, " \t", &rest);
+	char *digits = text + (text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0);
+	char *end = parse_address(digits, &line->address), *type = skip_blanks(end), *name, *rest;
 
-	type = strtok_r(NULL, " \t", &rest);
-	line->name = strtok_r(NULL, " \t", &rest);
-	if (!line->name || type[1] || !isxdigit((unsigned char)*address))
+	if (end == digits || end - digits > 16 || type == end || !*type)
 		return false;
-	line->image = strtok_r(NULL, " \t[]", &rest) ?: KERNEL_IMAGE;
+	name = skip_blanks(type + 1);
+	if (name == type + 1 || !*name)
+		return false;
+	rest = cut_word(name);
+	line->name = name;
+	line->image = (*rest ? strtok_r(rest, " \t[]", &rest) : NULL) ?: KERNEL_IMAGE;
 	line->rank = rank_of(*type);
-	line->address = strtoull(address, &rest, 16);
-	return !*rest;
+	return true;
 }
 
 static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
@@ -144,7 +174,8 @@ static int read_lines(struct kallsyms *kallsyms, struct reader *reader)
 	int more;
 
 	while ((more = reader_line(reader, &text, &length)) > 0) {
-		if (!text[strspn(text, " \t")])
+		text = skip_blanks(text);
+		if (!*text)
 			continue;
 		if (strchr(text, '\r'))
 			return fail_cr_line_ends(reader->name);

@@ -188,9 +188,36 @@ static void number_twins(struct symtab_entry *entries, size_t count)
 		entries[order[i].index].twin = twin_of(entries, order, i);
 }
 
+static bool is_in_order_of_offset(const struct symtab *symtab)
+{
+	for (size_t i = 1; i < symtab->entries.count; i++)
+		if (symtab->entries.items[i].offset < symtab->entries.items[i - 1].offset)
+			return false;
+	return true;
+}
+
+/* The kernel's come in order, but for their aliases. qsort() would make a copy of them all. */
+static void sort_entries(struct symtab *symtab)
+{
+	struct symtab_entry *entries = symtab->entries.items;
+	size_t count = symtab->entries.count;
+
+	if (!is_in_order_of_offset(symtab)) {
+		vector_sort(&symtab->entries, by_offset_then_merit);
+		return;
+	}
+	for (size_t first = 0, next = 1; first < count; first = next++) {
+		while (next < count && entries[next].offset == entries[first].offset)
+			next++;
+		if (next - first > 1)
+			qsort(entries + first, next - first, sizeof(*entries),
+			      by_offset_then_merit);
+	}
+}
+
 static void settle(struct symtab *symtab)
 {
-	vector_sort(&symtab->entries, by_offset_then_merit);
+	sort_entries(symtab);
 	set_aliases_aside(symtab);
 	/* kallsyms cannot tell inner labels from functions, and a file's numbers must match its. */
 	if (!symtab->has_no_twins)
