@@ -13,6 +13,8 @@ COMMAND = "echo chain 100 >/proc/workload"
 OURS = "fpstat record -o /tmp/out -- WORK"
 # As in bench_cost.py, without its pass for build ids, which would double its figure.
 PERF = "perf record -q -B -N -a -g -e cpu-clock -F 997 -o /tmp/out -- WORK"
+# A screen has no line ends, for which grep would wait.
+AWAIT_NAME = "while read -r -d n text; do case $text in *wl_spi) break; esac; done"
 FORGET = "rm -f /run/fpstat/kernel.index"
 
 
@@ -41,10 +43,10 @@ def bench_record(machine):
 def first_screen_ms(machine, command):
     """From exec until a terminal is sent the name of the function that keeps it a tenth busy."""
     start, shown = map(int, machine.run(f"""
+        echo '{AWAIT_NAME}' >/tmp/await
         while :; do echo chain 5 >/proc/workload; sleep 0.05; done & load=$!
         tmux -f /dev/null new -d -x 150 -y 40 "read _; exec {command}"
-        tmux pipe-pane 'while read -r -d n text && [ "${{text%wl_spi}}" = "$text" ]; do :; done
-                        tmux wait -S shown; cat >/dev/null'
+        tmux pipe-pane 'busybox sh /tmp/await; tmux wait -S shown; cat >/dev/null'
         {NOW_NS}; tmux send Enter; tmux wait shown; {NOW_NS}
         tmux kill-server; kill $load; wait
         while pidof fpstat perf >/dev/null; do sleep 0.1; done

@@ -126,6 +126,7 @@ def test_under_systemd_it_is_enabled_reboots_and_tells_of_the_time_before(fpstat
             systemctl start job
             cat /proc/$(systemctl show -P MainPID fpstat-agent)/status
             journalctl -q -u fpstat-agent
+            [ -s /run/fpstat/kernel.index ]
             mkdir /etc/systemd/system/fpstat-agent.service.d
             printf '[Service]\\nEnvironment="FPSTAT_AGENT_OPTIONS=--prometheus %s"\\n' \\
                 /var/lib/prometheus/node-exporter/fpsample.prom \\

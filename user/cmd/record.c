@@ -27,24 +27,8 @@ struct record {
 	u64 last_ns;
 	u32 max_files;
 	struct trigger_options triggers;
-	u64 setup_cpu_ns; /* mostly for reading the symbols */
+	u64 setup_cpu_ns; /* large only if the kernel's symbols had to be read */
 };
-
-/* Counts samples as the views do: a late tick also stands for those that fell due behind it. */
-struct tally {
-	struct sink sink;
-	struct encoder *encoder;
-	u64 samples;
-};
-
-static int tally_put(struct sink *sink, struct event *event)
-{
-	struct tally *self = container_of(sink, struct tally, sink);
-
-	if (event->type == EVENT_SAMPLE)
-		self->samples += event->sample.weight + event->sample.missed;
-	return sink_put(&self->encoder->sink, event);
-}
 
 static void report_cost(const struct record *self, const struct origin *origin, u64 bytes)
 {
@@ -64,10 +48,9 @@ static struct input *start_sampling(struct record *self)
 	return input;
 }
 
-static void report_contents(const char *path, const struct tally *tally,
+static void report_contents(const char *path, const struct encoder *encoder,
 			    const struct writer *writer)
 {
-	const struct encoder *encoder = tally->encoder;
 	bool can_rest = writer->origin.labels & LABEL_BIT(LABEL_CAUSE) ||
 			writer->origin.features & ORIGIN_DELAYS;
 	const struct loss *loss = &encoder->loss;
@@ -77,9 +60,9 @@ static void report_contents(const char *path, const struct tally *tally,
 		append(&more, " and %" PRIu64 " waits", encoder->waits);
 	if (encoder->delays)
 		append(&more, " and %" PRIu64 " delays", encoder->delays);
-	notice("recorded %" PRIu64 " samples%s in %s, at %.1f bytes each", tally->samples,
+	notice("recorded %" PRIu64 " samples%s in %s, at %.1f bytes each", encoder->samples,
 	       more ?: "", strcmp(path, "-") ? path : "standard output",
-	       (double)writer->bytes / (tally->samples + encoder->waits + encoder->delays));
+	       (double)writer->bytes / (encoder->samples + encoder->waits + encoder->delays));
 	if (writer->output->old_path)
 		notice("the file that was there is now %s", writer->output->old_path);
 	if (loss->full || loss->events)
@@ -96,29 +79,29 @@ static void report_contents(const char *path, const struct tally *tally,
 		       loss->storm);
 }
 
-static void show_progress(const struct tally *tally, const struct writer *writer)
+static void show_progress(const struct encoder *encoder, const struct writer *writer)
 {
 	char *detail __free =
-		xasprintf(": %" PRIu64 " samples, %s, %" PRIu64 " lost", tally->samples,
-			  format_size(writer->bytes).text, tally->encoder->loss.full);
+		xasprintf(": %" PRIu64 " samples, %s, %" PRIu64 " lost", encoder->samples,
+			  format_size(writer->bytes).text, encoder->loss.full);
 
 	until_show_progress(detail);
 }
 
-static int record_batches(struct input *input, struct tally *tally, struct writer *writer)
+static int record_batches(struct input *input, struct encoder *encoder, struct writer *writer)
 {
 	int more;
 
 	do {
 		u64 before = writer->bytes;
 
-		more = input_step(input, &tally->sink, -1);
+		more = input_step(input, &encoder->sink, -1);
 		if (more > 0 && writer->bytes > before && writer_sync(writer))
 			more = -1;
 		if (progress_is_due())
-			show_progress(tally, writer);
+			show_progress(encoder, writer);
 	} while (more > 0);
-	return more < 0 ? -1 : encoder_flush(tally->encoder);
+	return more < 0 ? -1 : encoder_flush(encoder);
 }
 
 static int record_everything(struct record *self)
@@ -126,23 +109,22 @@ static int record_everything(struct record *self)
 	struct input *input __scoped(input_destroy) = start_sampling(self);
 	struct writer *writer __scoped(writer_destroy) = NULL;
 	struct encoder *encoder __scoped(encoder_destroy) = NULL;
-	struct tally tally = { .sink.put = tally_put };
 
 	if (input)
 		writer = writer_create(self->path);
 	if (!writer)
 		return -1;
 	writer->origin = *input->origin;
-	tally.encoder = encoder = encoder_create(&writer->sink, ENCODE_QUICKLY);
+	encoder = encoder_create(&writer->sink, ENCODE_QUICKLY);
 	notice("recording at %u Hz%s", input->origin->hz,
 	       until_is_set(&self->arguments.until) ? "" : "; press Ctrl-C to stop");
-	if (record_batches(input, &tally, writer))
+	if (record_batches(input, encoder, writer))
 		return -1;
 	if (!encoder->samples && !encoder->waits && !encoder->delays)
 		return fail("no sample was taken; record for longer, or check -p, -C and --cgroup");
 	if (writer_finish(writer))
 		return -1;
-	report_contents(self->path, &tally, writer);
+	report_contents(self->path, encoder, writer);
 	report_cost(self, input->origin, writer->bytes);
 	return 0;
 }

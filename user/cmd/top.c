@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/timerfd.h>
+
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/output.h"
 #include "base/progress.h"
@@ -12,6 +15,8 @@
 #define REFRESH_MS 1000
 /* The device wakes us once a refresh, and a wake-up that is a little early must not be missed. */
 #define REFRESH_SLACK_MS 100
+/* Enough samples to see who leads. */
+#define FIRST_SCREEN_MS 250
 
 static bool refresh_is_due(const struct cost_meter *since)
 {
@@ -90,6 +95,19 @@ static bool follow_screen(struct input *input, const struct screen *screen, u32 
 	return !input_show_labels(input, shown) && shown & ~input->arguments->device.labels;
 }
 
+/* Does not wait for the device's first wake-up. Returns as input_step() does. */
+static int show_first_samples(struct input *input, struct recent *recent, struct screen *screen)
+{
+	const struct itimerspec soon = { .it_value.tv_nsec = FIRST_SCREEN_MS * NSEC_PER_MSEC };
+	int timer __closed = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	int more;
+
+	timerfd_settime(timer, 0, &soon, NULL);
+	more = input_step(input, &recent->sink, timer);
+	screen_show(screen, recent_profile(recent));
+	return more;
+}
+
 /* Sampling goes on whatever the screen does, so that no pause and no key loses a sample. */
 static int watch(struct input *input, const struct report *report,
 		 const struct charge_options *charge)
@@ -101,7 +119,7 @@ static int watch(struct input *input, const struct report *report,
 	u32 asked = 0;
 	int more;
 
-	if (!screen)
+	if (!screen || show_first_samples(input, recent, screen) < 0)
 		return -1;
 	while ((more = input_step(input, &recent->sink, screen_fd(screen))) > 0) {
 		bool stale = refresh_is_due(&meter), paused;

@@ -45,6 +45,7 @@ struct chunk_encoder {
 	struct buffer sections[SECTION_COUNT];
 	u32 room; /* for so many more events */
 	u32 others, waits, delays;
+	u64 more_ticks; /* that its samples stand for, besides one each */
 	u64 last_ns;
 	struct numbering scenes, states, tasks;
 	struct stack_encoder stacks;
@@ -73,7 +74,7 @@ static void begin_chunk(struct chunk_encoder *self)
 	self->chunk.at = self->chunk.start;
 	self->room = CHUNK_EVENTS_LIMIT;
 	self->others = self->waits = self->delays = 0;
-	self->last_ns = 0;
+	self->more_ticks = self->last_ns = 0;
 	self->scenes.first = ++self->scenes.next;
 	self->states.first = ++self->states.next;
 	self->tasks.first = ++self->tasks.next;
@@ -105,6 +106,7 @@ int encoder_flush(struct encoder *encoder)
 	status = self->next->put(self->next, self->chunk.start, buffer_size(&self->chunk));
 	if (!status) {
 		encoder->samples += events - self->others - self->waits - self->delays;
+		encoder->samples += self->more_ticks;
 		encoder->delays += self->delays;
 		encoder->waits += self->waits;
 	}
@@ -254,6 +256,7 @@ static void put_sample_or_wait(struct chunk_encoder *self, const struct event *e
 	const struct nature nature = { .kind = wait ? STATE_WAIT : STATE_SAMPLE };
 
 	self->waits += wait;
+	self->more_ticks += wait ? 0 : event->sample.weight + event->sample.missed - 1;
 	store_sample(self, scene_entry(self, event, nature), event->time_ns,
 		     wait ? event->sample.weight : event->sample.late_ns);
 }

@@ -8,7 +8,7 @@
 
 struct encoder {
 	struct sink sink;
-	/* Of the chunks so far: */
+	/* Of the chunks so far. As in the views, a late sample counts for the ticks behind it too. */
 	u64 samples, waits, delays;
 	struct loss loss;
 };
