@@ -53,12 +53,19 @@ def measure(machine, sampler, work):
     return busy - busy_before, switches - switches_before, end - start
 
 
+def index_names(machine, sampler):
+    """Or only the first of two runs would read kallsyms. bench_start.py has what that costs."""
+    if "fpstat" in sampler:
+        machine.run("fpstat top --batch -d 0.02 >/dev/null")
+
+
 class Experiment:
     def __init__(self, machine, short, long):
         self.machine, self.works = machine, (short, long)
         self.baseline = self.growth("WORK")
 
     def growth(self, sampler):
+        index_names(self.machine, sampler)
         short, long = (measure(self.machine, sampler, work) for work in self.works)
         return [b - a for a, b in zip(short, long)]
 
@@ -84,6 +91,7 @@ def bench_steady(machine):
     for name in "empty timer", "perf record", "bpftrace":
         row(f"23 frames, {name}: {unit}", None, cost[name])
     for name in "fpstat top", "fpstat record":
+        assert cost[name] > floor, "something besides samples differs between the two lengths"
         row(f"23 frames, {name}: {unit}", cost[name], f"perf {perf:,.0f}")
         row("  in empty timers", cost[name] / floor, f"perf {perf / floor:.2f}", 1.6,
             cost[name] <= 1.6 * floor)
@@ -121,6 +129,7 @@ def mixed_costs(machine, *samplers):
     This load varies by as much as a sampler adds, so what exceeds the empty timer is timed.
     """
     def parts(sampler):
+        index_names(machine, sampler)
         short, long = (own_time(machine, sampler, mixed_load(scale)) for scale in (1, 5))
         handlers, process, duration = (b - a for a, b in zip(short, long))
         return [time / (duration * HZ / 1e9) for time in (handlers, process)]
@@ -129,6 +138,7 @@ def mixed_costs(machine, *samplers):
     machine.run("insmod handler_time.ko")
     (empty, _), *costs = map(parts, (SAMPLERS["empty timer"], *samplers))
     machine.run("rmmod handler_time")
+    assert all(reader > 0 for _, reader in costs), "the two lengths differ in more than samples"
     return [(floor - empty + handlers, reader) for handlers, reader in costs]
 
 

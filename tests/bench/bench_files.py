@@ -28,7 +28,8 @@ def record(guest: Guest) -> None:
         grep -c cpu-clock: /tmp/perf.txt""", timeout=3600).stdout.split())
     ours = ours_bytes / count_samples(guest.share / "mixed.fps")
     peer = perf_bytes / perf_samples
-    row("bytes a sample on the mixed load", ours, peer, f"<= {peer / 15:.1f}", ours <= peer / 15)
+    row("bytes a sample on the mixed load", ours, peer, f"<= {peer / 22 + 2:.1f}",
+        ours <= peer / 22 + 2)
 
 
 def count_samples(path: Path) -> int:
@@ -45,7 +46,7 @@ def read_in_guest(guest: Guest) -> None:
     ours = instructions(guest, "fpstat report /tmp/mixed.fps")
     peer = instructions(guest, "perf report --stdio -i /tmp/perf.data")
     row("report: million instructions", ours / 1e6, peer / 1e6,
-        f"<= {peer / 50e6:.0f}", ours <= peer / 50)
+        f"<= {peer / 55e6:.0f}", ours <= peer / 55)
 
     size = int(guest.run("stat -c %s /tmp/perf.txt").stdout)
     each = instructions(guest, "fpstat report /tmp/perf.txt") / size
