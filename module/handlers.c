@@ -97,7 +97,7 @@ static noinline void give_ticks(struct fpsample_ticker *ticker, const struct han
 }
 
 /* Closes the stretch since the last call. */
-static void hand_over(struct watch *watch)
+static __always_inline void hand_over(struct watch *watch)
 {
 	const struct handler *handler = watch->innermost;
 	u64 now_ns = ktime_get_ns();

@@ -18,7 +18,10 @@
 #define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
 /* Time for every CPU to set its timer before the first slot. */
 #define START_DELAY_NS (250 * NSEC_PER_USEC)
-/* Time for the timers' interrupt to end, after a tick that took no sample. */
+/*
+ * Time for the timers' interrupt to end, after a tick that took no sample. Under QEMU at 25,000 Hz,
+ * it has the kernel put its timers off after 5 of 200,000 long callbacks, rather than after 65.
+ */
 #define WAY_OUT_NS (5 * NSEC_PER_USEC)
 
 static enum cpuhp_state hotplug_state;
@@ -51,7 +54,7 @@ static bool was_in_guest(enum fpsample_context context)
 	return unlikely(current->flags & PF_VCPU) && context == FPSAMPLE_CONTEXT_TASK;
 }
 
-/* Each caller's @tells_causes is a constant, which spares a tick some thirty instructions. */
+/* Each caller's @tells_causes is a constant, so that a tick tests it only once. */
 static __always_inline void fill_sample(struct fpsample_ticker *ticker, struct fpsample_sample *out,
 					const struct pt_regs *regs, u8 flags, bool tells_causes)
 {

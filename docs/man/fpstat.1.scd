@@ -67,6 +67,10 @@ _/var/lib/fpstat/history_
 	The agent's history. A view reads it when given *--since* or *--until* and no
 	_FILE_. Any _FILE_ may be such a folder, and several add up.
 
+_/run/fpstat/kernel.index_
+	The names of the kernel's functions, which one run leaves for the next. It holds
+	no addresses, and is safe to delete. Without root it is in _/run/user/UID/fpstat_.
+
 # ENVIRONMENT
 
 *TZ*
