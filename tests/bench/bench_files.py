@@ -19,17 +19,19 @@ HZ = 997
 
 def record(guest: Guest) -> None:
     """Both at once, so that they see the same load."""
-    ours_bytes, perf_bytes, perf_samples = map(int, guest.run(f"""
+    result = guest.run(f"""
         fpstat record -F {HZ} -o /tmp/mixed.fps -- \\
             perf record -q -a -g -e cpu-clock -F {HZ} -o /tmp/perf.data -- {MIXED_LOAD}
         cp /tmp/mixed.fps /share
         perf script -i /tmp/perf.data >/tmp/perf.txt
         stat -c %s /tmp/mixed.fps /tmp/perf.data
-        grep -c cpu-clock: /tmp/perf.txt""", timeout=3600).stdout.split())
+        grep -c cpu-clock: /tmp/perf.txt""", timeout=3600)
+    ours_bytes, perf_bytes, perf_samples = map(int, result.stdout.split())
     ours = ours_bytes / count_samples(guest.share / "mixed.fps")
     peer = perf_bytes / perf_samples
     row("bytes a sample on the mixed load", ours, peer, f"<= {peer / 22 + 2:.1f}",
         ours <= peer / 22 + 2)
+    row("  record's own percent of the CPU", float(re.search(r"([\d.]+)%\)", result.stderr)[1]))
 
 
 def count_samples(path: Path) -> int:

@@ -2,7 +2,7 @@
 /*
  * A sample is three numbers: its scene, its time and its lateness. A scene is a stack and a state,
  * which holds all that seldom changes, such as the task and the CPU. Each kind of number goes to a
- * section of its own, so that zstd sees only what has patterns, and never the jitter of the times.
+ * section of its own, so that the jitter of the times does not hide the others' patterns from zstd.
  */
 #include "recording/encoder.h"
 
@@ -87,7 +87,10 @@ static bool is_worth_compressing(enum encoding_style style, enum section_kind ki
 	if (style == ENCODE_TIGHTLY || kind == SECTION_NAMES || kind == SECTION_RECORDS ||
 	    kind == SECTION_VALUES)
 		return true;
-	return kind != SECTION_TIMES && events <= BUSY_CHUNK_EVENTS;
+	/* Times shrink by only a fifth, and a flight recorder throws nearly all its chunks away. */
+	if (style == ENCODE_STANDALONE && kind == SECTION_TIMES)
+		return false;
+	return events <= BUSY_CHUNK_EVENTS;
 }
 
 int encoder_flush(struct encoder *encoder)
