@@ -91,7 +91,8 @@ def test_a_live_command_ends_with_an_error_on_a_full_disk(guest, command):
 @pytest.mark.parametrize("call", ["write", "fsync", "renameat", "fdatasync"])
 def test_any_write_of_a_recording_may_fail(guest, call):
     """Whatever then has the name must open, and the earlier file must be there or beside it."""
-    guest.run("insmod fpsample.ko")
+    # A first run also writes the index of names, which may fail and do no harm.
+    guest.run("insmod fpsample.ko; fpstat top --batch -d 0.02")
     # The first write is a notice, and so are all that follow the recording's.
     first = 2 if call == "write" else 1
     for number in range(first, 99):

@@ -100,6 +100,16 @@ def test_a_folder_that_others_can_write_in_is_not_used(guest):
     expect_chain(guest)
 
 
+@OF_THE_TOOL_ALONE
+def test_a_full_folder_does_no_harm_and_keeps_no_part_of_it(guest):
+    listing = guest.run(f"""{LOAD}
+        mkdir -p /run/fpstat; mount -t tmpfs -o size=64k,mode=700 none /run/fpstat
+        {RECORD}; ls /run/fpstat; umount /run/fpstat
+    """).stdout
+    assert listing == ""
+    expect_chain(guest)
+
+
 @pytest.mark.stress
 @pytest.mark.kernels("6.12", "rt", "debug", only=True)
 @pytest.mark.vm(icount=False)
