@@ -9,7 +9,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/units.h"
 
 #define FIRST_DELAY_NS (500 * NSEC_PER_MSEC)
 #define REDRAW_NS (200 * NSEC_PER_MSEC)
@@ -18,11 +17,6 @@
 
 static u64 due_ns;    /* 0 for never */
 static bool is_drawn; /* under the lock of stderr */
-
-static struct {
-	const char *name;
-	size_t index, count;
-} files;
 
 /* Unlike monotonic_ns(), it does not jump when sampling starts in a time namespace. */
 static u64 now_ns(void)
@@ -99,27 +93,4 @@ void progress_show(const char *format, ...)
 	fprintf(stderr, "\r%s" ERASE_REST, line);
 	is_drawn = true;
 	funlockfile(stderr);
-}
-
-/* The name comes last, where a long one is cut. */
-void progress_read(const char *name, u64 done, u64 size)
-{
-	double share = min(percent(done, size), 100.0);
-
-	if (files.count > 1)
-		progress_show("read %.0f%% of %s", (100 * files.index + share) / files.count,
-			      files.name);
-	else if (size)
-		progress_show("read %.0f%% of %s", share, name);
-	else
-		progress_show("read %s of %s", format_size(done).text, name);
-}
-
-void progress_next_file(const char *name, size_t index, size_t count)
-{
-	files.name = name;
-	files.index = index;
-	files.count = count;
-	if (count > 1)
-		progress_read(name, 0, 0);
 }

@@ -20,9 +20,4 @@ bool progress_is_due(void);
 /* Draws the line if it is due. It is cleaned, and cut to the terminal's width. */
 void progress_show(const char *format, ...) __printf(1, 2);
 
-/* Likewise, for a file of which @done bytes have been read. @size is 0 if it is unknown. */
-void progress_read(const char *name, u64 done, u64 size);
-/* The next file is at @index among @count that are one job, called @name. A @count of 0 ends that. */
-void progress_next_file(const char *name, size_t index, size_t count);
-
 #endif

@@ -8,6 +8,7 @@
 #include "base/append.h"
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/progress_files.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "cmd/formats.h"

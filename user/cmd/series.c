@@ -3,7 +3,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
-#include "base/progress.h"
+#include "base/progress_files.h"
 #include "base/text.h"
 
 #define MAX_LISTED 3

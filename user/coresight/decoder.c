@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
-#include "base/progress.h"
+#include "base/progress_files.h"
 #include "coresight/lane.h"
 
 #define BLOCK_BYTES (64 << 10)
