@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Binder events from the text of ftrace, trace-cmd and systrace. */
-#include <errno.h>
-
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "binder/tracepoint.h"
+#include "binder/ftrace_line.h"
 #include "binder/process_dump.h"
 #include "source/source.h"
 #include "source/text/lines.h"
@@ -16,21 +14,6 @@
 #define MAX_STEP_BACK_NS (100 * NSEC_PER_MSEC)
 /* How many events of a page may wait for a process dump below them. */
 #define MAX_HELD_EVENTS (1 << 19)
-/* A task's name has 15 bytes; converted traces allow more. Past this, a line is something else. */
-#define MAX_TASK_COLUMN 256
-
-#define FTRACE_ADVICE "save the kernel's 'trace' file again, with its default options"
-
-/* "TASK-TID (TGID) [CPU] FLAGS SECONDS: EVENT: FIELDS", where TGID and FLAGS are optional. */
-struct ftrace_line {
-	const char *task; /* points into the line */
-	size_t task_length;
-	s32 pid, tid;
-	u16 cpu;
-	u64 time_ns;
-	bool in_seconds;   /* otherwise the clock is a counter, and @time_ns means nothing */
-	const char *event; /* the rest of the line */
-};
 
 /* A systrace page holds a viewer, and the data of several tools. Plain text is all trace. */
 enum section {
@@ -58,170 +41,6 @@ struct ftrace_source {
 	VECTOR(struct held_event) held;
 	CACHE(u64, struct task, TASK_CACHE_BITS) tasks; /* by tid + 1, since idle has 0 */
 };
-
-/* These read at *@at, and move it on if they succeed. */
-static bool scan_char(const char **at, char c)
-{
-	if (**at != c)
-		return false;
-	++*at;
-	return true;
-}
-
-static bool scan_decimal(const char **at, u64 limit, u64 *number)
-{
-	const char *start = *at;
-
-	for (*number = 0; isdigit((u8) * *at); ++*at) {
-		if (*number > (limit - (**at - '0')) / 10)
-			return false;
-		*number = *number * 10 + (**at - '0');
-	}
-	return *at > start;
-}
-
-static bool scan_tgid(const char **at, s32 *pid)
-{
-	u64 number;
-
-	*pid = -1;
-	if (!scan_char(at, '('))
-		return true;
-	*at = skip_blanks(*at);
-	if (scan_decimal(at, INT32_MAX, &number))
-		*pid = number;
-	else
-		*at += strspn(*at, "-");
-	return scan_char(at, ')');
-}
-
-static bool scan_time(const char **at, struct ftrace_line *line)
-{
-	u64 whole;
-
-	if (!scan_decimal(at, UINT64_MAX, &whole))
-		return false;
-	line->in_seconds = scan_char(at, '.') && whole < UINT64_MAX / NSEC_PER_SEC;
-	line->time_ns = whole * NSEC_PER_SEC;
-	for (u64 unit = NSEC_PER_SEC / 10; isdigit((u8) * *at); ++*at, unit /= 10)
-		line->time_ns += unit * (**at - '0');
-	return scan_char(at, ':');
-}
-
-static bool parse_after_task(const char *at, struct ftrace_line *line)
-{
-	u64 tid, cpu;
-
-	if (!scan_decimal(&at, INT32_MAX, &tid))
-		return false;
-	at = skip_blanks(at);
-	if (!scan_tgid(&at, &line->pid))
-		return false;
-	at = skip_blanks(at);
-	if (!scan_char(&at, '[') || !scan_decimal(&at, INT32_MAX, &cpu) || !scan_char(&at, ']'))
-		return false;
-	at = skip_blanks(at);
-	if (!isdigit((u8)*at))
-		at = skip_blanks(at + strcspn(at, BLANKS));
-	if (!scan_time(&at, line))
-		return false;
-	line->tid = tid;
-	line->cpu = cpu < MAX_CPUS ? cpu : CPU_UNKNOWN;
-	line->event = skip_blanks(at);
-	return true;
-}
-
-/* A name may hold anything, so each dash is tried as its end. */
-static bool parse_line(const char *text, struct ftrace_line *line)
-{
-	const char *task = skip_blanks(text);
-
-	for (const char *dash = task; (dash = strchr(dash, '-')); dash++) {
-		if (dash - task > MAX_TASK_COLUMN)
-			break;
-		if (parse_after_task(dash + 1, line)) {
-			line->task = task;
-			line->task_length = text_starts_with(task, "<...>-") ? 0 : dash - task;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* The tracepoint that @event starts with, or NULL if it is of no interest. */
-static const struct tracepoint *find_tracepoint(const char *event)
-{
-	for (size_t i = 0; i < NR_BINDER_TRACEPOINTS; i++) {
-		const char *name = binder_tracepoints[i].name;
-
-		if (text_starts_with(event, name) && event[strlen(name)] == ':')
-			return &binder_tracepoints[i];
-	}
-	return NULL;
-}
-
-/* Where the value of "@name=" starts, or NULL. */
-static const char *find_field(const char *fields, const char *name)
-{
-	size_t length = strlen(name);
-
-	for (const char *at = skip_blanks(fields); *at; at = skip_blanks(at + strcspn(at, BLANKS)))
-		if (!strncmp(at, name, length) && at[length] == '=')
-			return at + length + 1;
-	return NULL;
-}
-
-/* Ids are printed signed, and turn negative after 2^31 transactions. */
-static bool parse_value(const char *text, u64 *value)
-{
-	char *end;
-
-	if (!isdigit((u8)text[*text == '-']))
-		return false;
-	errno = 0;
-	*value = strtoll(text, &end, text_starts_with(text, "0x") ? 16 : 10);
-	return !errno && (!*end || isblank((u8)*end));
-}
-
-static int parse_fields(const char *event, const struct tracepoint *tracepoint,
-			struct binder_event *binder)
-{
-	const char *fields = event + strlen(tracepoint->name) + 1;
-
-	*binder = (struct binder_event){ .kind = tracepoint->kind };
-	for (u32 i = 0; i < TRACEPOINT_MAX_FIELDS && tracepoint->fields[i].text; i++) {
-		const char *name = tracepoint->fields[i].text;
-		const char *value = find_field(fields, name);
-
-		if (value ? !parse_value(value, &binder->args[i]) : i < tracepoint->nr_required)
-			return fail("%s has no number for '%s'; " FTRACE_ADVICE, tracepoint->name,
-				    name);
-		if (value)
-			fields = value;
-	}
-	return 0;
-}
-
-/* @count is 0 if the line does not say how many events were lost. */
-static bool parse_gap(const char *text, u64 *count)
-{
-	u64 kept, written;
-
-	text = skip_blanks(text);
-	*count = 0;
-	if (sscanf(text, "# entries-in-buffer/entries-written: %" SCNu64 "/%" SCNu64, &kept,
-		   &written) == 2) {
-		*count = written - kept;
-		return written > kept;
-	}
-	if (text_starts_with(text, "##### CPU "))
-		return strstr(text, " buffer started");
-	/* "CPU:1 [LOST 5 EVENTS]" from the kernel, and "CPU:1 [5 EVENTS DROPPED]" from trace-cmd. */
-	if (!text_starts_with(text, "CPU:") || !strstr(text, "EVENTS") || !strchr(text, '['))
-		return false;
-	*count = strtoull(strpbrk(strchr(text, '['), DIGITS) ?: "", NULL, 10);
-	return true;
-}
 
 /* Sets @fresh if the task has not been seen lately. */
 static const struct task *task_of(struct ftrace_source *self, const struct ftrace_line *line,
@@ -326,7 +145,7 @@ static int advance_clock(struct ftrace_source *self, const struct ftrace_line *l
 static int line_to_event(struct ftrace_source *self, const struct ftrace_line *line,
 			 struct event *event)
 {
-	const struct tracepoint *tracepoint = find_tracepoint(line->event);
+	const struct tracepoint *tracepoint = ftrace_find_tracepoint(line->event);
 	bool fresh;
 
 	*event = (struct event){ .type = EVENT_BINDER, .cpu = line->cpu };
@@ -340,7 +159,7 @@ static int line_to_event(struct ftrace_source *self, const struct ftrace_line *l
 	event->binder.kind = BINDER_PROCESS;
 	if (!tracepoint)
 		return 1;
-	if (parse_fields(line->event, tracepoint, &event->binder))
+	if (ftrace_parse_fields(line->event, tracepoint, &event->binder))
 		return -1;
 	self->found_binder |= tracepoint->kind != BINDER_EXIT;
 	return 1;
@@ -383,25 +202,17 @@ static bool is_furniture(const char *text)
 	       (text_starts_with(text, "CPU ") && strstr(text, " is empty"));
 }
 
-static bool names_tracepoint(const char *text)
-{
-	for (const char *at = text; (at = strstr(at, "binder_")); at++)
-		if ((at == text || is_blank(at[-1])) && find_tracepoint(at))
-			return true;
-	return false;
-}
-
 /* Anything may be left out but a Binder event. */
 static int read_other_line(struct ftrace_source *self, const char *text)
 {
 	u64 lost;
 
-	if (parse_gap(text, &lost)) {
+	if (ftrace_parse_gap(text, &lost)) {
 		self->gap = true;
 		self->lost += lost;
 		return 0;
 	}
-	if (*text != '#' && names_tracepoint(text))
+	if (*text != '#' && ftrace_names_tracepoint(text))
 		return fail("expected 'TASK-PID [CPU] SECONDS:' before the event; " FTRACE_ADVICE);
 	text = skip_blanks(text);
 	if (change_section(self, text) || self->section == SECTION_OTHER || is_furniture(text))
@@ -449,7 +260,7 @@ static int text_to_event(struct ftrace_source *self, char *text, size_t length, 
 		return fail("this is not text; " FTRACE_ADVICE);
 
 	ends_section = cut_off_markup(text, length);
-	if (*text != '#' && parse_line(text, &line)) {
+	if (*text != '#' && ftrace_parse_line(text, &line)) {
 		self->section = SECTION_TRACE;
 		found = line_to_event(self, &line, event);
 	} else {
@@ -539,8 +350,8 @@ static bool ftrace_matches(const char *head, size_t size)
 	    text_starts_with(copy, PROCESS_DUMP_TITLE))
 		return true;
 	for (char *rest = copy, *text; (text = strsep(&rest, "\n"));) {
-		if (parse_line(text, &line) && (text_starts_with(line.event, "binder_") ||
-						text_starts_with(line.event, "sched_")))
+		if (ftrace_parse_line(text, &line) && (text_starts_with(line.event, "binder_") ||
+						       text_starts_with(line.event, "sched_")))
 			return true;
 	}
 	return false;
