@@ -64,12 +64,10 @@ static void cursor_peek(struct cursor *cursor, u32 data_size)
 static void cursor_refresh(struct cursor *cursor, const struct session *session, u32 ring)
 {
 	const struct fpsample_layout *layout = &session->layout;
-	const char *start = session->rings + (size_t)ring * layout->ring_stride;
 
-	cursor->data = start + layout->data_offset;
+	cursor->data = session_ring(session, ring) + layout->data_offset;
 	cursor->shared_tail = (u32 *)(session->tails + (size_t)ring * layout->tail_stride);
-	/* Pairs with the release in fpsample_ring_commit(). */
-	cursor->head = __atomic_load_n((const u32 *)start, __ATOMIC_ACQUIRE);
+	cursor->head = session_head(session, ring);
 	cursor_peek(cursor, layout->data_size);
 }
 

@@ -175,10 +175,7 @@ int session_set_jobs(struct session *session, bool enable)
 
 bool session_saw_modules(const struct session *session)
 {
-	const struct fpsample_layout *layout = &session->layout;
-	const void *head = session->rings + (size_t)(layout->nr_rings - 1) * layout->ring_stride;
-
-	return __atomic_load_n((const u32 *)head, __ATOMIC_RELAXED);
+	return session_head(session, session->layout.nr_rings - 1);
 }
 
 bool session_look_up(const struct session *session, struct fpsample_lookup *lookup)

@@ -17,6 +17,17 @@ struct session {
 	const char *rings;
 };
 
+static inline const char *session_ring(const struct session *session, u32 ring)
+{
+	return session->rings + (size_t)ring * session->layout.ring_stride;
+}
+
+/* Pairs with the release in fpsample_ring_commit(). */
+static inline u32 session_head(const struct session *session, u32 ring)
+{
+	return __atomic_load_n((const u32 *)session_ring(session, ring), __ATOMIC_ACQUIRE);
+}
+
 /* Opens the device and checks its ABI, after loading an installed module if that is allowed. */
 int session_open_device(struct fpsample_info *info);
 

@@ -7,6 +7,9 @@
 #define FOR_GOOD UINT32_MAX
 /* The PC and x30. Each gives at most a frame. */
 #define LEAF_WORDS 2
+/* How much of STACKS_BYTES is used without user stacks, and when frugal. */
+#define KERNEL_BYTES (384 << 10)
+#define FRUGAL_BYTES (128 << 10)
 
 struct builder {
 	struct names *names;
@@ -188,8 +191,8 @@ static __always_inline const struct known_stack *recall(struct stacks *stacks, s
 static size_t usual_bytes(const struct stacks *stacks)
 {
 	if (stacks->is_frugal)
-		return STACKS_FRUGAL_BYTES;
-	return stacks->spaces ? STACKS_BYTES : STACKS_KERNEL_BYTES;
+		return FRUGAL_BYTES;
+	return stacks->spaces ? STACKS_BYTES : KERNEL_BYTES;
 }
 
 /* For the stack, and for its user part. */

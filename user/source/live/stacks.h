@@ -16,8 +16,6 @@
 
 #define STACKS_SLOT_BITS 13
 #define STACKS_BYTES (1 << 20)
-#define STACKS_KERNEL_BYTES (384 << 10)
-#define STACKS_FRUGAL_BYTES (128 << 10)
 
 struct known_stack {
 	u64 id;
@@ -76,7 +74,7 @@ static inline struct raw_stack raw_stack_of(const void *record, const struct fps
 struct stacks {
 	struct names *names;
 	struct spaces *spaces; /* NULL if no record has a user stack */
-	bool is_frugal;	       /* few stacks come, so it starts afresh after STACKS_FRUGAL_BYTES */
+	bool is_frugal;	       /* few stacks come, so it starts afresh sooner */
 	/* private */
 	u32 batch;
 	size_t used;
