@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -20,10 +21,7 @@ struct reading {
 
 u64 calendar_now_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return clock_ns(CLOCK_REALTIME);
 }
 
 static struct tm local_time(u64 time_ns)

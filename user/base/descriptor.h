@@ -28,6 +28,12 @@ static inline int take_fd(int *fd)
 	return taken;
 }
 
+/* Whether all @size bytes were there. */
+static inline bool read_at(int fd, void *bytes, size_t size, u64 offset)
+{
+	return pread(fd, bytes, size, offset) == (ssize_t)size;
+}
+
 /* Returns 0, or -1 with errno set. */
 static inline int write_whole(int fd, const void *bytes, size_t size)
 {

@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -21,10 +21,7 @@ static bool is_drawn; /* under the lock of stderr */
 /* Unlike monotonic_ns(), it does not jump when sampling starts in a time namespace. */
 static u64 now_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 void progress_start(void)

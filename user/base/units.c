@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -145,8 +145,5 @@ void monotonic_set_offset(s64 offset_ns)
 
 u64 monotonic_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec - monotonic_offset_ns;
+	return clock_ns(CLOCK_MONOTONIC) - monotonic_offset_ns;
 }

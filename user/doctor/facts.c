@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include "source/live/session.h"
@@ -97,7 +98,7 @@ void facts_gather(struct facts *facts)
 		.addresses_visible = number_in_file("/proc/kallsyms", "", 16),
 		.kptr_restrict = number_in_file("/proc/sys/kernel/kptr_restrict", "", 10),
 		.lockdown = find_in_file("/sys/kernel/security/lockdown", "[", "]"),
-		.timer_resolution_ns = resolution.tv_sec * NSEC_PER_SEC + resolution.tv_nsec,
+		.timer_resolution_ns = timespec_ns(&resolution),
 	};
 	gather_headers(facts);
 	gather_module(facts);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/descriptor.h"
 #include "symbols/elf_reader.h"
 #include "symbols/untrusted.h"
 
@@ -47,9 +48,9 @@ static bool has_crc(struct search *search, int fd, u64 size)
 		return false;
 	search->crc_bytes += size;
 	for (u64 at = 0; at < size; at += CHUNK_BYTES) {
-		ssize_t wanted = min(size - at, (u64)CHUNK_BYTES);
+		size_t wanted = min(size - at, (u64)CHUNK_BYTES);
 
-		if (pread(fd, chunk, wanted, at) != wanted)
+		if (!read_at(fd, chunk, wanted, at))
 			return false;
 		crc = crc32(crc, chunk, wanted);
 	}

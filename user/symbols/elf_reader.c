@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "symbols/elf.h"
 
 #define MAX_SECTION_NAME_BYTES (64 << 10)
@@ -20,7 +21,7 @@ bool elf_reader_read(struct elf_reader *elf, u64 offset, void *bytes, u64 size)
 		return false;
 	elf->read_bytes += size;
 	if (!elf->memory)
-		return pread(elf->fd, bytes, size, offset) == (ssize_t)size;
+		return read_at(elf->fd, bytes, size, offset);
 	memcpy(bytes, elf->memory + offset, size);
 	return true;
 }

@@ -163,12 +163,6 @@ bool kernel_index_write(int fd, struct kallsyms *kallsyms, const struct kernel_l
 	return !fclose(writer.file) && is_whole;
 }
 
-/* Never mapped: the pages would count as ours, and fault if the file shrank. */
-static bool read_at(int fd, void *bytes, size_t size, u64 position)
-{
-	return pread(fd, bytes, size, position) == (ssize_t)size;
-}
-
 static bool has_checksum(int fd, u64 size, u64 wanted)
 {
 	XXH3_state_t checksum;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What kallsyms says of a kernel and its modules, in a file that is ready to search. Nearly all of
- * it stays there, and a function is read when it is first asked for.
+ * it stays there, and a function is read when it is first asked for. It is never mapped: its pages
+ * would count as ours, and fault if it shrank.
  *
  * The file holds no address, only offsets from the bases of a layout, and is for this machine alone.
  */

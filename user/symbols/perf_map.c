@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/descriptor.h"
 #include "event/demangle.h"
 #include "symbols/untrusted.h"
 
@@ -204,7 +206,7 @@ static struct landmark landmark_before(int fd, off_t end)
 	struct landmark landmark = {};
 	off_t size = min(end, (off_t)sizeof(landmark.bytes));
 
-	if (pread(fd, landmark.bytes, size, end - size) != size)
+	if (!read_at(fd, landmark.bytes, size, end - size))
 		memset(&landmark, 0, sizeof(landmark));
 	return landmark;
 }
@@ -221,7 +223,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 
 static u64 written_unix_ns(const struct stat *about)
 {
-	return about->st_mtim.tv_sec * NSEC_PER_SEC + about->st_mtim.tv_nsec;
+	return timespec_ns(&about->st_mtim);
 }
 
 static bool has_only_grown(const struct perf_map *map, int fd, const struct stat *about)

@@ -7,6 +7,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/units.h"
 #include "symbols/elf_reader.h"
 #include "symbols/unpack.h"
@@ -38,7 +39,7 @@ bool file_is_relocatable(int fd)
 {
 	u16 type;
 
-	return pread(fd, &type, sizeof(type), offsetof(Elf64_Ehdr, e_type)) == sizeof(type) &&
+	return read_at(fd, &type, sizeof(type), offsetof(Elf64_Ehdr, e_type)) &&
 	       le16toh(type) == ET_REL;
 }
 

@@ -3,8 +3,7 @@
 #ifndef FPSTAT_VIEW_COST_H
 #define FPSTAT_VIEW_COST_H
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/units.h"
 
 struct cost_meter {
@@ -13,10 +12,7 @@ struct cost_meter {
 
 static inline struct cost_meter cost_start(void)
 {
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return (struct cost_meter){ monotonic_ns(), used.tv_sec * NSEC_PER_SEC + used.tv_nsec };
+	return (struct cost_meter){ monotonic_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID) };
 }
 
 /* The percentage of one CPU used since @meter started, which it now does again. */

@@ -6,10 +6,10 @@
 #include <sys/syscall.h>
 #include <sys/timex.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/calendar.h"
+#include "base/clock.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -79,14 +79,6 @@ bool machine_may_trace(void)
 	return !syscall(SYS_capget, &header, sets) && sets->effective & CAP_TO_MASK(CAP_SYS_PTRACE);
 }
 
-static u64 boottime_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 void machine_date(struct origin *origin)
 {
 	u64 before_ns, unix_ns;
@@ -95,7 +87,7 @@ void machine_date(struct origin *origin)
 	do {
 		before_ns = monotonic_ns();
 		unix_ns = calendar_now_ns();
-		origin->boot_unix_ns = unix_ns - boottime_ns();
+		origin->boot_unix_ns = unix_ns - clock_ns(CLOCK_BOOTTIME);
 	} while (monotonic_ns() - before_ns > MAX_READING_NS);
 	origin->start_unix_ns = unix_ns - before_ns + origin->start_ns;
 }

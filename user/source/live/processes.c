@@ -2,9 +2,9 @@
 #include "source/live/processes.h"
 
 #include <fcntl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/id_hash.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -78,11 +78,8 @@ static size_t read_proc(s32 pid, const char *name, char *text, size_t room)
 static bool started_at(const struct process *process, u64 ticks)
 {
 	s64 tick_ns = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
-	struct timespec now;
-	s64 start_ns;
+	s64 start_ns = clock_ns(CLOCK_BOOTTIME) - (monotonic_ns() - process->start_ns);
 
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	start_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec - (monotonic_ns() - process->start_ns);
 	return llabs(start_ns - (s64)ticks * tick_ns - tick_ns / 2) <= tick_ns;
 }
 

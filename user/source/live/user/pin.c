@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "symbols/untrusted.h"
 
@@ -15,18 +16,10 @@ struct search {
 	struct pin pin;
 };
 
-static u64 ns_of(const struct timespec *time)
-{
-	return time->tv_sec * NSEC_PER_SEC + time->tv_nsec;
-}
-
 /* A board without a clock battery boots in the past, so a time that is yet to come is no change. */
 static bool is_since(const struct timespec *time, u64 since_ns)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return ns_of(&now) - ns_of(time) < monotonic_ns() - since_ns;
+	return clock_ns(CLOCK_REALTIME) - timespec_ns(time) < monotonic_ns() - since_ns;
 }
 
 /* These tell stat() of another device than a mapping shows. */
@@ -40,7 +33,7 @@ static bool hides_device(int handle)
 
 static void keep(struct search *search, int handle, const struct stat *about)
 {
-	search->pin = (struct pin){ handle, about->st_size, ns_of(&about->st_mtim) };
+	search->pin = (struct pin){ handle, about->st_size, timespec_ns(&about->st_mtim) };
 }
 
 /* An inode's number is used again, so one that has changed since it was mapped may be another. */
@@ -103,7 +96,7 @@ bool pin_is_unchanged(const struct pin *pin)
 	struct stat about;
 
 	return !fstat(pin->fd, &about) && (u64)about.st_size == pin->size &&
-	       ns_of(&about.st_mtim) == pin->modified_ns;
+	       timespec_ns(&about.st_mtim) == pin->modified_ns;
 }
 
 void pin_drop(struct pin *pin)

@@ -3,9 +3,9 @@
 
 #include <fcntl.h>
 #include <sys/sysmacros.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -92,14 +92,6 @@ static bool read_ids(s32 pid, struct perf_map_owner *owner)
 		}
 	}
 	return has_uid;
-}
-
-static u64 clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
 static bool read_start(s32 pid, u64 *unix_ns)
