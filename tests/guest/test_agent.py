@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("utc")
 KERNELS = "6.12", "6.1", "16k", "rt", "latest", "debug"
 ON_ONE_KERNEL = pytest.mark.kernels("6.12", only=True)
 START = """
-    fpstat agent --dir {} {} 2>/tmp/messages & agent=$!
+    : >/tmp/messages; fpstat agent --dir {} {} 2>/tmp/messages & agent=$!
     until grep -q 'sampling at' /tmp/messages; do kill -0 $agent; sleep 0.05; done
 """
 STOP = "kill $agent; wait $agent; cat /tmp/messages >&2"
@@ -37,11 +37,15 @@ def kept(guest, folder="/tmp/history"):
 @pytest.mark.vm(icount=True)
 @pytest.mark.parametrize("noise", ["", "empty_hz=2000 steal_percent=10"], ids=["quiet", "noisy"])
 def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
-    """At a rate that tells shares in a short run. The two take their ticks at different moments."""
+    """
+    At a rate that tells shares in a short run. The two take their ticks at different moments.
+    The load goes first: under lockdep, the agent's first reading of programs would halve its time.
+    """
     result = guest.run(f"""{LOAD} insmod noise.ko {noise}
         {start("-F 5000 --interval 200ms --prometheus /tmp/agent.prom")}
         fpstat agent --dir /tmp/history 2>&1 || echo status $?
-        fpstat record -F 5000 -o /share/beside.fps -- sh -c '{work("chain 300", "stall 50 1000 0")}'
+        fpstat record -F 5000 -o /share/beside.fps -- \\
+            as-fifo sh -c '{work("chain 300", "stall 50 1000 0")}'
         fpstat top --batch -d 0.05; {STOP}; cp /tmp/agent.prom /share""")
     assert re.search("another agent is writing in /tmp/history.*\nstatus 1", result.stdout)
     assert re.search(r"live: \d+ samples", result.stdout)
