@@ -102,10 +102,15 @@ void arena_clear(struct arena *arena)
 
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
-	size_t grown = max(needed, *capacity + *capacity / 2 + 8);
+	*capacity = max(needed, *capacity + *capacity / 2 + 8);
+	return xreallocarray(items, *capacity, item_size);
+}
 
-	items = xreallocarray(items, grown, item_size);
-	memset((char *)items + *capacity * item_size, 0, (grown - *capacity) * item_size);
-	*capacity = grown;
+void *vector_grow_zeroed(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	size_t old_bytes = *capacity * item_size;
+
+	items = vector_grow(items, capacity, needed, item_size);
+	memset((char *)items + old_bytes, 0, *capacity * item_size - old_bytes);
 	return items;
 }

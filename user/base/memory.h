@@ -62,17 +62,25 @@ void arena_clear(struct arena *arena);
 		size_t count, capacity; \
 	}
 
-/* Returns @items with room for @needed; what is added is zeroed. */
+/* These return @items with room for @needed. */
 void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+void *vector_grow_zeroed(void *items, size_t *capacity, size_t needed, size_t item_size);
 
-#define vector_reserve(vector, needed)                                                      \
-	((size_t)(needed) > (vector)->capacity ?                                            \
-		 (void)((vector)->items = vector_grow((vector)->items, &(vector)->capacity, \
-						      needed, sizeof(*(vector)->items))) :  \
+#define vector_make_room(vector, needed, grow)                                               \
+	((size_t)(needed) > (vector)->capacity ?                                             \
+		 (void)((vector)->items = grow((vector)->items, &(vector)->capacity, needed, \
+					       sizeof(*(vector)->items))) :                  \
 		 (void)0)
-/* Adds an item and returns its address, which holds until the vector next grows. */
-#define vector_add(vector) \
-	(vector_reserve(vector, (vector)->count + 1), &(vector)->items[(vector)->count++])
+/* The room that it adds is zeroed. */
+#define vector_reserve(vector, needed) vector_make_room(vector, needed, vector_grow_zeroed)
+/*
+ * Adds a zeroed item and returns its address, which holds until the vector next grows. The spare room
+ * is left untouched, so that it takes no memory.
+ */
+#define vector_add(vector)                                                       \
+	(vector_make_room(vector, (vector)->count + 1, vector_grow),             \
+	 (typeof((vector)->items))memset(&(vector)->items[(vector)->count++], 0, \
+					 sizeof(*(vector)->items)))
 #define vector_for_each(item, vector)                                                              \
 	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
