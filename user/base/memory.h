@@ -77,10 +77,12 @@ void *vector_grow_zeroed(void *items, size_t *capacity, size_t needed, size_t it
  * Adds a zeroed item and returns its address, which holds until the vector next grows. The spare room
  * is left untouched, so that it takes no memory.
  */
-#define vector_add(vector)                                                       \
-	(vector_make_room(vector, (vector)->count + 1, vector_grow),             \
-	 (typeof((vector)->items))memset(&(vector)->items[(vector)->count++], 0, \
-					 sizeof(*(vector)->items)))
+#define vector_add(vector)                                                              \
+	({                                                                              \
+		vector_make_room(vector, (vector)->count + 1, vector_grow);             \
+		memset(&(vector)->items[(vector)->count], 0, sizeof(*(vector)->items)); \
+		&(vector)->items[(vector)->count++];                                    \
+	})
 #define vector_for_each(item, vector)                                                              \
 	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
