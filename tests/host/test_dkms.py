@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""fpsample-dkms never fails a kernel's upgrade, under the DKMS of Debian 12 and of Debian 13."""
+"""fpsample-dkms builds, and never fails a kernel's upgrade, under Debian 12's DKMS and 13's."""
 
 import functools
 import os
@@ -96,6 +96,7 @@ class System:
         """As a script of the kernel's package does, which fails if a hook does."""
         return self.run("run-parts", "--exit-on-error", f"--arg={release}",
                         self.root / "etc/kernel" / hooks,
+                        DPKG_MAINTSCRIPT_PACKAGE=f"linux-image-{release}",
                         DPKG_MAINTSCRIPT_NAME=hooks.removeprefix("header_").removesuffix(".d"))
 
     def has_module(self, release):
@@ -108,6 +109,13 @@ class System:
 @pytest.fixture(params=["bookworm", "trixie"])
 def system(request, tmp_path):
     return System(tmp_path, request.param)
+
+
+def test_installing_the_package_builds_for_the_kernel_that_is_there(system):
+    release = system.add_kernel("arm64")
+    system.run(system.root / "usr/lib/dkms/common.postinst", "fpsample", "1.0",
+               DPKG_MAINTSCRIPT_PACKAGE="fpsample-dkms", DPKG_MAINTSCRIPT_NAME="postinst")
+    assert system.has_module(release)
 
 
 @pytest.mark.parametrize("hooks", ["postinst.d", "header_postinst.d"])
