@@ -79,9 +79,11 @@ def test_kworkers_are_named_by_their_work(guest):
     assert "kworker:wl_work" in top
 
 
+@pytest.mark.vm(icount=True)
 def test_softirqs_on_an_idle_cpu_are_busy_time(guest):
+    """The tasklet takes at least 400 us of each millisecond: 600 ticks, give or take 20."""
     counts = self_samples(guest, work("softirq 1500 0"))
-    assert counts["wl_tasklet"] > 20
+    assert counts["wl_tasklet"] > 500
     assert counts["[softirq]"] + counts["ksoftirqd"] >= counts["wl_tasklet"]
     assert not counts["do_idle"]
 
