@@ -122,6 +122,20 @@ def test_batch_prints_table_after_table_until_a_signal(guest):
     assert text.count("live: ") == text.count("fpstat uses") == text.count("hottest stacks") >= 2
 
 
+@pytest.mark.vm(icount=True, cpus=False, packages=False)
+def test_a_late_table_does_not_cost_the_next(guest):
+    """The second is held up by 0.3 s. The last is for the half second before the signal."""
+    text = guest.run(LOAD + """
+        touch /tmp/tables
+        fpstat top --batch >/tmp/tables &
+        until [ -s /tmp/tables ]; do sleep 0.02; done
+        sleep 0.7; kill -STOP $!; sleep 0.6; kill -CONT $!; sleep 2.2
+        kill -INT $!; wait $!; cat /tmp/tables
+    """).stdout
+    samples = map(int, re.findall(r"^live: (\d+) samples", text, re.MULTILINE))
+    assert list(samples) == pytest.approx([1000, 1300, 700, 1000, 500], abs=150)
+
+
 def test_a_timed_run_shows_progress_and_erases_it(guest):
     guest.run(LOAD + TMUX + r"""
         tmux -f /dev/null new-session -d -x 80 -y 24 "trap : INT

@@ -13,14 +13,21 @@
 #include "view/summary.h"
 
 #define REFRESH_MS 1000
-/* The device wakes us once a refresh, and a wake-up that is a little early must not be missed. */
+/* The device's wake-ups can be a little ahead of the origin's start. */
 #define REFRESH_SLACK_MS 100
 /* Enough samples to see who leads. */
 #define FIRST_SCREEN_MS 250
 
-static bool refresh_is_due(const struct cost_meter *since)
+static u64 refreshes_by(const struct origin *origin, u64 time_ns)
 {
-	return monotonic_ns() - since->wall_ns >= (REFRESH_MS - REFRESH_SLACK_MS) * NSEC_PER_MSEC;
+	return (time_ns + REFRESH_SLACK_MS * NSEC_PER_MSEC - origin->start_ns) /
+	       (REFRESH_MS * NSEC_PER_MSEC);
+}
+
+/* Keeps the beat of the device's wake-ups, so that a late refresh does not cost the next. */
+static bool refresh_is_due(const struct origin *origin, const struct cost_meter *last)
+{
+	return refreshes_by(origin, monotonic_ns()) > refreshes_by(origin, last->wall_ns);
 }
 
 /* @meter is NULL for a file. */
@@ -50,7 +57,7 @@ static int print_each_second(struct input *input, struct output *output,
 	int more;
 
 	while ((more = input_step(input, &profile->sink, -1)) >= 0) {
-		if (more && !refresh_is_due(&meter))
+		if (more && !refresh_is_due(input->origin, &meter))
 			continue;
 		if ((more || profile->totals.weight) &&
 		    print_table(output, report, profile, &meter))
@@ -122,7 +129,7 @@ static int watch(struct input *input, const struct report *report,
 	if (!screen || show_first_samples(input, recent, screen) < 0)
 		return -1;
 	while ((more = input_step(input, &recent->sink, screen_fd(screen))) > 0) {
-		bool stale = refresh_is_due(&meter), paused;
+		bool stale = refresh_is_due(input->origin, &meter), paused;
 
 		if (!screen_handle_keys(screen))
 			return 0;
