@@ -71,7 +71,7 @@ void *vector_grow_zeroed(void *items, size_t *capacity, size_t needed, size_t it
 		 (void)((vector)->items = grow((vector)->items, &(vector)->capacity, needed, \
 					       sizeof(*(vector)->items))) :                  \
 		 (void)0)
-/* The room that it adds is zeroed. */
+/* Zeroes the room that it adds. To rely on that, grow the vector in no other way. */
 #define vector_reserve(vector, needed) vector_make_room(vector, needed, vector_grow_zeroed)
 /*
  * Adds a zeroed item and returns its address, which holds until the vector next grows. The spare room

@@ -173,6 +173,7 @@ int session_set_jobs(struct session *session, bool enable)
 	return 0;
 }
 
+/* The last ring is no CPU's: it tells of modules that come and go. */
 bool session_saw_modules(const struct session *session)
 {
 	return session_head(session, session->layout.nr_rings - 1);
