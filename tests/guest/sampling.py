@@ -64,6 +64,11 @@ def work(*lines):
     return "; ".join(f"echo {line} >/proc/workload" for line in lines)
 
 
+def urgent_work(*lines):
+    """Jobs last a time by the clock, so their samples are known only if nobody takes the CPU."""
+    return f"as-fifo sh -c '{work(*lines)}'"
+
+
 def true_times_ns(guest):
     """How long the workload's masking functions and handlers have taken, by their own clock."""
     lines = guest.run("cat /proc/workload_times").stdout.splitlines()

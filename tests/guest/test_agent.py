@@ -6,7 +6,7 @@ import json
 import re
 
 import pytest
-from sampling import LOAD, work
+from sampling import LOAD, urgent_work, work
 
 from harness.board import SECOND, view, weights
 from harness.monitoring import read_counters
@@ -45,7 +45,7 @@ def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
         {start("-F 5000 --interval 200ms --prometheus /tmp/agent.prom")}
         fpstat agent --dir /tmp/history 2>&1 || echo status $?
         fpstat record -F 5000 -o /share/beside.fps -- \\
-            as-fifo sh -c '{work("chain 300", "stall 50 1000 0")}'
+            {urgent_work("chain 300", "stall 50 1000 0")}
         fpstat top --batch -d 0.05; {STOP}; cp /tmp/agent.prom /share""")
     assert re.search("another agent is writing in /tmp/history.*\nstatus 1", result.stdout)
     assert re.search(r"live: \d+ samples", result.stdout)
@@ -113,7 +113,7 @@ def test_a_disk_in_trouble_is_told_once_and_nothing_is_lost(guest, fpstat, troub
         {trouble if at_start else ""}
         {agent} sleep 0.5
         {"" if at_start else trouble}
-        {work("chain 100")}; sleep 5; grep ^fpsample_history_failing /tmp/agent.prom
+        {urgent_work("chain 100")}; sleep 5; grep ^fpsample_history_failing /tmp/agent.prom
         {mend}; sleep 0.5; grep ^fpsample_history_failing /tmp/agent.prom
         kill -9 $agent; wait; cat /tmp/messages >&2
         cp -r /tmp/disk/history /share; umount /tmp/disk""")
