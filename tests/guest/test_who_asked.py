@@ -238,17 +238,19 @@ def test_memory_is_flat_over_a_million_short_processes(guest):
     """
     Ten thousand take under two seconds, and fill neither the screen's window nor the caches.
     A hundred thousand do. From there on, one byte for each process would fail.
+    The storm never rests: the screen's peak comes as one begins, and differs by 1.5 MiB with where
+    in the second that is.
     """
     out = guest.run(LOAD + TMUX + """
         start -F 9973; expect q:quit; readers=$(pidof fpstat)
         fpstat top -F 9973 --batch >/dev/null & readers="$readers $!"
         fpstat top -F 9973 -d 1d >/dev/null & readers="$readers $!"
         fpstat record -F 9973 -o - >/dev/null & readers="$readers $!"
-        peaks() { sleep 2; for pid in $readers; do grep VmHWM /proc/$pid/status; done; }
+        peaks() { for pid in $readers; do grep VmHWM /proc/$pid/status; done; }
         for pid in $readers; do await grep -q fpsample /proc/$pid/maps; done
         short-lived 0 10000; peaks
         short-lived 10000 90000; peaks
-        short-lived 100000 900000; peaks
+        short-lived 100000 900000; sleep 2; peaks
         kill $readers; tmux kill-server
     """, timeout=6 * 3600).stdout
     peaks = list(map(int, re.findall(r"(\d+) kB", out)))
