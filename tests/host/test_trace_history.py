@@ -143,8 +143,8 @@ def test_a_branch_that_the_code_rules_out_is_a_gap(run, history):
     assert history(run) == "a0 lands1 [wrong code] a0"
 
 
-@pytest.mark.parametrize("damage", [b"\x00\x55" * 20, b"\x30", b"\x2e\x05"],
-                         ids=["noise", "mispredict", "cancel"])
+@pytest.mark.parametrize("damage", [b"\x00\x55" * 20, b"\x30", b"\x2e\x05", b"\x06\x1d\x2d\x01"],
+                         ids=["noise", "mispredict", "cancel", "commit-of-half-an-exception"])
 def test_decoding_goes_on_after_a_bad_packet(run, history, damage):
     run.call("b").data += damage
     assert history(run.start(run.after_call("a"))) == "a0 [lost sync] a0"

@@ -100,16 +100,16 @@ static ocsd_datapath_resp_t take_element(const void *tree, const ocsd_trc_index_
 }
 
 /*
- * A unit that does not speculate sends no packet to correct a guess, but damage can look like one,
- * and OpenCSD 1.3 crashes on it. A monitor cannot drop a packet, so it marks it as bad in place.
+ * A unit that does not speculate sends no packet to commit or correct a guess, but damage can look
+ * like one, and OpenCSD 1.3 crashes on it. A monitor cannot drop a packet, so it marks it as bad.
  */
-static void refuse_corrections(const void *context, const ocsd_datapath_op_t operation,
+static void refuse_speculation(const void *context, const ocsd_datapath_op_t operation,
 			       const ocsd_trc_index_t index, const void *seen, const uint32_t size,
 			       const uint8_t *bytes)
 {
 	ocsd_etmv4_i_pkt *packet = (ocsd_etmv4_i_pkt *)seen;
 
-	if (operation == OCSD_OP_DATA && packet && packet->type >= ETM4_PKT_I_CANCEL_F1 &&
+	if (operation == OCSD_OP_DATA && packet && packet->type >= ETM4_PKT_I_COMMIT &&
 	    packet->type <= ETM4_PKT_I_CANCEL_F3)
 		packet->type = ETM4_PKT_I_BAD_SEQUENCE;
 }
@@ -150,7 +150,7 @@ static ocsd_err_t add_unit(dcd_tree_handle_t handle, const struct stream *stream
 
 	if (error || idr[IDR_MAX_SPECULATION])
 		return error;
-	return ocsd.dt_attach_packet_callback(handle, id, OCSD_C_API_CB_PKT_MON, refuse_corrections,
+	return ocsd.dt_attach_packet_callback(handle, id, OCSD_C_API_CB_PKT_MON, refuse_speculation,
 					      NULL);
 }
 
