@@ -93,7 +93,8 @@ END {
 			"^user two-callers;.*spin$"), "%", 0.1)
 	cause("the heavier of two user callers", 75,
 	      percent("^user .*;heavy;spin$", "^user .*;(heavy|light);spin$"), "%")
+	# The task also has that name for part of the two calls that rename it.
 	verdict("system calls are followed to main", 100,
-		percent("^user .*;main;ask_kernel;_*getppid;el0t_64_sync;.*;do_el0_svc",
+		percent("^user asking;.*;main;(ask_kernel;_*getppid|_*prctl);el0t_64_sync;.*;do_el0_svc",
 			"^user asking;.*;do_el0_svc"), "%", 1)
 }
