@@ -40,15 +40,16 @@ def test_it_keeps_what_record_sees_beside_it(guest, fpstat, noise):
     """
     At a rate that tells shares in a short run. The two take their ticks at different moments.
     The load goes first: under lockdep, the agent's first reading of programs would halve its time.
+    With no gap between the stalls, every tick would be late, and the CPU would back off.
     """
     result = guest.run(f"""{LOAD} insmod noise.ko {noise}
         {start("-F 5000 --interval 200ms --prometheus /tmp/agent.prom")}
         fpstat agent --dir /tmp/history 2>&1 || echo status $?
         fpstat record -F 5000 -o /share/beside.fps -- \\
-            {urgent_work("chain 300", "stall 50 1000 0")}
+            {urgent_work("chain 300", "stall 50 1000 500")}
         fpstat top --batch -d 0.05; {STOP}; cp /tmp/agent.prom /share""")
     assert re.search("another agent is writing in /tmp/history.*\nstatus 1", result.stdout)
-    assert re.search(r"live: \d+ samples", result.stdout)
+    assert int(re.search(r"live: (\d+) sample", result.stdout)[1]) > 25
     folder = kept(guest)
     ours, theirs = weights(fpstat, folder), weights(fpstat, guest.share / "beside.fps")
     assert ours["wl_spin"] > 1000 and ours["wl_stall"] > 150
