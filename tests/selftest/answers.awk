@@ -54,7 +54,7 @@ function handler(name, load, frame) {
 }
 
 function late(name, kind, code) {
-	cause(name, 4, part[kind] ~ ("^ \"cause\":\"" kind "\".*\"culprit\".*\"" code "\"") ? late_ms[kind] : 0, "ms")
+	cause(name, 8, part[kind] ~ ("^ \"cause\":\"" kind "\".*\"culprit\".*\"" code "\"") ? late_ms[kind] : 0, "ms")
 }
 
 END {

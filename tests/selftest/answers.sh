@@ -61,7 +61,9 @@ record() {
 loads >"$folder/loads.sh"
 record answers --off-cpu sh -e "$folder/loads.sh"
 record user --user two-callers "$(ms 1500)"
-record why --why sh -ec 'be-late masked 4000 5; be-late preempt-off 4000 5' >/dev/null
+# Handlers and stolen time are rightly not the culprit's. The delay is long enough to keep a theft of
+# 300 us, with the handlers' 3%, within the tolerance.
+record why --why sh -ec 'be-late masked 8000 5; be-late preempt-off 8000 5' >/dev/null
 {
 	for victim in masked preempt-off; do
 		fpstat why --json --worst 1 --task $victim "$folder/why.fps" | sed "s/^/why $victim /"
