@@ -133,15 +133,18 @@ def test_storms_of_every_kind_under_readers_that_come_and_go(guest, stress_scale
 
 
 def test_processes_cgroups_and_jobs_coming_and_going(guest, stress_scale):
-    """Beside the witness, a reader in a pid namespace has the smallest ring and every probe."""
+    """Beside the witness, a reader in a pid namespace has the smallest ring and every probe.
+
+    The threads are our own: stress-ng 0.15's --pthread can leave its last one unjoined, and crash.
+    """
     guest.run(LOAD + "mkdir /tmp/cgroup; mount -t cgroup2 none /tmp/cgroup")
     with witness(guest) as sums:
         guest.run(f"""
             for round in $(seq {stress_scale(1, 40)}); do
                 unshare -pf account 1500 997 {ALL_PROBES} 4 >/dev/null & pids=$!
                 abuse toggles 4 $round & pids="$pids $!"
-                stress-ng -q --temp-path /tmp -t 1 --fork 1 --pthread 1 --pthread-max 8 &
-                pids="$pids $!"
+                stress-ng --temp-path /tmp -t 1 --fork 1 & pids="$pids $!"
+                for maker in 1 2 3 4; do short-threads 50 & pids="$pids $!"; done
                 {work("tasklets 2000", "queue 3 100 2", "defer 50 10 2000 1")} & pids="$pids $!"
                 for turn in 1 2 3; do
                     mkdir -p /tmp/cgroup/a/b
